@@ -364,12 +364,9 @@ PTXRT_API ptxrt_status ptxrt_kernel_set(ptxrt_kernel *kernel, int32_t key, int64
 PTXRT_API ptxrt_status ptxrt_kernel_occupancy(ptxrt_kernel *kernel, uint32_t block_threads,
                                               uint32_t dynamic_shared, uint32_t *out_blocks,
                                               ptxrt_error **error);
-/* Fails unless the kernel's parameters fit `layout`; a wrapper calls this to notice that it is
- * stale. Each parameter is its possible kinds (i, f, p, s) and its size, as "p8,ip8,f4,s24". */
-PTXRT_API ptxrt_status ptxrt_kernel_expect(const ptxrt_kernel *kernel, const char *layout,
-                                           ptxrt_error **error);
-/* What a generated wrapper calls: ptxrt_module_get_kernel, then ptxrt_kernel_expect. If the kernel
- * is gone or has changed, the error says that the wrapper is stale. */
+/* For generated wrappers: finds a kernel, and says that the wrapper is stale if it is gone or its
+ * parameters do not fit `layout`. Each parameter is its possible kinds (i, f, p, s) and its size,
+ * as "p8,ip8,f4,s24". With a NULL out_kernel it only checks, and compiles nothing. */
 PTXRT_API ptxrt_status ptxrt_module_expect_kernel(ptxrt_module *module, const char *symbol,
                                                   const char *layout, ptxrt_kernel **out_kernel,
                                                   ptxrt_error **error);

@@ -102,6 +102,10 @@ ptxrt_status prt_kernel_new(ptxrt_device *device, ptxrt_module *module, const ch
                             prt_function *function, ptxrt_kernel **out, ptxrt_error **error);
 /* A kernel calls this as it is destroyed, before it releases its module. */
 void prt_module_forget_kernel(ptxrt_kernel *kernel);
+const char *prt_module_name(const ptxrt_module *module);
+/* Checks the handle and finds a kernel, on behalf of the public `function`. Compiles nothing. */
+ptxrt_status prt_module_signature(ptxrt_module *module, const char *name, const char *function,
+                                  const ptxrt_signature **out, ptxrt_error **error);
 ptxrt_status prt_buffer_over_variable(ptxrt_device *device, ptxrt_module *module,
                                       prt_memory *memory, ptxrt_buffer **out, ptxrt_error **error);
 

@@ -3,7 +3,6 @@
 #include "runtime/arguments.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 static void destroy_kernel(void *handle) {
     ptxrt_kernel *kernel = handle;
@@ -90,34 +89,4 @@ ptxrt_status ptxrt_kernel_occupancy(ptxrt_kernel *kernel, uint32_t block_threads
     prt_device *base = kernel->device->base;
     return base->backend->occupancy(base, kernel->function, block_threads, dynamic_shared,
                                     out_blocks, error);
-}
-
-/* Reads one "ip8," of a layout, and tells whether `param` fits it. */
-static bool next_fits(const char **layout, const prt_param *param) {
-    static const char letters[] = "ifps"; /* in the order of the PTXRT_KIND_ bits */
-    unsigned kinds = 0;
-    for (const char *found; **layout && (found = strchr(letters, **layout)); ++*layout)
-        kinds |= 1U << (found - letters);
-    char *end;
-    unsigned long size = strtoul(*layout, &end, 10);
-    *layout = end + (*end == ',');
-    return size == param->size && kinds & param->kinds;
-}
-
-ptxrt_status ptxrt_kernel_expect(const ptxrt_kernel *kernel, const char *layout,
-                                 ptxrt_error **error) {
-    PRT_TRY(prt_check_handle(kernel, &prt_kernel_class, __func__, error));
-    const ptxrt_signature *signature = kernel->signature;
-    const char *rest = layout ? layout : "";
-    uint32_t fitting = 0;
-    while (fitting < signature->param_count && next_fits(&rest, &signature->params[fitting]))
-        fitting++;
-    if (fitting == signature->param_count && !*rest)
-        return PTXRT_OK;
-    prt_error_set(error, PTXRT_ERROR_INVALID,
-                  "the wrapper is stale: from parameter %u on, the kernel is not what it was "
-                  "generated for. Run ptxrt bind again",
-                  fitting);
-    prt_name_kernel(kernel, error);
-    return PTXRT_ERROR_INVALID;
 }

@@ -200,6 +200,16 @@ void prt_module_forget_kernel(ptxrt_kernel *kernel) {
     pthread_mutex_unlock(&kernel->module->lock);
 }
 
+const char *prt_module_name(const ptxrt_module *module) { return module->name; }
+
+ptxrt_status prt_module_signature(ptxrt_module *module, const char *name, const char *function,
+                                  const ptxrt_signature **out, ptxrt_error **error) {
+    PRT_TRY(check_module(module, function, error));
+    if (!name)
+        return prt_fail(error, PTXRT_ERROR_INVALID, "%s: the name is NULL", function);
+    return prt_build_signature(module->build, name, out, error);
+}
+
 ptxrt_status ptxrt_module_get_kernel(ptxrt_module *module, const char *name,
                                      ptxrt_kernel **out_kernel, ptxrt_error **error) {
     PRT_CLEAR_OUT(out_kernel, error);

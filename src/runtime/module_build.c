@@ -342,10 +342,9 @@ static ptxrt_status find_kernel_by_name(const prt_build *build, const char *name
     return status;
 }
 
-ptxrt_status prt_build_function(prt_build *build, const char *name, prt_function **out,
-                                ptxrt_error **error) {
-    const ptxrt_signature *signature = NULL;
-    size_t position = 0, part_index = 0;
+static ptxrt_status find_kernel(prt_build *build, const char *name, const ptxrt_signature **out,
+                                size_t *out_part, ptxrt_error **error) {
+    size_t position = 0;
     pthread_mutex_lock(&build->lock);
     ptxrt_status status = read_parts(build, name, error);
     const size_t *found = status == PTXRT_OK ? find_symbol(build, &build->kernels, name) : NULL;
@@ -354,11 +353,24 @@ ptxrt_status prt_build_function(prt_build *build, const char *name, prt_function
     else if (status == PTXRT_OK)
         status = find_kernel_by_name(build, name, &position, error);
     if (status == PTXRT_OK) {
-        signature = build->kernels.items[position];
-        part_index = build->kernels.parts[position];
+        *out = build->kernels.items[position];
+        *out_part = build->kernels.parts[position];
     }
     pthread_mutex_unlock(&build->lock);
-    PRT_TRY(status);
+    return status;
+}
+
+ptxrt_status prt_build_signature(prt_build *build, const char *name, const ptxrt_signature **out,
+                                 ptxrt_error **error) {
+    size_t part_index = 0;
+    return find_kernel(build, name, out, &part_index, error);
+}
+
+ptxrt_status prt_build_function(prt_build *build, const char *name, prt_function **out,
+                                ptxrt_error **error) {
+    const ptxrt_signature *signature = NULL;
+    size_t part_index = 0;
+    PRT_TRY(find_kernel(build, name, &signature, &part_index, error));
     prt_program *program = NULL;
     PRT_TRY(load_part(build, &build->parts[part_index], &program, error));
     return program->device->backend->program_function(program, signature, out, error);

@@ -22,6 +22,8 @@ ptxrt_status prt_build_kernels(prt_build *build, const ptxrt_signature *const **
                                uint32_t *out_count, ptxrt_error **error);
 ptxrt_status prt_build_variables(prt_build *build, const ptxrt_variable *const **out,
                                  uint32_t *out_count, ptxrt_error **error);
+ptxrt_status prt_build_signature(prt_build *build, const char *name, const ptxrt_signature **out,
+                                 ptxrt_error **error);
 ptxrt_status prt_build_function(prt_build *build, const char *name, prt_function **out,
                                 ptxrt_error **error);
 ptxrt_status prt_build_variable(prt_build *build, const char *name, prt_memory **out,

@@ -1,18 +1,46 @@
-/* What generated wrappers call when they load. */
-#include "base/error.h"
+/* What generated wrappers call, to notice that they are stale. */
+#include "runtime/handles.h"
+
+#include <stdlib.h>
+
+/* Reads one "ip8," of a layout, and tells whether `param` fits it. */
+static bool next_fits(const char **layout, const prt_param *param) {
+    static const char letters[] = "ifps"; /* in the order of the PTXRT_KIND_ bits */
+    unsigned kinds = 0;
+    for (const char *found; **layout && (found = strchr(letters, **layout)); ++*layout)
+        kinds |= 1U << (found - letters);
+    char *end;
+    unsigned long size = strtoul(*layout, &end, 10);
+    *layout = end + (*end == ',');
+    return size == param->size && kinds & param->kinds;
+}
+
+static ptxrt_status check_layout(const ptxrt_module *module, const ptxrt_signature *signature,
+                                 const char *layout, ptxrt_error **error) {
+    uint32_t fitting = 0;
+    while (fitting < signature->param_count && next_fits(&layout, &signature->params[fitting]))
+        fitting++;
+    if (fitting == signature->param_count && !*layout)
+        return PTXRT_OK;
+    return prt_fail(error, PTXRT_ERROR_INVALID,
+                    "the wrapper is stale, so run ptxrt bind again: in %s, the parameters of %s "
+                    "have changed, from number %u on",
+                    prt_module_name(module), signature->declaration, fitting);
+}
 
 ptxrt_status ptxrt_module_expect_kernel(ptxrt_module *module, const char *symbol,
                                         const char *layout, ptxrt_kernel **out_kernel,
                                         ptxrt_error **error) {
-    ptxrt_status status = ptxrt_module_get_kernel(module, symbol, out_kernel, error);
+    if (out_kernel)
+        *out_kernel = NULL;
+    const ptxrt_signature *signature = NULL;
+    ptxrt_status status = prt_module_signature(module, symbol, __func__, &signature, error);
     /* A mangled symbol spells out the parameters, so changing one of them makes it vanish. The
      * cause goes before the list of kernels, which a fixed-length string may cut off. */
     if (status == PTXRT_ERROR_NOT_FOUND || status == PTXRT_ERROR_AMBIGUOUS)
         prt_error_prefix(error, "the wrapper is stale, so run ptxrt bind again: a kernel is gone, "
                                 "or its parameters have changed. ");
-    if (status == PTXRT_OK && (status = ptxrt_kernel_expect(*out_kernel, layout, error))) {
-        ptxrt_release(*out_kernel);
-        *out_kernel = NULL;
-    }
-    return status;
+    PRT_TRY(status);
+    PRT_TRY(check_layout(module, signature, layout ? layout : "", error));
+    return out_kernel ? ptxrt_module_get_kernel(module, symbol, out_kernel, error) : PTXRT_OK;
 }
