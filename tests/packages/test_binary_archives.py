@@ -109,7 +109,7 @@ def test_only_system_libraries_are_needed(installed, run):
     needed = set(re.findall(r"(?:NEEDED|DLL Name:)\s+(\S+)", headers))
     others = {name for name in needed if not SYSTEM_LIBRARIES.fullmatch(name)}
     assert needed
-    assert others <= {"libptxrt.so.0", "ptxrt.dll"}
+    assert others <= {"libptxrt.so.1", "ptxrt.dll"}
 
 
 def test_licences_manual_and_completion_are_included(installed):
