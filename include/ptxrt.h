@@ -347,8 +347,9 @@ PTXRT_API ptxrt_status ptxrt_module_get_variable(ptxrt_module *module, const cha
 
 enum { PTXRT_OUTPUT_CUBIN = 1, PTXRT_OUTPUT_FATBIN = 2, PTXRT_OUTPUT_PTX = 3 };
 
-/* Compiles and links ahead of time. `archs` is "sm_90", or for a fatbin a list with commas. PTX can
- * be made only of one source file, and there `archs` may be NULL. Needs nvJitLink, or else a GPU.
+/* Compiles and links ahead of time. `archs` is "sm_90", or for a fatbin a list with commas, in
+ * which "compute_75" adds PTX. PTX can be made only of one input; as the output, `archs` may be
+ * NULL. Machine code needs nvJitLink, or else a GPU.
  * `progress` is NULL, or two counters that another thread may watch: steps done, steps in all. */
 PTXRT_API ptxrt_status ptxrt_compile(ptxrt_code *const *inputs, uint32_t count, const char *archs,
                                      int32_t output, const ptxrt_load_options *options,

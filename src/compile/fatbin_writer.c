@@ -18,6 +18,7 @@ typedef struct entry_header {
 } entry_header;
 
 enum {
+    KIND_PTX = 1,
     KIND_CUBIN = 2,
     FLAG_64_BIT = 0x1,
     FLAG_LINUX_HOST = 0x10,
@@ -26,26 +27,37 @@ enum {
     ELF_ABI_VERSION_OFFSET = 8
 };
 
-void prt_fatbin_add_cubin(prt_text *fatbin, prt_arch arch, prt_bytes cubin) {
+/* `entry` comes with its kind and its code's version. `size` may count a NUL after `payload`. */
+static void add_entry(prt_text *fatbin, entry_header entry, prt_arch arch, prt_bytes payload,
+                      uint64_t size) {
     static const char padding[8];
     fatbin_header header = {0xBA55ED50, 1, sizeof header, 0};
     if (fatbin->length == 0)
         prt_text_append(fatbin, &header, sizeof header);
-    entry_header entry = {
-        .kind = KIND_CUBIN,
-        .version = 0x0101,
-        .header_size = sizeof entry,
-        .payload_size = (cubin.size + 7) & ~(uint64_t)7,
-        .code_minor = cubin.data[ELF_ABI_VERSION_OFFSET],
-        .code_major = 1,
-        .arch = arch.number,
-        .flags = FLAG_64_BIT | FLAG_LINUX_HOST | (arch.suffix == 'a' ? FLAG_ONE_CHIP : 0) |
-                 (arch.suffix == 'f' ? FLAG_FAMILY : 0),
-    };
+    entry.version = 0x0101;
+    entry.header_size = sizeof entry;
+    entry.payload_size = (size + 7) & ~(uint64_t)7;
+    entry.arch = arch.number;
+    entry.flags = FLAG_64_BIT | FLAG_LINUX_HOST | (arch.suffix == 'a' ? FLAG_ONE_CHIP : 0) |
+                  (arch.suffix == 'f' ? FLAG_FAMILY : 0);
     prt_text_append(fatbin, &entry, sizeof entry);
-    prt_text_append(fatbin, cubin.data, cubin.size);
-    prt_text_append(fatbin, padding, entry.payload_size - cubin.size);
+    prt_text_append(fatbin, payload.data, payload.size);
+    prt_text_append(fatbin, padding, entry.payload_size - payload.size);
     header.entries_size = fatbin->length - sizeof header;
     if (!fatbin->failed)
         memcpy(fatbin->data, &header, sizeof header);
+}
+
+void prt_fatbin_add_cubin(prt_text *fatbin, prt_arch arch, prt_bytes cubin) {
+    entry_header entry = {
+        .kind = KIND_CUBIN, .code_major = 1, .code_minor = cubin.data[ELF_ABI_VERSION_OFFSET]};
+    add_entry(fatbin, entry, arch, cubin, cubin.size);
+}
+
+void prt_fatbin_add_ptx(prt_text *fatbin, const prt_ptx_index *ptx) {
+    entry_header entry = {.kind = KIND_PTX,
+                          .code_major = (uint16_t)(ptx->version / 1000),
+                          .code_minor = (uint16_t)(ptx->version % 1000 / 10)};
+    prt_bytes text = {(const uint8_t *)ptx->text.text, ptx->text.length};
+    add_entry(fatbin, entry, ptx->arch, text, text.size + 1);
 }

@@ -4,7 +4,8 @@
 
 #include "image/image.h"
 
-/* Adds a cubin to `fatbin`, which starts empty and is a whole fatbin after each call. */
+/* Add an image to `fatbin`, which starts empty and is a whole fatbin after each call. */
 void prt_fatbin_add_cubin(prt_text *fatbin, prt_arch arch, prt_bytes cubin);
+void prt_fatbin_add_ptx(prt_text *fatbin, const prt_ptx_index *ptx);
 
 #endif

@@ -17,7 +17,9 @@ typedef struct step {
 
 typedef struct chip {
     prt_arch arch;
-    prt_plan plan; /* with all of its images in `linked` */
+    prt_plan plan;  /* with all of its images in `linked` */
+    bool wants_ptx; /* it was named as compute_90, for a fatbin */
+    const prt_ptx_index *ptx;
     bool is_finished_code;
     size_t first_step, step_count; /* none if it is linked in one go */
     ptxrt_code *cubin;
@@ -45,19 +47,22 @@ static ptxrt_status parse_arch(const char *text, size_t length, prt_arch *out,
                     (int)length, text);
 }
 
-static ptxrt_status parse_archs(compilation *c, const char *list, ptxrt_error **error) {
+static ptxrt_status parse_archs(compilation *c, const char *list, int32_t output,
+                                ptxrt_error **error) {
     for (bool more = true; more; list++) {
         list += strspn(list, " ");
         size_t length = strcspn(list, ","), same = 0;
         prt_arch arch;
         PRT_TRY(parse_arch(list, length, &arch, error));
-        while (same < c->chip_count && (c->chips[same].arch.number != arch.number ||
-                                        c->chips[same].arch.suffix != arch.suffix))
+        bool wants_ptx = output == PTXRT_OUTPUT_FATBIN && strncmp(list, "sm_", 3) != 0;
+        while (same < c->chip_count &&
+               (c->chips[same].arch.number != arch.number ||
+                c->chips[same].wants_ptx != wants_ptx || c->chips[same].arch.suffix != arch.suffix))
             same++;
         if (same == MAX_ARCHS)
             return prt_fail(error, PTXRT_ERROR_INVALID, "more than %d architectures", MAX_ARCHS);
         if (same == c->chip_count)
-            c->chips[c->chip_count++].arch = arch;
+            c->chips[c->chip_count++] = (chip){.arch = arch, .wants_ptx = wants_ptx};
         list += length;
         more = *list == ',';
     }
@@ -110,6 +115,21 @@ static ptxrt_status plan_chip(const compilation *c, chip *target, ptxrt_code *co
     return PTXRT_OK;
 }
 
+/* No linker writes PTX, so it is the input's own, or what NVRTC made of it. */
+static ptxrt_status take_ptx(const compilation *c, chip *target, ptxrt_error **error) {
+    const prt_image_list *images = &target->plan.linked;
+    prt_link_input input = {0};
+    if (images->count == 1)
+        PRT_TRY(prt_link_input_of(images->items[0], &input, error));
+    target->ptx = input.index;
+    if (target->ptx)
+        return PTXRT_OK;
+    return prt_fail(error, PTXRT_ERROR_UNSUPPORTED,
+                    "%s: compute_%u asks for PTX, which can be made only of one file of CUDA "
+                    "source or PTX.\n  For machine code, name sm_%u.",
+                    c->name, target->arch.number, target->arch.number);
+}
+
 /* ---- Steps ----------------------------------------------------------------------------------- */
 
 static step *add_step(compilation *c, const prt_link_input *input, prt_arch arch) {
@@ -147,7 +167,7 @@ static bool add_slices(compilation *c, const prt_link_input *input, prt_arch arc
 
 static ptxrt_status add_steps(compilation *c, chip *target, ptxrt_error **error) {
     const prt_image_list *images = &target->plan.linked;
-    if (c->device || (c->options->flags & PTXRT_LOAD_WHOLE) ||
+    if (target->ptx || c->device || (c->options->flags & PTXRT_LOAD_WHOLE) ||
         prt_image_list_has(images, PTXRT_IMAGE_LTOIR))
         return PTXRT_OK;
     prt_arch arch = prt_link_arch(target->arch, images->items, images->count);
@@ -217,8 +237,9 @@ static void finish_chip(void *context, size_t index) {
     compilation *c = context;
     chip *target = &c->chips[index];
     prt_product product = {0};
-    target->status = make_cubin(c, target, &product, &target->error);
-    if (target->status == PTXRT_OK)
+    if (!target->ptx)
+        target->status = make_cubin(c, target, &product, &target->error);
+    if (!target->ptx && target->status == PTXRT_OK)
         target->status =
             prt_code_create(product.code, c->name, false, &target->cubin, &target->error);
     prt_product_free(&product);
@@ -230,6 +251,10 @@ static void finish_chip(void *context, size_t index) {
 static ptxrt_status write_fatbin(const compilation *c, ptxrt_blob **out, ptxrt_error **error) {
     prt_text fatbin = {0};
     for (size_t i = 0; i < c->chip_count; i++) {
+        if (c->chips[i].ptx) {
+            prt_fatbin_add_ptx(&fatbin, c->chips[i].ptx);
+            continue;
+        }
         const ptxrt_code *cubin = c->chips[i].cubin;
         prt_bytes bytes = {ptxrt_blob_data(cubin->file), ptxrt_blob_size(cubin->file)};
         /* A cubin's own header does not tell that it is for a family. */
@@ -248,7 +273,10 @@ static ptxrt_status compile_chips(compilation *c, ptxrt_code *const *inputs, uin
     bool needs_linker = false;
     for (size_t i = 0; i < c->chip_count; i++) {
         PRT_TRY(plan_chip(c, &c->chips[i], inputs, count, error));
-        needs_linker |= !c->chips[i].is_finished_code;
+        if (c->chips[i].wants_ptx)
+            PRT_TRY(take_ptx(c, &c->chips[i], error));
+        else
+            needs_linker |= !c->chips[i].is_finished_code;
     }
     if (needs_linker)
         PRT_TRY(open_linker(c, error));
@@ -286,7 +314,7 @@ static ptxrt_status compile(compilation *c, ptxrt_code *const *inputs, uint32_t 
         return prt_fail(error, PTXRT_ERROR_INVALID, "ptxrt_compile: there is no output kind %d",
                         output);
     if (archs && *archs)
-        PRT_TRY(parse_archs(c, archs, error));
+        PRT_TRY(parse_archs(c, archs, output, error));
     else if (output != PTXRT_OUTPUT_PTX)
         return prt_fail(error, PTXRT_ERROR_INVALID,
                         "%s: name the architecture to compile for, such as sm_90", c->name);

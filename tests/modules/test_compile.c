@@ -49,6 +49,22 @@ static void a_fatbin_holds_a_cubin_for_each_chip(void **state) {
     ptxrt_release(code);
 }
 
+static void a_compute_target_adds_ptx_to_a_fatbin(void **state) {
+    ptxrt_code *code = NULL;
+    ptxrt_code *ptx = code_of_text(PTX_HEADER PTX_KERNEL("k", "add.u32 v, v, 7;"), "k.ptx");
+    assert_ok(compile(ptx, NULL, "compute_80", PTXRT_OUTPUT_FATBIN, NULL, &code));
+    assert_int_equal(ptxrt_code_image_count(code), 1);
+    assert_int_equal(ptxrt_image_kind(ptxrt_code_image(code, 0)), PTXRT_IMAGE_PTX);
+    ptxrt_module *module = load(scratch("compiled"), 0);
+    assert_int_equal(run(module, "k", 4), 11);
+    ptxrt_release(module);
+    ptxrt_release(code);
+
+    assert_fails(compile(open_code(FIXTURE("caller.ptx")), open_code(FIXTURE("maths.a")),
+                         "compute_80", PTXRT_OUTPUT_FATBIN, NULL, &code),
+                 PTXRT_ERROR_UNSUPPORTED, "compute_80 asks for PTX");
+}
+
 /* Large enough for several steps. Every kernel adds its number to a table's entry, by a call. */
 static ptxrt_code *large_module(int kernels) {
     prt_text text = {0};
@@ -215,6 +231,7 @@ static int set_up(void **state) { return set_up_in("compile"); }
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_fatbin_holds_a_cubin_for_each_chip),
+        cmocka_unit_test(a_compute_target_adds_ptx_to_a_fatbin),
         cmocka_unit_test(a_large_module_is_compiled_in_steps),
         cmocka_unit_test(the_register_cap_is_obeyed_and_keys_the_cache),
         cmocka_unit_test(lto_ir_and_the_device_runtime_link_with_no_gpu),
