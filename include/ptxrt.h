@@ -7,10 +7,14 @@
  * const are borrowed from the handle that they came from, and live as long as it does.
  *
  * A function that can fail returns a status and takes a last `error`, which may be NULL. On failure
- * *error receives a new error, to be released; on success it is left alone.
+ * *error receives a new error, to be released, in place of whatever it held; on success it is left
+ * alone.
  *
- * Option structs start with their own size. Zero in any other field means the default, and a NULL
- * struct means all defaults. Strings are UTF-8. Sizes and offsets are in bytes.
+ * Option structs start with struct_size, their own sizeof. Zero in any other field means the
+ * default, and a NULL struct means all defaults. Strings are UTF-8. Sizes and offsets are in bytes.
+ *
+ * Later releases only add: functions, statuses, types, kinds, keys, flags, and fields at the end of
+ * option structs. So take any status but PTXRT_OK as a failure, and expect values not listed here.
  *
  * Everything is thread-safe unless it says otherwise. Work is queued on a stream and runs in order
  * there. A NULL stream is the device's default stream: its work waits for all earlier work on
@@ -20,6 +24,10 @@
 
 #include <stdint.h>
 #include <string.h>
+
+/* Of this header. ptxrt_version gives the library's. */
+#define PTXRT_VERSION_MAJOR 1
+#define PTXRT_VERSION_MINOR 0
 
 #if defined(__GNUC__) && !defined(_WIN32)
 #define PTXRT_API __attribute__((visibility("default")))
@@ -142,7 +150,7 @@ PTXRT_API uint32_t ptxrt_type_size(ptxrt_type type);
 PTXRT_API ptxrt_status ptxrt_code_open(const char *path, ptxrt_code **out_code,
                                        ptxrt_error **error);
 /* The same from memory, which is copied. `name` appears in messages, and may be NULL. */
-PTXRT_API ptxrt_status ptxrt_code_from_memory(const void *data, uint64_t size, const char *name,
+PTXRT_API ptxrt_status ptxrt_code_open_memory(const void *data, uint64_t size, const char *name,
                                               ptxrt_code **out_code, ptxrt_error **error);
 
 /* An image is one compilation of one source file for one chip. */
@@ -212,7 +220,8 @@ enum {
 PTXRT_API int64_t ptxrt_signature_param_get(const ptxrt_signature *signature, uint32_t index,
                                             int32_t key);
 /* A parameter's C++ type ("float const*"), or NULL where the file does not tell. */
-PTXRT_API const char *ptxrt_signature_param_type(const ptxrt_signature *signature, uint32_t index);
+PTXRT_API const char *ptxrt_signature_param_type_name(const ptxrt_signature *signature,
+                                                      uint32_t index);
 
 enum { PTXRT_SPACE_GLOBAL = 1, PTXRT_SPACE_CONST = 2 };
 
@@ -292,7 +301,7 @@ enum {
 enum { PTXRT_OPTIMIZE_NONE = -1 };
 
 typedef struct ptxrt_load_options {
-    uint32_t size;
+    uint32_t struct_size;
     uint32_t flags;         /* PTXRT_LOAD_ bits */
     int32_t optimization;   /* 1 to 4, or PTXRT_OPTIMIZE_NONE */
     uint32_t max_registers; /* for each thread */
@@ -420,7 +429,8 @@ PTXRT_API ptxrt_status ptxrt_buffer_fill(ptxrt_buffer *buffer, uint64_t offset, 
 
 /* One end of a 2D or 3D copy. Set exactly one of buffer, texture and host. */
 typedef struct ptxrt_region {
-    uint64_t size;
+    uint32_t struct_size;
+    uint32_t flags; /* none yet: 0 */
     ptxrt_buffer *buffer;
     ptxrt_texture *texture; /* one that owns its array */
     void *host;
@@ -450,7 +460,7 @@ enum {
 };
 
 typedef struct ptxrt_texture_options {
-    uint32_t size;
+    uint32_t struct_size;
     uint32_t flags;                /* PTXRT_TEXTURE_ bits */
     ptxrt_type type;               /* an integer of up to 32 bits, f16 or f32 */
     uint32_t channels;             /* 1, 2 or 4 */
@@ -469,7 +479,7 @@ enum { PTXRT_TENSOR_MAP_SIZE = 128 };
 
 /* Dimensions are in elements, the fastest-varying first. */
 typedef struct ptxrt_tensor_options {
-    uint32_t size;
+    uint32_t struct_size;
     uint32_t rank;       /* 1 to 5 */
     uint64_t offset;     /* into the buffer */
     uint64_t shape[5];   /* of the whole tensor */
@@ -503,6 +513,7 @@ PTXRT_API ptxrt_status ptxrt_event_create(ptxrt_device *device, ptxrt_event **ou
 /* Marks the point that the stream's queue has reached, replacing any earlier mark. */
 PTXRT_API ptxrt_status ptxrt_event_record(ptxrt_event *event, ptxrt_stream *stream,
                                           ptxrt_error **error);
+/* Waits for the work before the mark. With no mark it returns at once. */
 PTXRT_API ptxrt_status ptxrt_event_wait(ptxrt_event *event, int64_t timeout_ms,
                                         ptxrt_error **error);
 /* Waits for two recorded events, and gives the device's time from one to the other. */
@@ -523,6 +534,7 @@ enum {
     PTXRT_ARG_SURFACE = 9  /* pointer: a texture, as a cudaSurfaceObject_t */
 };
 
+/* Arguments come in arrays, so this struct never grows. */
 typedef struct ptxrt_arg {
     int32_t kind; /* PTXRT_ARG_ */
     ptxrt_type type;
@@ -535,9 +547,10 @@ enum {
     PTXRT_LAUNCH_DEPENDENT = 2    /* may start once the previous kernel signals that it can */
 };
 
-/* Give either `grid` or `threads`. In each triple, trailing zeros mean 1. */
+/* Give either `grid` or `threads`: an empty launch is refused. In each triple, trailing zeros
+ * mean 1. */
 typedef struct ptxrt_launch_options {
-    uint32_t size;
+    uint32_t struct_size;
     uint32_t flags;      /* PTXRT_LAUNCH_ bits */
     uint32_t grid[3];    /* in blocks */
     uint32_t block[3];   /* the default: what the kernel requires or, with `threads`, suits it */
@@ -616,11 +629,22 @@ static inline ptxrt_arg ptxrt_arg_f64(double value) {
     return ptxrt_arg_scalar(PTXRT_F64, bits);
 }
 
+/* Numbers that take the parameter's own type, such as bool, short, size_t or half, if they fit. */
+static inline ptxrt_arg ptxrt_arg_int(int64_t value) {
+    return ptxrt_arg_make(PTXRT_ARG_INT, PTXRT_BYTES, (uint64_t)value, NULL);
+}
+static inline ptxrt_arg ptxrt_arg_uint(uint64_t value) {
+    return ptxrt_arg_make(PTXRT_ARG_UINT, PTXRT_BYTES, value, NULL);
+}
+static inline ptxrt_arg ptxrt_arg_real(double value) {
+    return ptxrt_arg_make(PTXRT_ARG_REAL, PTXRT_BYTES, ptxrt_arg_f64(value).value, NULL);
+}
+
 /* Options for a launch of at least `threads` threads on the default stream. */
 static inline ptxrt_launch_options ptxrt_threads(uint64_t threads) {
     ptxrt_launch_options options;
     memset(&options, 0, sizeof options);
-    options.size = (uint32_t)sizeof options;
+    options.struct_size = (uint32_t)sizeof options;
     options.threads = threads;
     return options;
 }

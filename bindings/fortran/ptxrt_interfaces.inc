@@ -12,7 +12,7 @@ type, bind(c) :: c_launch_options
 end type
 
 type, bind(c) :: c_region
-  integer(c_int64_t) :: size = 0
+  integer(c_int32_t) :: size = 0, flags = 0
   type(c_ptr) :: buffer = c_null_ptr, texture = c_null_ptr, host = c_null_ptr
   integer(c_int64_t) :: x = 0, y = 0, z = 0, pitch = 0, rows = 0
 end type
@@ -100,8 +100,8 @@ interface
     type(c_ptr), intent(out) :: out_code
     type(c_ptr), intent(inout) :: error
   end function
-  integer(c_int32_t) function c_code_from_memory(data, size, name, out_code, error) &
-      bind(c, name='ptxrt_code_from_memory')
+  integer(c_int32_t) function c_code_open_memory(data, size, name, out_code, error) &
+      bind(c, name='ptxrt_code_open_memory')
     import
     type(c_ptr), value :: data
     integer(c_int64_t), value :: size
@@ -166,8 +166,8 @@ interface
     type(c_ptr), value :: signature
     integer(c_int32_t), value :: index, key
   end function
-  type(c_ptr) function c_signature_param_type(signature, index) &
-      bind(c, name='ptxrt_signature_param_type')
+  type(c_ptr) function c_signature_param_type_name(signature, index) &
+      bind(c, name='ptxrt_signature_param_type_name')
     import
     type(c_ptr), value :: signature
     integer(c_int32_t), value :: index

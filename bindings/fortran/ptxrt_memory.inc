@@ -337,7 +337,7 @@ end function
 type(ptxrt_region) function host_region_of(where, start, shape) result(region)
   type(c_ptr), intent(in) :: where
   integer, intent(in), optional :: start(3), shape(2)
-  region%c%size = c_sizeof(region%c)
+  region%c%size = int(c_sizeof(region%c), c_int32_t)
   region%c%host = where
   if (present(start)) then
     region%c%x = start(1) - 1

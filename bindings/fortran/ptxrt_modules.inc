@@ -9,7 +9,7 @@ subroutine describe_param(signature, index, info)
   info%kinds = int(c_signature_param_get(signature, index, ptxrt_param_kinds))
   info%type = int(c_signature_param_get(signature, index, ptxrt_param_type))
   info%is_const = c_signature_param_get(signature, index, ptxrt_param_const) == 1
-  call read_text(c_signature_param_type(signature, index), info%type_name)
+  call read_text(c_signature_param_type_name(signature, index), info%type_name)
 end subroutine
 
 impure elemental subroutine describe_kernel(signature, info)
@@ -82,7 +82,7 @@ subroutine code_from_memory(self, bytes, name, stat, errmsg)
   character(*), intent(inout), optional :: errmsg
   type(c_ptr) :: error
   integer(c_int32_t) :: status
-  status = c_code_from_memory(address_of(bytes), len(bytes, c_int64_t), c_string(name), &
+  status = c_code_open_memory(address_of(bytes), len(bytes, c_int64_t), c_string(name), &
                               self%pointer, error)
   call check(status, error, stat, errmsg)
 end subroutine

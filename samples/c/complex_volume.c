@@ -23,7 +23,7 @@ int main(int argc, char **argv) {
 
     complex_number times_i = {0, 1};
     int32_t size[3] = {WIDTH, HEIGHT, DEPTH};
-    ptxrt_launch_options shape = {.size = sizeof shape,
+    ptxrt_launch_options shape = {.struct_size = sizeof shape,
                                   .grid = {(WIDTH + 7) / 8, (HEIGHT + 3) / 4, (DEPTH + 3) / 4},
                                   .block = {8, 4, 4}};
     ptxrt_arg args[] = {ptxrt_arg_buffer(buffer), ptxrt_arg_struct(&times_i, sizeof times_i),

@@ -32,7 +32,8 @@ int main(int argc, char **argv) {
 
     /* One program for each row. The PTX fixes the block size, so that is left out. Triton adds two
      * pointers to scratch memory, which this kernel does not use. */
-    ptxrt_launch_options shape = {.size = sizeof shape, .grid = {ROWS}, .shared = SHARED_BYTES};
+    ptxrt_launch_options shape = {
+        .struct_size = sizeof shape, .grid = {ROWS}, .shared = SHARED_BYTES};
     ptxrt_arg args[] = {ptxrt_arg_buffer(out), ptxrt_arg_buffer(in), ptxrt_arg_i32(COLUMNS),
                         ptxrt_arg_null(), ptxrt_arg_null()};
     check(ptxrt_launch(softmax, &shape, args, 5, &error));

@@ -14,7 +14,7 @@ ptxrt_status prt_options_read(const void *given, void *out, size_t size, const c
         memcpy(&given_size, given, sizeof given_size);
         if (given_size < 8 || given_size > LARGEST_OPTIONS || given_size % 8)
             return prt_fail(error, PTXRT_ERROR_INVALID,
-                            "%s.size is %u; set it to the size of the struct (%zu)", name,
+                            "%s.struct_size is %u; set it to the size of the struct (%zu)", name,
                             given_size, size);
         for (size_t i = size; i < given_size; i++)
             if (((const unsigned char *)given)[i])

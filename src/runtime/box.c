@@ -70,6 +70,9 @@ static ptxrt_status read_end(const ptxrt_region *given, const prt_box *box, cons
                              prt_box_end *end, ptxrt_device **device, ptxrt_error **error) {
     ptxrt_region region;
     PRT_TRY(prt_options_read(given, &region, sizeof region, "ptxrt_region", error));
+    if (region.flags)
+        return prt_fail(error, PTXRT_ERROR_INVALID, "%s: the %s has unknown flags 0x%x", function,
+                        side, region.flags);
     if (!!region.buffer + !!region.texture + !!region.host != 1)
         return prt_fail(error, PTXRT_ERROR_INVALID,
                         "%s: the %s must set exactly one of buffer, texture and host", function,

@@ -21,7 +21,7 @@ ptxrt_status ptxrt_code_open(const char *path, ptxrt_code **out_code, ptxrt_erro
     return status;
 }
 
-ptxrt_status ptxrt_code_from_memory(const void *data, uint64_t size, const char *name,
+ptxrt_status ptxrt_code_open_memory(const void *data, uint64_t size, const char *name,
                                     ptxrt_code **out_code, ptxrt_error **error) {
     PRT_CLEAR_OUT(out_code, error);
     if (!data && size > 0)
@@ -123,7 +123,7 @@ int64_t ptxrt_signature_param_get(const ptxrt_signature *signature, uint32_t ind
     }
 }
 
-const char *ptxrt_signature_param_type(const ptxrt_signature *signature, uint32_t index) {
+const char *ptxrt_signature_param_type_name(const ptxrt_signature *signature, uint32_t index) {
     return signature && index < signature->param_count ? signature->params[index].type_name : NULL;
 }
 

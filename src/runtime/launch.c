@@ -204,7 +204,7 @@ __attribute__((noinline)) static ptxrt_status launch_any(ptxrt_kernel *kernel,
                                                          ptxrt_error **error) {
     PRT_TRY(prt_check_handle(kernel, &prt_kernel_class, "ptxrt_launch", error));
     ptxrt_launch_options read;
-    if (!options || options->size != sizeof read) {
+    if (!options || options->struct_size != sizeof read) {
         PRT_TRY(prt_options_read(options, &read, sizeof read, "ptxrt_launch_options", error));
         options = &read;
     }
@@ -270,8 +270,9 @@ static bool take_exact(const ptxrt_device *device, const prt_param *param, const
 
 ptxrt_status ptxrt_launch(ptxrt_kernel *kernel, const ptxrt_launch_options *options,
                           const ptxrt_arg *args, uint32_t count, ptxrt_error **error) {
-    if (!prt_object_is(kernel, &prt_kernel_class) || !options || options->size != sizeof *options ||
-        !args || count > PLAIN_ARGS || count != kernel->signature->param_count)
+    if (!prt_object_is(kernel, &prt_kernel_class) || !options ||
+        options->struct_size != sizeof *options || !args || count > PLAIN_ARGS ||
+        count != kernel->signature->param_count)
         return launch_any(kernel, options, args, count, error);
     const ptxrt_device *device = kernel->device;
     const ptxrt_stream *stream = options->stream;

@@ -134,7 +134,7 @@ ptxrt_status ptxrt_module_load_memory(ptxrt_device *device, const void *data, ui
     PRT_CLEAR_OUT(out_module, error);
     PRT_TRY(prt_check_device(device, __func__, error));
     PRT_TRY(prt_load_options_read(options, &read, error));
-    PRT_TRY(ptxrt_code_from_memory(data, size, read.name, &code, error));
+    PRT_TRY(ptxrt_code_open_memory(data, size, read.name, &code, error));
     ptxrt_status status = create_module(device, &code, 1, &read, out_module, error);
     ptxrt_release(code);
     return status;

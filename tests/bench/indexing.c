@@ -56,7 +56,7 @@ static cost measure(unsigned kernels, unsigned statements) {
         uint32_t count;
         double heap = heap_bytes();
         int64_t start = prt_now_ns();
-        if (ptxrt_code_from_memory(text.data, text.length, NULL, &code, NULL) ||
+        if (ptxrt_code_open_memory(text.data, text.length, NULL, &code, NULL) ||
             ptxrt_image_kernels(ptxrt_code_image(code, 0), &found, &count, NULL) ||
             count != kernels) {
             fprintf(stderr, "the generated module was not read correctly\n");

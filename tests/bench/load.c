@@ -78,7 +78,7 @@ static int64_t record(const trial *t, uint32_t index, int64_t start, sample *out
 }
 
 static void with_ptxrt(const trial *t, sample *out) {
-    ptxrt_load_options options = {.size = sizeof options, .flags = t->flags};
+    ptxrt_load_options options = {.struct_size = sizeof options, .flags = t->flags};
     ptxrt_launch_options shape = ptxrt_blocks(1, THREADS);
     ptxrt_arg args[] = {ptxrt_arg_buffer(buffer), ptxrt_arg_i32(THREADS)};
     ptxrt_module *module = NULL;

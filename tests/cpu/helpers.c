@@ -5,7 +5,7 @@
 uint32_t words[WORDS];
 
 static const ptxrt_load_options checked = {
-    .size = sizeof checked, .flags = PTXRT_LOAD_CHECK, .name = "k.ptx"};
+    .struct_size = sizeof checked, .flags = PTXRT_LOAD_CHECK, .name = "k.ptx"};
 
 int test_open_cpu(void **state) {
     test_set_environment("PTXRT_DEVICE", "cpu");

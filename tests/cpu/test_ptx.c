@@ -196,7 +196,7 @@ static void special_registers_describe_the_thread(void **state) {
                                         "st.v4.u32 [%out+16], {%r0, %r1, %r2, 0};"),
                          &kernel));
     ptxrt_launch_options shape = {
-        .size = sizeof shape, .grid = {1}, .block = {5, 4, 3}, .shared = 48};
+        .struct_size = sizeof shape, .grid = {1}, .block = {5, 4, 3}, .shared = 48};
     assert_ok(run_shaped(kernel, shape));
     assert_words(27, (1U << 27) - 1, 48, 32, 5, 4, 3);
 }

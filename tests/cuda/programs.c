@@ -90,7 +90,7 @@ static void a_link_is_cached(void **state) {
     ptxrt_code *inputs[2];
     for (int i = 0; i < 2; i++) {
         assert_ok(
-            ptxrt_code_from_memory(texts[i], strlen(texts[i]), NULL, &inputs[i], &test_error));
+            ptxrt_code_open_memory(texts[i], strlen(texts[i]), NULL, &inputs[i], &test_error));
         keep(inputs[i]);
     }
     for (int i = 0; i < 2; i++) {

@@ -17,7 +17,7 @@ static void read_image(const ptxrt_image *image) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     ptxrt_code *code;
     ptxrt_error *error = NULL;
-    ptxrt_code_from_memory(data, size, NULL, &code, &error);
+    ptxrt_code_open_memory(data, size, NULL, &code, &error);
     for (uint32_t i = 0; i < ptxrt_code_image_count(code); i++)
         read_image(ptxrt_code_image(code, i));
     ptxrt_release(code);

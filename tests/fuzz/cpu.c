@@ -70,12 +70,13 @@ static void run_kernels(ptxrt_module *module, size_t variant) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (!device)
         open_device();
-    ptxrt_load_options options = {.size = sizeof options, .flags = size % 2 ? PTXRT_LOAD_CHECK : 0};
+    ptxrt_load_options options = {.struct_size = sizeof options,
+                                  .flags = size % 2 ? PTXRT_LOAD_CHECK : 0};
     ptxrt_code *code = NULL;
     ptxrt_module *module = NULL;
     ptxrt_error *error = NULL;
     /* Source would go to NVRTC, which is not ours to test. */
-    if (ptxrt_code_from_memory(data, size, NULL, &code, NULL) == PTXRT_OK &&
+    if (ptxrt_code_open_memory(data, size, NULL, &code, NULL) == PTXRT_OK &&
         ptxrt_code_image_count(code) &&
         ptxrt_image_kind(ptxrt_code_image(code, 0)) == PTXRT_IMAGE_PTX &&
         ptxrt_module_link(device, &code, 1, &options, &module, &error) == PTXRT_OK)

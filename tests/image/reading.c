@@ -26,7 +26,7 @@ ptxrt_code *open_fixture(const char *name) {
 
 ptxrt_code *open_bytes(const void *data, size_t size) {
     ptxrt_code *code;
-    assert_ok(ptxrt_code_from_memory(data, size, "input", &code, &test_error));
+    assert_ok(ptxrt_code_open_memory(data, size, "input", &code, &test_error));
     return code;
 }
 
@@ -55,7 +55,7 @@ const ptxrt_variable *variable_named(const prt_contents *contents, const char *n
 
 ptxrt_status read_all(const void *data, size_t size) {
     ptxrt_code *code;
-    ptxrt_status status = ptxrt_code_from_memory(data, size, "input", &code, &test_error);
+    ptxrt_status status = ptxrt_code_open_memory(data, size, "input", &code, &test_error);
     for (uint32_t i = 0; status == PTXRT_OK && i < ptxrt_code_image_count(code); i++) {
         prt_bytes bytes;
         status = prt_image_bytes(ptxrt_code_image(code, i), &bytes, &test_error);

@@ -5,7 +5,7 @@
 
 static void assert_param(const ptxrt_signature *kernel, uint32_t index, const char *type_name,
                          int size, ptxrt_type type) {
-    assert_string_equal(ptxrt_signature_param_type(kernel, index), type_name);
+    assert_string_equal(ptxrt_signature_param_type_name(kernel, index), type_name);
     assert_int_equal(ptxrt_signature_param_get(kernel, index, PTXRT_PARAM_SIZE), size);
     assert_int_equal(ptxrt_signature_param_get(kernel, index, PTXRT_PARAM_TYPE), type);
 }

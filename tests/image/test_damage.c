@@ -38,7 +38,7 @@ static void misuse_is_refused(void **state) {
     ptxrt_code *code;
     assert_fails(ptxrt_code_open("absent.ptx", &code, &test_error), PTXRT_ERROR_IO, "absent.ptx");
     assert_fails(ptxrt_code_open(NULL, &code, &test_error), PTXRT_ERROR_INVALID, "path");
-    assert_fails(ptxrt_code_from_memory(NULL, 4, NULL, &code, &test_error), PTXRT_ERROR_INVALID,
+    assert_fails(ptxrt_code_open_memory(NULL, 4, NULL, &code, &test_error), PTXRT_ERROR_INVALID,
                  "data");
     assert_null(code);
     assert_int_equal(ptxrt_code_image_count(NULL), 0);
@@ -46,7 +46,7 @@ static void misuse_is_refused(void **state) {
 
 static void input_past_a_limit_is_refused(void **state) {
     ptxrt_code *code;
-    assert_fails(ptxrt_code_from_memory("", PRT_MAX_FILE_SIZE + 1, "big", &code, &test_error),
+    assert_fails(ptxrt_code_open_memory("", PRT_MAX_FILE_SIZE + 1, "big", &code, &test_error),
                  PTXRT_ERROR_BAD_CODE, "big", "limit");
     prt_text name = {0}, nested = {0}, fatbin = read_fixture("packed.fatbin");
     prt_text_printf(&name, PTX_HEADER ".entry k%0*d() {}", PRT_MAX_NAME_LENGTH, 0);

@@ -15,7 +15,7 @@ static void assert_stores_42(const void *data, size_t size) {
     ptxrt_kernel *kernel;
     int32_t result;
     ptxrt_buffer *out = test_buffer(PTXRT_I32, NULL, sizeof result);
-    ptxrt_launch_options shape = {.size = sizeof shape, .grid = {1}, .block = {1}};
+    ptxrt_launch_options shape = {.struct_size = sizeof shape, .grid = {1}, .block = {1}};
     ptxrt_arg argument = {.kind = PTXRT_ARG_BUFFER, .pointer = out};
     assert_ok(ptxrt_module_load_memory(test_device, data, size, NULL, &module, &test_error));
     assert_ok(ptxrt_module_get_kernel(module, "k", &kernel, &test_error));

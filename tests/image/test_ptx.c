@@ -179,7 +179,7 @@ static void ptx_types_claim_only_what_is_certain(void **state) {
         assert_int_equal(ptxrt_signature_param_get(k, i, PTXRT_PARAM_KINDS), kinds[i]);
         assert_int_equal(ptxrt_signature_param_get(k, i, PTXRT_PARAM_TYPE), types[i]);
         assert_int_equal(ptxrt_signature_param_get(k, i, PTXRT_PARAM_ALIGNMENT), alignments[i]);
-        assert_null(ptxrt_signature_param_type(k, i));
+        assert_null(ptxrt_signature_param_type_name(k, i));
     }
     assert_int_equal(ptxrt_signature_param_get(k, 8, PTXRT_PARAM_SIZE), -1);
     assert_int_equal(ptxrt_signature_get(k, PTXRT_KERNEL_BLOCK_Y), 4);

@@ -24,7 +24,7 @@ ptxrt_code *open_code(const char *path) {
 
 ptxrt_code *code_of_text(const char *text, const char *name) {
     ptxrt_code *code = NULL;
-    assert_ok(ptxrt_code_from_memory(text, strlen(text), name, &code, &test_error));
+    assert_ok(ptxrt_code_open_memory(text, strlen(text), name, &code, &test_error));
     return code;
 }
 

@@ -14,7 +14,7 @@
     "ld.param.u64 at, [p]; ld.u32 v, [at];\n" instructions "\nst.u32 [at], v; ret;\n}\n"
 
 static inline ptxrt_load_options with_flags(uint32_t flags) {
-    return (ptxrt_load_options){.size = sizeof(ptxrt_load_options), .flags = flags};
+    return (ptxrt_load_options){.struct_size = sizeof(ptxrt_load_options), .flags = flags};
 }
 
 ptxrt_module *load(const char *path, uint32_t flags);

@@ -1,7 +1,7 @@
 #include "helpers.h"
 
 #define REFUSED(call, ...) assert_fails(call, PTXRT_ERROR_INVALID, __VA_ARGS__)
-#define REGION(...) (&(ptxrt_region){.size = sizeof(ptxrt_region), __VA_ARGS__})
+#define REGION(...) (&(ptxrt_region){.struct_size = sizeof(ptxrt_region), __VA_ARGS__})
 
 static ptxrt_buffer *create(int32_t memory, ptxrt_type type, uint64_t size) {
     ptxrt_buffer *buffer;

@@ -1,7 +1,8 @@
 #include "helpers.h"
 
-#define TEXTURE(...) (&(ptxrt_texture_options){.size = sizeof(ptxrt_texture_options), __VA_ARGS__})
-#define REGION(...) (&(ptxrt_region){.size = sizeof(ptxrt_region), __VA_ARGS__})
+#define TEXTURE(...)                                                                               \
+    (&(ptxrt_texture_options){.struct_size = sizeof(ptxrt_texture_options), __VA_ARGS__})
+#define REGION(...) (&(ptxrt_region){.struct_size = sizeof(ptxrt_region), __VA_ARGS__})
 #define ONE ptxrt_threads(1)
 
 static ptxrt_kernel *gpu_kernel(const char *name) {

@@ -1,6 +1,7 @@
 #include "helpers.h"
 
-#define SHAPE(...) ((ptxrt_launch_options){.size = sizeof(ptxrt_launch_options), __VA_ARGS__})
+#define SHAPE(...)                                                                                 \
+    ((ptxrt_launch_options){.struct_size = sizeof(ptxrt_launch_options), __VA_ARGS__})
 
 static ptxrt_status run(const char *name, ptxrt_launch_options options) {
     return launch(kernel_named(name), options, ptxrt_arg_buffer(zeros(PTXRT_U32, 24)));
@@ -42,7 +43,7 @@ static void a_bad_shape_names_the_value_and_the_limit(void **state) {
         {SHAPE(.threads = 1, .shared = 1 << 20), "1048576 bytes of dynamic shared memory"},
         {SHAPE(.threads = 1, .flags = 64), "unknown bits"},
         {SHAPE(.threads = 1, .cluster = {8, 8}), "64 blocks, and the limit is 16"},
-        {{.threads = 1}, "ptxrt_launch_options.size is 0"},
+        {{.threads = 1}, "ptxrt_launch_options.struct_size is 0"},
     };
     for (size_t i = 0; i < COUNT(rows); i++)
         assert_fails(run("shape", rows[i].options), PTXRT_ERROR_INVALID, rows[i].message);
@@ -55,7 +56,7 @@ static void a_newer_options_struct_works_unless_it_uses_new_fields(void **state)
         ptxrt_launch_options known;
         uint64_t later;
     } newer = {ptxrt_threads(1), 0};
-    newer.known.size = sizeof newer;
+    newer.known.struct_size = sizeof newer;
     ptxrt_kernel *shape = kernel_named("shape");
     ptxrt_arg out = ptxrt_arg_buffer(zeros(PTXRT_U32, 24));
     assert_ok(ptxrt_launch(shape, &newer.known, &out, 1, &test_error));

@@ -59,7 +59,7 @@ bool inputs_hold_source(const inputs *in) {
 }
 
 const ptxrt_load_options *inputs_load_options(inputs *in) {
-    in->options.size = sizeof in->options;
+    in->options.struct_size = sizeof in->options;
     in->options.compiler_options = in->compiler_options;
     in->options.instances = in->instances;
     return &in->options;

@@ -75,7 +75,7 @@ static int compile_source(inputs *in, const char *arch) {
         return fail_in(path, error);
     ptxrt_release(in->codes[0]);
     ptxrt_status status =
-        ptxrt_code_from_memory(ptxrt_blob_data(ptx), ptxrt_blob_size(ptx), path, in->codes, &error);
+        ptxrt_code_open_memory(ptxrt_blob_data(ptx), ptxrt_blob_size(ptx), path, in->codes, &error);
     ptxrt_release(ptx);
     return status ? fail_in(path, error) : 0;
 }

@@ -28,7 +28,7 @@ static void print_param(const ptxrt_signature *kernel, uint32_t index) {
     static const char *const kinds[] = {"integer", "float", "pointer", "struct"};
     print_number(index ? ", {\"size\": " : "{\"size\": ",
                  ptxrt_signature_param_get(kernel, index, PTXRT_PARAM_SIZE));
-    print_text(", \"type\": ", ptxrt_signature_param_type(kernel, index));
+    print_text(", \"type\": ", ptxrt_signature_param_type_name(kernel, index));
     print_number(", \"alignment\": ",
                  ptxrt_signature_param_get(kernel, index, PTXRT_PARAM_ALIGNMENT));
     fputs(", \"kinds\": [", stdout);

@@ -147,7 +147,7 @@ static void print_name(const listing *list, const char *name) {
 
 static void print_declaration(const listing *list, const ptxrt_signature *kernel) {
     int64_t count = ptxrt_signature_get(kernel, PTXRT_KERNEL_PARAM_COUNT);
-    if (count > 0 && ptxrt_signature_param_type(kernel, 0)) {
+    if (count > 0 && ptxrt_signature_param_type_name(kernel, 0)) {
         print_name(list, ptxrt_signature_declaration(kernel));
         return;
     }

@@ -181,7 +181,7 @@ static int make_tensor_map(job *work, uint32_t index) {
         return usage("--tensor-map %" PRIu32 ": the tile has %u dimension%s, but %s has %u", index,
                      rank, plural(rank), given->text, to->input.shape.rank);
     ptxrt_tensor_options options = {
-        .size = sizeof options, .rank = rank, .swizzle = given->swizzle};
+        .struct_size = sizeof options, .rank = rank, .swizzle = given->swizzle};
     for (unsigned d = 0; d < rank; d++) {
         uint64_t box = given->tile.sizes[rank - 1 - d];
         options.shape[d] = to->input.shape.sizes[rank - 1 - d];

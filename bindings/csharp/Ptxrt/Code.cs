@@ -64,7 +64,7 @@ public sealed class Code : NativeObject
     /// <summary>Reads a copy of <paramref name="data"/>. Messages call it <paramref name="name"/>.</summary>
     public static Code FromBytes(ReadOnlySpan<byte> data, string? name = null)
     {
-        Check(ptxrt_code_from_memory(data, data.Length, name, out nint code, out nint error), error);
+        Check(ptxrt_code_open_memory(data, data.Length, name, out nint code, out nint error), error);
         return new Code(code);
     }
 

@@ -36,7 +36,7 @@ public sealed record Parameter(
         return new Parameter(Get(ParamKey.Size) ?? 0, Get(ParamKey.Alignment),
             (ParameterKinds)(Get(ParamKey.Kinds) ?? 0), (ElementType?)Get(ParamKey.Type),
             Get(ParamKey.Const) is int isConst ? isConst == 1 : null,
-            Marshal.PtrToStringUTF8(ptxrt_signature_param_type(signature, index)));
+            Marshal.PtrToStringUTF8(ptxrt_signature_param_type_name(signature, index)));
     }
 }
 

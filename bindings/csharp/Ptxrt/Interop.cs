@@ -44,7 +44,7 @@ internal struct LoadRecord : IDisposable
 [StructLayout(LayoutKind.Sequential)]
 internal struct RegionRecord
 {
-    public long Size;
+    public int Size, Flags;
     public nint Buffer, Texture, Host;
     public long X, Y, Z, Pitch, Rows;
 }

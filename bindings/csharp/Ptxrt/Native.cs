@@ -43,7 +43,7 @@ internal static unsafe partial class Native
     [LibraryImport(Library, StringMarshalling = Utf8)]
     internal static partial Status ptxrt_code_open(string path, out nint code, out nint error);
     [LibraryImport(Library, StringMarshalling = Utf8)]
-    internal static partial Status ptxrt_code_from_memory(
+    internal static partial Status ptxrt_code_open_memory(
         ReadOnlySpan<byte> data, long size, string? name, out nint code, out nint error);
     [LibraryImport(Library)]
     internal static partial Status ptxrt_code_headers(
@@ -73,7 +73,7 @@ internal static unsafe partial class Native
     [LibraryImport(Library)]
     internal static partial long ptxrt_signature_param_get(nint signature, int index, ParamKey key);
     [LibraryImport(Library)]
-    internal static partial nint ptxrt_signature_param_type(nint signature, int index);
+    internal static partial nint ptxrt_signature_param_type_name(nint signature, int index);
     [LibraryImport(Library)]
     internal static partial nint ptxrt_variable_symbol(nint variable);
     [LibraryImport(Library)]

@@ -54,7 +54,7 @@ static bool convert_integer(arguments *list, uint32_t index, PyObject *number) {
 /* Complex numbers travel as structs. */
 COLD static bool convert_complex(arguments *list, uint32_t index, PyObject *number) {
     const char *type =
-        ptxrt_signature_param_type(ptxrt_kernel_signature(list->kernel->handle), index);
+        ptxrt_signature_param_type_name(ptxrt_kernel_signature(list->kernel->handle), index);
     int64_t size = param_value(list, index, PTXRT_PARAM_SIZE);
     if (!(param_value(list, index, PTXRT_PARAM_KINDS) & PTXRT_KIND_STRUCT) ||
         (size != 8 && size != 16) ||
@@ -165,7 +165,7 @@ static bool stage(arguments *list, uint32_t index) {
 /* Only a mangled name tells that a pointer is not to const. */
 COLD static bool certainly_writes(const arguments *list, uint32_t index) {
     return param_value(list, index, PTXRT_PARAM_CONST) == 0 &&
-           ptxrt_signature_param_type(ptxrt_kernel_signature(list->kernel->handle), index);
+           ptxrt_signature_param_type_name(ptxrt_kernel_signature(list->kernel->handle), index);
 }
 
 static bool convert_pointer(arguments *list, uint32_t index) {

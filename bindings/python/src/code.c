@@ -9,7 +9,7 @@ static PyObject *param_object(const ptxrt_signature *signature, uint32_t index) 
         py_records, "make_param", "LNLLLN", (long long)values[PTXRT_PARAM_SIZE],
         known_number(values[PTXRT_PARAM_ALIGNMENT]), (long long)values[PTXRT_PARAM_KINDS],
         (long long)values[PTXRT_PARAM_TYPE], (long long)values[PTXRT_PARAM_CONST],
-        text_object(ptxrt_signature_param_type(signature, index)));
+        text_object(ptxrt_signature_param_type_name(signature, index)));
 }
 
 /* Takes over `item`. A NULL item drops the tuple. */
@@ -103,7 +103,7 @@ static Handle *code_from_memory(const void *data, Py_ssize_t size, PyObject *nam
     const char *text = encoded ? PyBytes_AsString(encoded) : NULL;
     ptxrt_code *code;
     bool ok;
-    CALL(ok, ptxrt_code_from_memory(data, (uint64_t)size, text, &code, &error));
+    CALL(ok, ptxrt_code_open_memory(data, (uint64_t)size, text, &code, &error));
     Py_XDECREF(encoded);
     return ok ? handle_new(code_type, code, NULL) : NULL;
 }

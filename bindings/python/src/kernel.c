@@ -155,7 +155,7 @@ HOT static PyObject *kernel_vectorcall(PyObject *object, PyObject *const *object
     if (names && names != last_names && !remember_names(names))
         return NULL;
     const keyword_list given = names ? last_list : (keyword_list){0};
-    request asked = {.options.size = sizeof asked.options};
+    request asked = {.options.struct_size = sizeof asked.options};
     bool ok = true;
     for (int i = 0; ok && i < given.count; i++)
         ok = read_option(self, &asked, given.items[i], objects[count + i]);
@@ -174,7 +174,7 @@ static PyObject *kernel_call(PyObject *object, PyObject *args, PyObject *options
         return PyErr_NoMemory();
     for (Py_ssize_t i = 0; i < count; i++)
         objects[i] = PyTuple_GetItem(args, i);
-    request asked = {.options.size = sizeof asked.options};
+    request asked = {.options.struct_size = sizeof asked.options};
     bool ok = true;
     for (Py_ssize_t at = 0; ok && options && PyDict_Next(options, &at, &name, &value);) {
         keyword which = find_keyword(name);

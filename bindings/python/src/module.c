@@ -13,7 +13,7 @@ static bool read_options(inputs *given, PyObject *keywords) {
     given->strings =
         PyObject_CallMethod(py_records, "load_options", "(O)", keywords ? keywords : Py_None);
     ptxrt_load_options *options = &given->options;
-    options->size = sizeof *options;
+    options->struct_size = sizeof *options;
     return given->strings &&
            PyArg_ParseTuple(given->strings, "IiO&zz", &options->flags, &options->optimization,
                             convert_u32, &options->max_registers, &options->compiler_options,

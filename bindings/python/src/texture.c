@@ -60,7 +60,7 @@ PyObject *device_texture(Device *self, PyObject *args, PyObject *keywords) {
                             "normalized_values",
                             "surface",
                             NULL};
-    ptxrt_texture_options options = {.size = sizeof options, .channels = 1};
+    ptxrt_texture_options options = {.struct_size = sizeof options, .channels = 1};
     shape dimensions;
     element item;
     PyObject *dtype, *buffer = Py_None, *address = NULL;
@@ -116,7 +116,7 @@ static bool read_host_region(Device *device, PyObject *memory, bool writable, co
 static bool read_region(Device *device, PyObject *given, bool writable, const uint64_t box[3],
                         Stream *stream, ptxrt_region *region, array *view) {
     PyObject *memory = given;
-    region->size = sizeof *region;
+    region->struct_size = sizeof *region;
     if (PyTuple_Check(given) &&
         !PyArg_ParseTuple(given, "OO&O&O&O&O&", &memory, convert_u64, &region->x, convert_u64,
                           &region->y, convert_u64, &region->z, convert_u64, &region->pitch,
@@ -242,7 +242,7 @@ PyType_Spec texture_spec = {"ptxrt.Texture", sizeof(Texture), 0, MADE_BY_METHODS
 
 PyObject *buffer_tensor_map(Buffer *self, PyObject *args, PyObject *keywords) {
     static char *names[] = {"box", "swizzle", NULL};
-    ptxrt_tensor_options options = {.size = sizeof options, .offset = self->offset};
+    ptxrt_tensor_options options = {.struct_size = sizeof options, .offset = self->offset};
     shape box;
     if (!PyArg_ParseTupleAndKeywords(args, keywords, "O&|$O&:tensor_map", names, convert_shape,
                                      &box, convert_u32, &options.swizzle))

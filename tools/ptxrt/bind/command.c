@@ -168,7 +168,7 @@ static int open_code(const request *asked, char **data, size_t *size, ptxrt_code
     if (!asked->embed)
         return ptxrt_code_open(asked->path, code, &error) ? fail_with(error) : 0;
     int status = read_file(asked->path, data, size);
-    if (status == 0 && ptxrt_code_from_memory(*data, *size, asked->path, code, &error) != PTXRT_OK)
+    if (status == 0 && ptxrt_code_open_memory(*data, *size, asked->path, code, &error) != PTXRT_OK)
         return fail_with(error);
     return status;
 }

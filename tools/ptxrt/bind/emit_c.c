@@ -134,7 +134,7 @@ static void emit_code(FILE *out, const bind_module *module) {
     fputs("\n    };\n"
           "    ptxrt_load_options options;\n"
           "    memset(&options, 0, sizeof options);\n"
-          "    options.size = (uint32_t)sizeof options;\n"
+          "    options.struct_size = (uint32_t)sizeof options;\n"
           "    options.name = \"",
           out);
     bind_write_escaped(out, module->path, strlen(module->path));

@@ -112,7 +112,7 @@ static void describe_param(bind_storage *storage, const ptxrt_signature *signatu
     param->is_const = ptxrt_signature_param_get(signature, index, PTXRT_PARAM_CONST) == 1;
     choose_form(param);
 
-    const char *name = ptxrt_signature_param_type(signature, index);
+    const char *name = ptxrt_signature_param_type_name(signature, index);
     char *text = NULL;
     if (!name)
         text = describe_untyped(param);
