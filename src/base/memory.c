@@ -5,18 +5,26 @@
 #include <string.h>
 
 bool (*_Atomic prt_allocation_gate)(void);
+atomic_long prt_live_allocations;
 
 static bool allowed(void) {
     bool (*gate)(void) = prt_allocation_gate;
     return !gate || gate();
 }
 
+static void *counted(void *memory, int change) {
+    if (memory && prt_allocation_gate)
+        prt_live_allocations += change;
+    return memory;
+}
+
 void *prt_alloc(size_t count, size_t size) {
-    return allowed() ? calloc(count ? count : 1, size ? size : 1) : NULL;
+    return allowed() ? counted(calloc(count ? count : 1, size ? size : 1), 1) : NULL;
 }
 
 void *prt_realloc(void *memory, size_t size) {
-    return allowed() ? realloc(memory, size ? size : 1) : NULL;
+    int added = memory == NULL;
+    return allowed() ? counted(realloc(memory, size ? size : 1), added) : NULL;
 }
 
 char *prt_copy_string(const char *text, size_t length) {
@@ -29,7 +37,7 @@ char *prt_copy_string(const char *text, size_t length) {
     return copy;
 }
 
-void prt_free(void *memory) { free(memory); }
+void prt_free(void *memory) { free(counted(memory, -1)); }
 
 bool prt_reserve(void *array, size_t *capacity, size_t needed, size_t item_size) {
     if (needed <= *capacity)
@@ -77,6 +85,8 @@ void *prt_arena_alloc(prt_arena *arena, size_t count, size_t size) {
         chunk->size = PRT_MAX(bytes, usual);
         chunk->next = arena->chunks;
         arena->chunks = chunk;
+    } else if (!allowed()) { /* on other input, this is the call that needs a chunk */
+        return NULL;
     }
     chunk->used += bytes;
     return chunk->bytes + chunk->used - bytes;

@@ -2,6 +2,7 @@
 #ifndef PRT_MEMORY_H
 #define PRT_MEMORY_H
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -11,6 +12,8 @@
 
 /* When set, asked before each allocation; false makes it fail. Only tests set it. */
 extern bool (*_Atomic prt_allocation_gate)(void);
+/* Blocks allocated less blocks freed, counted only while the gate is set. */
+extern atomic_long prt_live_allocations;
 
 /* These return NULL only on failure, even for a size of 0. */
 void *prt_alloc(size_t count, size_t size); /* zeroed */
