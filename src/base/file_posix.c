@@ -1,14 +1,12 @@
-#include "base/file.h"
+#include "base/file_platform.h"
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "base/object.h"
 #include "base/thread.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -19,11 +17,6 @@ enum { PIPE_FIRST_READ = 64 * 1024, HUGE_PAGE = 2 << 20, MOST_READERS = 8 };
 
 static ptxrt_status cannot_read(const char *path, ptxrt_error **error) {
     return prt_fail(error, PTXRT_ERROR_IO, "%s: cannot read it: %s", path, strerror(errno));
-}
-
-static ptxrt_status too_large(const char *path, uint64_t limit, ptxrt_error **error) {
-    return prt_fail(error, PTXRT_ERROR_BAD_CODE,
-                    "%s is larger than the limit of %" PRIu64 " MiB on a file", path, limit >> 20);
 }
 
 /* Page faults cost more than the read itself. */
@@ -68,7 +61,7 @@ static ptxrt_status read_all(int file, const char *path, uint64_t limit, prt_tex
     if (S_ISCHR(info.st_mode) || S_ISBLK(info.st_mode))
         return prt_fail(error, PTXRT_ERROR_IO, "%s is a device, not a file", path);
     if ((uint64_t)info.st_size > limit)
-        return too_large(path, limit, error);
+        return PTXRT_ERROR_BAD_CODE;
     size_t wanted = info.st_size ? (size_t)info.st_size + 2 : PIPE_FIRST_READ;
     for (;; wanted = bytes->length + 2) {
         if (!prt_reserve(&bytes->data, &bytes->capacity, wanted, 1))
@@ -84,24 +77,19 @@ static ptxrt_status read_all(int file, const char *path, uint64_t limit, prt_tex
             return cannot_read(path, error);
         bytes->length += got > 0 ? (size_t)got : 0;
         if (bytes->length > limit)
-            return too_large(path, limit, error);
+            return PTXRT_ERROR_BAD_CODE;
     }
     bytes->data[bytes->length] = '\0';
     return PTXRT_OK;
 }
 
-ptxrt_status prt_file_read(const char *path, uint64_t limit, ptxrt_blob **out_bytes,
-                           ptxrt_error **error) {
-    *out_bytes = NULL;
+ptxrt_status prt_file_read_text(const char *path, uint64_t limit, prt_text *bytes,
+                                ptxrt_error **error) {
     int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0)
         return cannot_read(path, error);
-    prt_text bytes = {0};
-    ptxrt_status status = read_all(file, path, limit, &bytes, error);
+    ptxrt_status status = read_all(file, path, limit, bytes, error);
     close(file);
-    if (status == PTXRT_OK)
-        return prt_blob_adopt(bytes.data, bytes.length, out_bytes, error);
-    prt_text_free(&bytes);
     return status;
 }
 

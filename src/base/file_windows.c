@@ -1,8 +1,7 @@
-#include "base/file.h"
+#include "base/file_platform.h"
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "base/object.h"
 #include "base/wide_windows.h"
 
 #include <aclapi.h>
@@ -53,18 +52,13 @@ static ptxrt_status cannot_read(const char *path, ptxrt_error **error) {
     return PTXRT_ERROR_IO;
 }
 
-static ptxrt_status too_large(const char *path, uint64_t limit, ptxrt_error **error) {
-    return prt_fail(error, PTXRT_ERROR_BAD_CODE,
-                    "%s is larger than the limit of %" PRIu64 " MiB on a file", path, limit >> 20);
-}
-
 static ptxrt_status read_all(HANDLE file, const char *path, uint64_t limit, prt_text *bytes,
                              ptxrt_error **error) {
     LARGE_INTEGER size = {.QuadPart = 0};
     if (GetFileType(file) == FILE_TYPE_DISK && !GetFileSizeEx(file, &size))
         return cannot_read(path, error);
     if ((uint64_t)size.QuadPart > limit)
-        return too_large(path, limit, error);
+        return PTXRT_ERROR_BAD_CODE;
     size_t wanted = size.QuadPart ? (size_t)size.QuadPart + 2 : PIPE_FIRST_READ;
     for (DWORD got = 1; got; wanted = bytes->length + 2) {
         if (!prt_reserve(&bytes->data, &bytes->capacity, wanted, 1))
@@ -75,24 +69,19 @@ static ptxrt_status read_all(HANDLE file, const char *path, uint64_t limit, prt_
             return cannot_read(path, error);
         bytes->length += got;
         if (bytes->length > limit)
-            return too_large(path, limit, error);
+            return PTXRT_ERROR_BAD_CODE;
     }
     bytes->data[bytes->length] = '\0';
     return PTXRT_OK;
 }
 
-ptxrt_status prt_file_read(const char *path, uint64_t limit, ptxrt_blob **out_bytes,
-                           ptxrt_error **error) {
-    *out_bytes = NULL;
+ptxrt_status prt_file_read_text(const char *path, uint64_t limit, prt_text *bytes,
+                                ptxrt_error **error) {
     HANDLE file = open_file(path, GENERIC_READ, OPEN_EXISTING);
     if (file == INVALID_HANDLE_VALUE)
         return cannot_read(path, error);
-    prt_text bytes = {0};
-    ptxrt_status status = read_all(file, path, limit, &bytes, error);
+    ptxrt_status status = read_all(file, path, limit, bytes, error);
     CloseHandle(file);
-    if (status == PTXRT_OK)
-        return prt_blob_adopt(bytes.data, bytes.length, out_bytes, error);
-    prt_text_free(&bytes);
     return status;
 }
 

@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <limits.h>
 #include <link.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -29,14 +30,15 @@ typedef struct {
     prt_library *library;
 } toolkit_search;
 
+/* The search allocates nothing, so that a lack of memory cannot make it pick another toolkit. */
+static bool fits_path(int length) { return length >= 0 && length < PATH_MAX; }
+
 static bool open_newest(toolkit_search *search, const char *root, const char *folder) {
-    for (size_t i = 0; i < PRT_COUNT(toolkit_majors) && !search->library; i++) {
-        prt_text path = {0};
-        prt_text_printf(&path, "%s%slib%s.so.%d", root, folder, search->stem, toolkit_majors[i]);
-        if (!path.failed)
-            search->library = prt_library_open(path.data, NULL);
-        prt_text_free(&path);
-    }
+    char path[PATH_MAX];
+    for (size_t i = 0; i < PRT_COUNT(toolkit_majors) && !search->library; i++)
+        if (fits_path(snprintf(path, sizeof path, "%s%slib%s.so.%d", root, folder, search->stem,
+                               toolkit_majors[i])))
+            search->library = prt_library_open(path, NULL);
     return search->library != NULL;
 }
 
@@ -46,13 +48,10 @@ static bool open_under_root(void *search, const char *root) {
 
 static void open_if_builtins(void *folder, const prt_folder_entry *entry) {
     static const char prefix[] = "libnvrtc-builtins.so.";
-    if (strncmp(entry->name, prefix, strlen(prefix)) != 0)
-        return;
-    prt_text path = {0};
-    prt_text_printf(&path, "%s/%s", (const char *)folder, entry->name);
-    if (!path.failed)
-        prt_library_open(path.data, NULL);
-    prt_text_free(&path);
+    char path[PATH_MAX];
+    if (strncmp(entry->name, prefix, strlen(prefix)) == 0 &&
+        fits_path(snprintf(path, sizeof path, "%s/%s", (const char *)folder, entry->name)))
+        prt_library_open(path, NULL);
 }
 
 /* NVRTC later asks for these by bare name, which finds them here only if they are loaded. */
@@ -84,38 +83,32 @@ void prt_library_path(prt_library *library, prt_text *out) {
     if (dlinfo(library, RTLD_DI_LINKMAP, &map))
         return;
     /* Only the name behind the links tells point releases apart, which the cache relies on. */
-    char *real = realpath(map->l_name, NULL);
-    prt_text_printf(out, "%s", real ? real : map->l_name);
-    free(real);
+    char real[PATH_MAX];
+    prt_text_printf(out, "%s", realpath(map->l_name, real) ? real : map->l_name);
 }
 
 static bool visit_nvcc_roots(bool (*visit)(void *context, const char *root), void *context) {
-    prt_text folders = {0};
-    prt_environment("PATH", &folders);
-    bool found = false;
-    for (char *rest = folders.data, *folder; !found && (folder = strsep(&rest, ":"));) {
-        prt_text nvcc = {0};
-        prt_text_printf(&nvcc, "%s/nvcc", folder);
-        char *root = nvcc.failed || *folder != '/' ? NULL : realpath(nvcc.data, NULL);
-        char *tail = root ? strstr(root, "/bin/nvcc") : NULL;
-        if (tail) {
+    char nvcc[PATH_MAX], root[PATH_MAX];
+    for (const char *rest = secure_getenv("PATH"); rest && *rest; rest += *rest == ':') {
+        int length = (int)strcspn(rest, ":");
+        bool exists = *rest == '/' &&
+                      fits_path(snprintf(nvcc, sizeof nvcc, "%.*s/nvcc", length, rest)) &&
+                      realpath(nvcc, root);
+        char *tail = exists ? strstr(root, "/bin/nvcc") : NULL;
+        if (tail)
             *tail = '\0';
-            found = visit(context, root);
-        }
-        free(root);
-        prt_text_free(&nvcc);
+        if (tail && visit(context, root))
+            return true;
+        rest += length;
     }
-    prt_text_free(&folders);
-    return found;
+    return false;
 }
 
 bool prt_toolkit_roots(bool (*visit)(void *context, const char *root), void *context) {
     static const char *const variables[] = {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"};
     for (size_t i = 0; i < PRT_COUNT(variables); i++) {
-        prt_text root = {0};
-        bool found = prt_environment(variables[i], &root) && root.data && visit(context, root.data);
-        prt_text_free(&root);
-        if (found)
+        const char *root = secure_getenv(variables[i]);
+        if (root && *root && visit(context, root))
             return true;
     }
     return visit_nvcc_roots(visit, context) || visit(context, "/usr/local/cuda") ||

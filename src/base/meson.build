@@ -1,5 +1,6 @@
 library_sources += files(
   'error.c',
+  'file.c',
   'map.c',
   'memory.c',
   'object.c',

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -39,18 +40,28 @@ void prt_text_printf(prt_text *text, const char *format, ...) {
     va_end(arguments);
 }
 
+/* The C1 controls, which terminals also obey; what breaks or reorders a line; and surrogates. */
+static bool is_unprintable(uint32_t code) {
+    return code < 0xa0 || code == 0x61c || code == 0x200e || code == 0x200f ||
+           (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069) ||
+           (code >= 0xd800 && code <= 0xdfff) || code > 0x10ffff;
+}
+
 /* The length of the printable UTF-8 character at `s`, or 0. */
 static size_t printable_length(const unsigned char *s) {
+    static const uint32_t least[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
     if (s[0] < 0x80)
         return (s[0] >= 0x20 && s[0] != 0x7f) || s[0] == '\n' || s[0] == '\t';
-    /* 0xc2 0x80 to 0xc2 0x9f are the C1 controls, which terminals also obey. */
-    if (s[0] < 0xc2 || s[0] > 0xf4 || (s[0] == 0xc2 && s[1] < 0xa0))
+    if (s[0] < 0xc2 || s[0] > 0xf4)
         return 0;
     size_t length = s[0] < 0xe0 ? 2 : s[0] < 0xf0 ? 3 : 4;
-    for (size_t i = 1; i < length; i++)
+    uint32_t code = s[0] & (0x7fU >> length);
+    for (size_t i = 1; i < length; i++) {
         if ((s[i] & 0xc0) != 0x80)
             return 0;
-    return length;
+        code = code << 6 | (s[i] & 0x3fU);
+    }
+    return code < least[length] || is_unprintable(code) ? 0 : length;
 }
 
 void prt_text_append_inert(prt_text *text, const char *string) {

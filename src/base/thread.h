@@ -34,6 +34,11 @@ bool prt_cond_wait_until(pthread_cond_t *cond, pthread_mutex_t *mutex, int64_t d
 extern atomic_uint prt_fork_generation;
 void prt_watch_forks(void);
 
+/* A fork waits for the threads that are between these two, so that its child finds their work whole
+ * and their locks free. They must not nest. */
+void prt_delay_forks(void);
+void prt_allow_forks(void);
+
 /* The process-wide locks. They are held while libraries load, so another thread may well fork
  * meanwhile; the child finds them free. What they guard must become valid by one last store. */
 typedef enum { PRT_LOCK_DEVICES, PRT_LOCK_DRIVER, PRT_LOCK_TOOLS, PRT_LOCK_COUNT } prt_global_lock;

@@ -8,16 +8,18 @@
 /* NVIDIA's compilers recurse deeply, and the default follows the caller's ulimit. */
 enum { STACK_SIZE = 16 << 20 };
 
+/* Not pthread_once: a second caller may be a constructor, which holds the lock that dlopen needs.
+ */
 static void stay_loaded(void) {
+    static atomic_bool is_pinned;
     Dl_info self;
-    if (dladdr(&prt_fork_generation, &self))
+    if (!is_pinned && dladdr(&prt_fork_generation, &self))
         dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+    is_pinned = true;
 }
 
 bool prt_thread_start(pthread_t *thread, void *(*run)(void *), void *argument) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, stay_loaded);
-
+    stay_loaded();
     pthread_attr_t attributes;
     if (pthread_attr_init(&attributes))
         return false;
@@ -44,7 +46,26 @@ uint64_t prt_physical_memory(void) {
     return (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
 }
 
-static void register_fork_handler(void) { pthread_atfork(NULL, NULL, prt_after_fork); }
+/* A fork is the writer, and must get its turn however busy the other threads are. */
+static pthread_rwlock_t fork_lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+
+void prt_delay_forks(void) {
+    prt_watch_forks();
+    pthread_rwlock_rdlock(&fork_lock);
+}
+
+void prt_allow_forks(void) { pthread_rwlock_unlock(&fork_lock); }
+
+static void before_fork(void) { pthread_rwlock_wrlock(&fork_lock); }
+
+static void start_child(void) {
+    fork_lock = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+    prt_after_fork();
+}
+
+static void register_fork_handler(void) {
+    pthread_atfork(before_fork, prt_allow_forks, start_child);
+}
 
 void prt_watch_forks(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;

@@ -39,6 +39,8 @@ uint64_t prt_physical_memory(void) {
 }
 
 void prt_watch_forks(void) {}
+void prt_delay_forks(void) {}
+void prt_allow_forks(void) {}
 
 /* Exported by ntdll.dll, but in no header. */
 __declspec(dllimport) void *NTAPI RtlGetCurrentPeb(void);

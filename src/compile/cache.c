@@ -75,7 +75,8 @@ static bool parse_size(const char *text, uint64_t *out) {
     return true;
 }
 
-/* A setting that is not a size gives an error, and the default. */
+/* A setting that is not a size gives an error, and the default. With no memory to read the setting,
+ * the cache is off: the default might evict what the user asked to keep. */
 static ptxrt_status read_limit(uint64_t *out, ptxrt_error **error) {
     prt_text setting = {0};
     ptxrt_status status = PTXRT_OK;
@@ -85,6 +86,10 @@ static ptxrt_status read_limit(uint64_t *out, ptxrt_error **error) {
         status = prt_fail(error, PTXRT_ERROR_INVALID,
                           "PTXRT_CACHE_LIMIT is \"%s\", which is not a size such as 500M or 2G",
                           setting.data);
+    if (setting.failed) {
+        *out = 0;
+        status = prt_no_memory(error);
+    }
     prt_text_free(&setting);
     return status;
 }

@@ -27,7 +27,7 @@ static bool is_first(scan *s, prt_map *set, const void *bytes, size_t length,
     *out_copy = prt_arena_string(&s->arena, bytes, length);
     if (*out_copy && prt_map_insert(set, *out_copy, length, 0))
         return true;
-    s->out->is_complete = false;
+    s->out->paths.failed = true;
     return false;
 }
 
@@ -37,9 +37,10 @@ static void enqueue(scan *s, prt_span folder, const char *separator, prt_span na
     const char *copy = NULL;
     prt_text_printf(&path, "%.*s%s%.*s", (int)folder.length, folder.text, separator,
                     (int)name.length, name.text);
-    if (path.failed || s->count == MAX_CANDIDATES ||
-        !prt_reserve(&s->queue, &s->capacity, s->count + 1, sizeof *s->queue))
+    if (s->count == MAX_CANDIDATES)
         s->out->is_complete = false;
+    else if (path.failed || !prt_reserve(&s->queue, &s->capacity, s->count + 1, sizeof *s->queue))
+        s->out->paths.failed = true;
     else if (is_first(s, &s->seen_paths, prt_text_string(&path), path.length, &copy))
         s->queue[s->count++] = (candidate){copy, is_toolkit};
     prt_text_free(&path);
@@ -98,7 +99,7 @@ static void scan_text(scan *s, candidate file, const char *text) {
 
 /* Headers that include each other as "../a/x.h" have endless paths, so a file is told by its
  * content and by which of its neighbours it can see: the folder with each "name/.." taken out. */
-static void identify(const char *path, const ptxrt_blob *file, prt_key *out) {
+static bool identify(const char *path, const ptxrt_blob *file, prt_key *out) {
     prt_text folder = {0};
     size_t depth = 0;
     for (const char *end = path + prt_folder_length(path); path < end;) {
@@ -116,7 +117,9 @@ static void identify(const char *path, const ptxrt_blob *file, prt_key *out) {
     }
     prt_key_add(out, prt_text_string(&folder), folder.length);
     prt_key_add(out, ptxrt_blob_data(file), ptxrt_blob_size(file));
+    bool is_known = !folder.failed;
     prt_text_free(&folder);
+    return is_known;
 }
 
 static void visit(scan *s, candidate header) {
@@ -127,11 +130,12 @@ static void visit(scan *s, candidate header) {
     if (status != PTXRT_OK) {
         /* A folder can have a header's name. */
         s->out->is_complete &= status == PTXRT_ERROR_IO;
+        s->out->paths.failed |= status == PTXRT_ERROR_NO_MEMORY;
         return;
     }
     prt_key identity = {0};
     const char *copy = NULL, *text = ptxrt_blob_data(file);
-    identify(header.path, file, &identity);
+    s->out->paths.failed |= !identify(header.path, file, &identity);
     prt_key_add_string(&s->out->key, header.path);
     prt_key_add(&s->out->key, &identity, sizeof identity);
     if (!header.is_toolkit)
@@ -155,6 +159,7 @@ void prt_includes_scan(const char *path, prt_bytes source, const prt_include_sea
     scan_text(&s, (candidate){path, false}, (const char *)source.data);
     for (size_t i = 0; i < s.count; i++)
         visit(&s, s.queue[i]);
+    out->is_complete &= !out->paths.failed;
     prt_free(s.queue);
     prt_map_free(&s.seen_paths);
     prt_map_free(&s.seen_files);

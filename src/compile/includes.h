@@ -19,7 +19,7 @@ typedef struct prt_include_search {
 /* Zero-initialise it. */
 typedef struct prt_includes {
     prt_key key;      /* of each file's path and content */
-    prt_text paths;   /* of those outside the toolkit, one to a line */
+    prt_text paths;   /* of those outside the toolkit, one to a line; `failed` if memory ran out */
     bool is_complete; /* false if a macro names a header, or memory ran out */
 } prt_includes;
 

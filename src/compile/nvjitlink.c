@@ -121,9 +121,7 @@ static void append_log(jit_link link, size_getter get_size, data_getter get, prt
     prt_free(text);
 }
 
-static ptxrt_status run(void *context, const prt_link_job *job, prt_link_result *result,
-                        ptxrt_error **error) {
-    (void)context;
+static ptxrt_status run_job(const prt_link_job *job, prt_link_result *result, ptxrt_error **error) {
     option_list options = {0};
     list_options(job, &options);
     jit_link link = NULL;
@@ -157,6 +155,15 @@ static ptxrt_status run(void *context, const prt_link_job *job, prt_link_result 
                        : prt_no_memory(error);
     }
     api.destroy(&link);
+    return status;
+}
+
+static ptxrt_status run(void *context, const prt_link_job *job, prt_link_result *result,
+                        ptxrt_error **error) {
+    (void)context;
+    tool.users++;
+    ptxrt_status status = run_job(job, result, error);
+    tool.users--;
     return status;
 }
 

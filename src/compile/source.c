@@ -362,11 +362,13 @@ static bool apply_remedy(command *c, const char *log, bool *applied) {
 
 static ptxrt_status compile(command *c, prt_product *out, ptxrt_error **error) {
     bool applied[PRT_COUNT(remedies)] = {c->has_linkage};
+    tool.users++;
     ptxrt_status status = run(c, out, error);
     while (status == PTXRT_ERROR_COMPILE && apply_remedy(c, prt_text_string(&out->log), applied)) {
         prt_product_free(out);
         status = c->failed ? prt_no_memory(error) : run(c, out, error);
     }
+    tool.users--;
     if (status == PTXRT_ERROR_COMPILE)
         explain_refusal(c, prt_text_string(&out->log), error);
     return status;

@@ -17,19 +17,27 @@ static ptxrt_status resolve(prt_tool *tool, prt_library *library, ptxrt_error **
             status = prt_fail(error, PTXRT_ERROR_UNAVAILABLE, "%s is too old: %s lacks %s.\n  %s",
                               tool->title, path.data, tool->symbols[i].name, tool->remedy);
     }
-    if (status != PTXRT_OK) {
-        prt_text_free(&path);
-        return status;
+    if (status == PTXRT_OK) {
+        memcpy(tool->path, path.data, PRT_MIN(path.length + 1, sizeof tool->path - 1));
+        tool->version = tool->read_version();
+        tool->is_open = true;
     }
-    tool->version = tool->read_version();
-    tool->path = path.data;
-    return PTXRT_OK;
+    prt_text_free(&path);
+    return status;
 }
 
 ptxrt_status prt_tool_open(prt_tool *tool, ptxrt_error **error) {
     ptxrt_status status = PTXRT_OK;
     prt_lock_global(PRT_LOCK_TOOLS);
-    if (!tool->path) {
+    if (tool->generation != prt_fork_generation && tool->users)
+        status = prt_fail(error, PTXRT_ERROR_UNAVAILABLE,
+                          "%s cannot be used here, because this process was forked while another "
+                          "thread was running it.\n  Start workers with spawn or exec, or fork "
+                          "when nothing is compiling.",
+                          tool->title);
+    else
+        tool->generation = prt_fork_generation;
+    if (!tool->is_open) {
         prt_text why = {0};
         prt_library *library = prt_library_open_toolkit(tool->stem, &why);
         if (library)

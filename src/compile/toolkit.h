@@ -5,6 +5,7 @@
 #include "base/text.h"
 
 #include <ptxrt.h>
+#include <stdatomic.h>
 
 typedef struct prt_tool_symbol {
     const char *name;
@@ -22,8 +23,13 @@ typedef struct prt_tool {
     int32_t (*read_version)(void);
 
     /* Set by prt_tool_open. */
-    char *path;
-    int32_t version; /* 1000 * major + 10 * minor */
+    atomic_bool is_open;
+    char path[4096];     /* not allocated, so that unloading ptxrt leaks nothing */
+    int32_t version;     /* 1000 * major + 10 * minor */
+    unsigned generation; /* prt_fork_generation when it was last opened */
+
+    /* Counts the threads that are inside the library, whose locks a forked child would inherit. */
+    atomic_uint users;
 } prt_tool;
 
 /* Opens the library unless it is open already. A failure is not remembered. */

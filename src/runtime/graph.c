@@ -30,7 +30,9 @@ static void drop(holdings *held) {
 static void destroy_graph(void *handle) {
     ptxrt_graph *graph = handle;
     prt_device *base = graph->device->base;
-    if (graph->native && !prt_device_is_inherited(graph->device))
+    if (prt_device_is_inherited(graph->device))
+        return; /* another of the parent's threads may have been half way through changing it */
+    if (graph->native)
         base->backend->graph_destroy(base, graph->native);
     for (size_t i = 0; i < graph->count; i++)
         drop(&graph->held[i]);
@@ -119,6 +121,11 @@ ptxrt_status prt_record_launch(ptxrt_graph *graph, ptxrt_kernel *kernel, const p
 }
 
 ptxrt_status ptxrt_graph_begin(ptxrt_stream *stream, ptxrt_error **error) {
+    if (!stream)
+        return prt_fail(error, PTXRT_ERROR_INVALID,
+                        "%s: the stream is NULL, and the default stream cannot record; make one "
+                        "with ptxrt_stream_create",
+                        __func__);
     PRT_TRY(prt_check_handle(stream, &prt_stream_class, __func__, error));
     PRT_TRY(prt_check_stream(stream->device, stream, false, __func__, error));
     ptxrt_graph *graph = prt_object_new(&graph_class, sizeof *graph);

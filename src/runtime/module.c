@@ -23,16 +23,16 @@ struct ptxrt_module {
 
 static void destroy_module(void *handle) {
     ptxrt_module *module = handle;
+    if (prt_device_is_inherited(module->device))
+        return; /* another of the parent's threads may have been half way through changing it */
     prt_build_destroy(module->build);
     for (size_t i = 0; i < module->retired_count; i++)
         prt_build_destroy(module->retired[i]);
     prt_free(module->retired);
     for (uint32_t i = 0; i < module->input_count; i++)
         ptxrt_release(module->inputs[i]);
-    if (!prt_device_is_inherited(module->device)) {
-        pthread_mutex_destroy(&module->lock);
-        pthread_mutex_destroy(&module->reloading);
-    }
+    pthread_mutex_destroy(&module->lock);
+    pthread_mutex_destroy(&module->reloading);
     ptxrt_release(module->device);
     prt_arena_free(&module->arena);
     prt_free(module);
@@ -61,8 +61,10 @@ static ptxrt_status keep_options(ptxrt_module *module, ptxrt_error **error) {
     prt_text check = {0};
     if (prt_environment("PTXRT_CHECK", &check) && strcmp(prt_text_string(&check), "0") != 0)
         options->flags |= PTXRT_LOAD_CHECK;
+    bool is_read = !check.failed;
     prt_text_free(&check);
-    return keep_string(module, &options->name) && keep_string(module, &options->instances) &&
+    return is_read && keep_string(module, &options->name) &&
+                   keep_string(module, &options->instances) &&
                    keep_string(module, &options->compiler_options)
                ? PTXRT_OK
                : prt_no_memory(error);

@@ -161,14 +161,12 @@ static void free_catalog(catalog *list) {
 void prt_build_destroy(prt_build *build) {
     if (!build)
         return;
-    bool is_ours = !prt_device_is_inherited(build->device);
-    for (size_t i = 0; is_ours && i < build->part_count; i++) {
+    for (size_t i = 0; i < build->part_count; i++) {
         if (build->parts[i].program)
             build->device->base->backend->program_destroy(build->parts[i].program);
         pthread_mutex_destroy(&build->parts[i].lock);
     }
-    if (is_ours)
-        pthread_mutex_destroy(&build->lock);
+    pthread_mutex_destroy(&build->lock);
     prt_free(build->parts);
     free_catalog(&build->kernels);
     free_catalog(&build->variables);

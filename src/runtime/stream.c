@@ -80,6 +80,11 @@ ptxrt_status ptxrt_stream_wrap(ptxrt_device *device, uint64_t native, ptxrt_stre
 }
 
 ptxrt_status ptxrt_stream_wait(ptxrt_stream *stream, int64_t timeout_ms, ptxrt_error **error) {
+    if (!stream)
+        return prt_fail(error, PTXRT_ERROR_INVALID,
+                        "%s: the stream is NULL; to wait for the default stream, call "
+                        "ptxrt_device_wait",
+                        __func__);
     PRT_TRY(prt_check_handle(stream, &prt_stream_class, __func__, error));
     PRT_TRY(prt_check_stream(stream->device, stream, false, __func__, error));
     prt_device *base = stream->device->base;

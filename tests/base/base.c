@@ -15,6 +15,23 @@ static void messages_keep_text_and_escape_what_a_terminal_obeys(void **state) {
     ptxrt_release(error);
 }
 
+static void messages_are_valid_utf8_that_cannot_reorder_a_line(void **state) {
+    static const char *const cases[][2] = {
+        {"\340\200\233", "\\xe0\\x80\\x9b"},          /* an overlong escape */
+        {"\355\240\200", "\\xed\\xa0\\x80"},          /* a surrogate */
+        {"\364\220\200\200", "\\xf4\\x90\\x80\\x80"}, /* past the last character */
+        {"\342\200\256", "\\xe2\\x80\\xae"},          /* right-to-left override */
+        {"\342\202", "\\xe2\\x82"},
+        {"€ ядро 𝔾", "€ ядро 𝔾"},
+    };
+    for (size_t i = 0; i < PRT_COUNT(cases); i++) {
+        ptxrt_error *error = NULL;
+        prt_error_set(&error, PTXRT_ERROR_IO, "%s", cases[i][0]);
+        assert_string_equal(ptxrt_error_message(error), cases[i][1]);
+        ptxrt_release(error);
+    }
+}
+
 static bool refuse(void) { return false; }
 
 static void an_error_arrives_even_with_no_memory(void **state) {
@@ -71,6 +88,7 @@ static void a_parallel_loop_visits_each_index_once(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(messages_keep_text_and_escape_what_a_terminal_obeys),
+        cmocka_unit_test(messages_are_valid_utf8_that_cannot_reorder_a_line),
         cmocka_unit_test(an_error_arrives_even_with_no_memory),
         cmocka_unit_test(a_map_keeps_every_key_as_it_grows),
         cmocka_unit_test(a_file_with_a_non_ascii_name_is_replaced_and_read_up_to_a_limit),
