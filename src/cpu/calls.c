@@ -118,8 +118,17 @@ static prt_cpu_frame *push_frame(prt_cpu_warp *warp, const prt_cpu_op *op,
                                  const prt_cpu_routine *routine, uint32_t lanes, uint32_t extra) {
     prt_cpu_frame *parent = warp->frame;
     unsigned first = (unsigned)__builtin_ctz(lanes);
-    if (parent->depth == MAX_CALL_DEPTH || parent->total + routine->frame_size > PRT_MAX_FRAMES) {
-        prt_cpu_fault(warp, op, first, "stack overflow: calls are nested %u deep", parent->depth);
+    if (parent->depth == MAX_CALL_DEPTH) {
+        prt_cpu_fault(warp, op, first,
+                      "stack overflow: calls are nested deeper than the limit of %d",
+                      MAX_CALL_DEPTH);
+        return NULL;
+    }
+    if (parent->total + routine->frame_size > PRT_MAX_FRAMES) {
+        prt_cpu_fault(warp, op, first,
+                      "stack overflow: %u nested calls need more than the %d MiB of registers that "
+                      "a thread has",
+                      parent->depth + 1, PRT_MAX_FRAMES / PRT_LANES >> 20);
         return NULL;
     }
     uint64_t base = 0;

@@ -90,6 +90,16 @@ bool prt_cpu_push(prt_cpu_decoder *decoder, prt_cpu_numbers *list, uint32_t numb
     return true;
 }
 
+bool prt_cpu_count_entries(prt_cpu_decoder *decoder, uint64_t count, uint32_t line) {
+    decoder->table_entries += PRT_MIN(count, UINT32_MAX);
+    if (decoder->table_entries > PRT_MAX_TABLE_ENTRIES)
+        prt_cpu_fail(decoder, PTXRT_ERROR_UNSUPPORTED, line,
+                     "this function's jump tables have more than %d entries, which is the CPU "
+                     "device's limit",
+                     PRT_MAX_TABLE_ENTRIES);
+    return decoder->status == PTXRT_OK;
+}
+
 /* ---- Modifiers and operands ------------------------------------------------------------------ */
 
 uint32_t prt_cpu_target_arch(const prt_cpu_decoder *decoder) {
@@ -274,6 +284,24 @@ static void set_guard(prt_cpu_decoder *decoder, const prt_cpu_line *line) {
     decoder->guard_flags = PRT_OP_GUARDED | (line->guard->inverted ? PRT_OP_INVERTED : 0);
 }
 
+/* The parser allows a sign, a selector or an offset on any name, and few instructions read them. */
+static void check_marks(prt_cpu_decoder *decoder, const prt_cpu_operand *operand) {
+    const char *opcode = decoder->line->statement.opcode;
+    bool is_video = opcode[0] == 'v' && strcmp(opcode, "vote") != 0;
+    bool is_register = operand->kind == PRT_OPERAND_REGISTER;
+    if (operand->negated && strcmp(opcode, "vmad") != 0)
+        prt_cpu_invalid(decoder, "its operands cannot be negated");
+    else if (operand->inverted && (!is_register || operand->symbol->bits != 1))
+        prt_cpu_invalid(decoder, "only a predicate can be inverted");
+    else if (is_register && operand->selector && !is_video)
+        prt_cpu_invalid(decoder, "it cannot select .%s of a register", operand->selector);
+    else if (operand->kind == PRT_OPERAND_NAME && operand->value &&
+             operand->symbol->kind == PRT_SYMBOL_UNDECLARED)
+        prt_cpu_invalid(decoder, "a special register takes no offset");
+    for (uint32_t i = 0; i < operand->count; i++)
+        check_marks(decoder, &operand->items[i]);
+}
+
 static void check_all_taken(prt_cpu_decoder *decoder, const prt_cpu_statement *statement) {
     for (uint32_t i = 0; i < statement->modifier_count; i++) {
         if (is_taken(decoder, i))
@@ -285,6 +313,8 @@ static void check_all_taken(prt_cpu_decoder *decoder, const prt_cpu_statement *s
     }
     if (decoder->operands_taken != (UINT64_C(1) << statement->operand_count) - 1)
         prt_cpu_invalid(decoder, "it has too many operands");
+    for (uint32_t i = 0; i < statement->operand_count; i++)
+        check_marks(decoder, &statement->operands[i]);
 }
 
 static void decode_line(prt_cpu_decoder *decoder, prt_cpu_line *line) {

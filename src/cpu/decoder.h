@@ -7,7 +7,7 @@
 typedef enum prt_cpu_symbol_kind {
     PRT_SYMBOL_REGISTER,
     PRT_SYMBOL_VECTOR,       /* members: its registers */
-    PRT_SYMBOL_RANGE,        /* %r<8>; members: those that were mentioned */
+    PRT_SYMBOL_RANGE,        /* %r<8>; at: its line */
     PRT_SYMBOL_LOCAL,        /* at: an offset into the frame; a function's .param too */
     PRT_SYMBOL_KERNEL_PARAM, /* at: an offset into the parameter block */
     PRT_SYMBOL_SHARED,       /* declared in the body; at: its slot */
@@ -87,7 +87,8 @@ struct prt_cpu_decoder {
     prt_cpu_numbers free_rows[PRT_ROW_SIZES], temporaries;
     prt_text is_transient; /* a flag for each 32 bytes of the frame */
     prt_cpu_symbol carry;
-    uint32_t access_count;
+    uint32_t access_count, own_slot_count;
+    uint64_t table_entries;
 
     /* The statement being decoded. */
     const prt_cpu_line *line;
@@ -112,6 +113,9 @@ bool prt_cpu_allocated(prt_cpu_decoder *decoder, bool succeeded);
 void *prt_cpu_scratch(prt_cpu_decoder *decoder, size_t count, size_t size);
 void *prt_cpu_lasting(prt_cpu_decoder *decoder, size_t count, size_t size);
 bool prt_cpu_push(prt_cpu_decoder *decoder, prt_cpu_numbers *list, uint32_t number);
+
+/* Counts entries of jump tables, and fails past the limit. A short line can stand for many. */
+bool prt_cpu_count_entries(prt_cpu_decoder *decoder, uint64_t count, uint32_t line);
 
 /* parse.c */
 void prt_cpu_parse(prt_cpu_decoder *decoder);

@@ -144,7 +144,10 @@ static ptxrt_status launch(prt_device *device, prt_queue *queue, const prt_launc
     run->params = made->params;
     if (given->flags & PTXRT_LAUNCH_COOPERATIVE)
         run->grid_workspace = cpu(device)->grid_workspace->base.address;
-    made->task = (prt_cpu_task){.run = run_launch, .destroy = free_task, .stops = &run->stops};
+    made->task = (prt_cpu_task){.run = run_launch,
+                                .destroy = free_task,
+                                .stops = &run->stops,
+                                .size = kernel->routine->param_size};
     return prt_cpu_queue_submit(queue_of(device), queue, &made->task, error);
 }
 
@@ -224,7 +227,8 @@ static ptxrt_status queue_write(prt_queue *queue, prt_memory *to, uint64_t offse
     write_task *write = prt_alloc(1, sizeof *write + (keeps ? period : 0));
     if (!write)
         return prt_no_memory(error);
-    write->task = (prt_cpu_task){.run = run_write, .destroy = free_task};
+    write->task =
+        (prt_cpu_task){.run = run_write, .destroy = free_task, .size = keeps ? period : 0};
     write->to = bytes_of(to) + offset;
     write->from = keeps ? memcpy(write->kept, from, period) : from;
     write->size = size;

@@ -4,23 +4,25 @@
 
 #include <inttypes.h>
 
-/* Both a mov and the initialiser of a variable in the body can take one. */
+/* Any mention of a function takes its address, unless it is a call's target or reads as an opcode.
+ */
 static void mark_addresses_taken_in(prt_cpu_program *program, const prt_cpu_entity *entity) {
     prt_lexer lexer;
     prt_lexer_start(&lexer, entity->item->body.text, entity->item->body.length, 0);
-    bool takes_address = false;
-    for (const prt_token *token = &lexer.token;
-         token->kind != PRT_TOKEN_END && token->kind != PRT_TOKEN_INVALID; prt_lexer_next(&lexer)) {
-        if (prt_token_is(token, "mov") || prt_token_is_punct(token, '=')) {
-            takes_address = true;
-        } else if (prt_token_is_punct(token, ';')) {
-            takes_address = false;
-        } else if (takes_address && token->kind == PRT_TOKEN_NAME) {
-            prt_cpu_entity *named =
-                prt_cpu_resolve(program, entity->unit, (prt_span){token->text, token->length});
-            if (named && named->item->kind == PRT_PTX_FUNCTION)
-                named->is_address_taken = true;
-        }
+    bool is_call = false, is_in_list = false;
+    while (lexer.token.kind != PRT_TOKEN_END && lexer.token.kind != PRT_TOKEN_INVALID) {
+        prt_token token = lexer.token;
+        prt_lexer_next(&lexer);
+        is_call = prt_token_is(&token, "call") || (is_call && !prt_token_is_punct(&token, ';'));
+        is_in_list =
+            prt_token_is_punct(&token, '(') || (is_in_list && !prt_token_is_punct(&token, ')'));
+        if (token.kind != PRT_TOKEN_NAME || lexer.token.kind == PRT_TOKEN_DOTTED ||
+            (is_call && !is_in_list))
+            continue;
+        prt_cpu_entity *named =
+            prt_cpu_resolve(program, entity->unit, (prt_span){token.text, token.length});
+        if (named && named->item->kind == PRT_PTX_FUNCTION)
+            named->is_address_taken = true;
     }
 }
 
@@ -68,6 +70,14 @@ static ptxrt_status decode_reachable(prt_cpu_program *program, prt_cpu_entity *k
     return PTXRT_OK;
 }
 
+static uint32_t count_slots(const prt_cpu_entity *first) {
+    uint32_t count = PRT_FIRST_OWN_SLOT;
+    for (const prt_cpu_entity *entity = first; entity; entity = entity->next_to_visit)
+        for (const prt_cpu_use *use = entity->routine->uses; use; use = use->next)
+            count = PRT_MAX(count, use->slot + 1);
+    return count;
+}
+
 static ptxrt_status lay_out_shared(prt_cpu_kernel *kernel, const prt_cpu_entity *first,
                                    ptxrt_error **error) {
     uint64_t offset = 0, packed = 0;
@@ -103,7 +113,7 @@ static ptxrt_status make_kernel(prt_cpu_program *program, prt_cpu_entity *entity
     kernel->routine = entity->routine;
     kernel->name =
         prt_arena_string(&program->arena, signature->declaration, strlen(signature->declaration));
-    kernel->slot_count = program->slot_count;
+    kernel->slot_count = count_slots(entity);
     kernel->slots = prt_arena_alloc(&program->arena, kernel->slot_count, sizeof *kernel->slots);
     if (!kernel->name || !kernel->slots)
         return prt_no_memory(error);

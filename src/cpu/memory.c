@@ -8,7 +8,12 @@
 #define BUFFER_GAP (UINT64_C(1) << 34) /* further than a 32-bit index of floats can stray */
 #define SMALL_GAP PRT_HEAP_ALIGNMENT
 #define HEAP_LIMIT (UINT64_C(256) << 20)
-enum { HOST_ALIGNMENT = 256, HOST_REACH = 4096, FREED_KEPT = 4096 };
+enum {
+    HOST_ALIGNMENT = 256,
+    HOST_REACH = 4096,
+    FREED_KEPT = 4096,
+    MAX_CONSTANTS = 32768 /* so that the largest, with their gaps, fit 32 bits of addresses */
+};
 
 void prt_cpu_addresses_init(prt_cpu_addresses *addresses, uint64_t limit) {
     pthread_mutex_init(&addresses->lock, NULL);
@@ -178,15 +183,28 @@ static bool map(prt_cpu_addresses *addresses, prt_cpu_memory *memory, prt_cpu_re
     return memory->is_mapped;
 }
 
-ptxrt_status prt_cpu_memory_create(prt_cpu_addresses *addresses, prt_cpu_region_kind kind,
-                                   uint64_t size, const char *symbol, prt_cpu_memory **out,
-                                   ptxrt_error **error) {
-    uint64_t used = prt_cpu_addresses_used(addresses);
-    uint64_t available = addresses->limit - PRT_MIN(used, addresses->limit);
+static ptxrt_status check_room(prt_cpu_addresses *addresses, prt_cpu_region_kind kind,
+                               uint64_t size, ptxrt_error **error) {
+    pthread_mutex_lock(&addresses->lock);
+    uint64_t available = addresses->limit - PRT_MIN(addresses->used, addresses->limit);
+    size_t constants = addresses->constant.count - addresses->constant.freed;
+    pthread_mutex_unlock(&addresses->lock);
+    if (kind == PRT_REGION_CONSTANT && constants >= MAX_CONSTANTS)
+        return prt_fail(error, PTXRT_ERROR_NO_MEMORY,
+                        "the loaded modules have more than %d constant variables, which is the CPU "
+                        "device's limit",
+                        MAX_CONSTANTS);
     if (size > available)
         return prt_fail(error, PTXRT_ERROR_NO_MEMORY,
                         "cannot allocate %" PRIu64 " bytes: the CPU device has %" PRIu64 " free",
                         size, available);
+    return PTXRT_OK;
+}
+
+ptxrt_status prt_cpu_memory_create(prt_cpu_addresses *addresses, prt_cpu_region_kind kind,
+                                   uint64_t size, const char *symbol, prt_cpu_memory **out,
+                                   ptxrt_error **error) {
+    PRT_TRY(check_room(addresses, kind, size, error));
     prt_cpu_memory *memory = prt_alloc(1, sizeof *memory);
     char *bytes = prt_alloc(size + HOST_ALIGNMENT, 1);
     if (memory && bytes) {

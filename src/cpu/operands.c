@@ -119,14 +119,25 @@ uint64_t prt_cpu_window(prt_cpu_space space) {
     return windows[space];
 }
 
+static uint32_t new_slot(prt_cpu_decoder *decoder, bool is_in_body) {
+    if (is_in_body && decoder->entity->item->kind == PRT_PTX_KERNEL &&
+        decoder->own_slot_count < PRT_OWN_SLOTS)
+        return PRT_FIRST_OWN_SLOT + decoder->own_slot_count++;
+    if (decoder->program->common_slot_count < PRT_COMMON_SLOTS)
+        return PRT_FIRST_COMMON_SLOT + decoder->program->common_slot_count++;
+    prt_cpu_fail(
+        decoder, PTXRT_ERROR_UNSUPPORTED, decoder->line->site->line,
+        "this module's kernels use more than %d shared variables, which is the CPU device's limit",
+        PRT_COMMON_SLOTS);
+    return 0;
+}
+
 static uint64_t shared_address(prt_cpu_decoder *decoder, const prt_ptx_declaration *variable,
-                               uint32_t *slot) {
+                               uint32_t *slot, bool is_in_body) {
     if (variable->is_unsized)
         return (uint64_t)PRT_DYNAMIC_SLOT << PRT_SLOT_SHIFT;
-    if (!*slot && decoder->program->slot_count == PRT_MAX_SLOTS)
-        prt_cpu_refuse(decoder, "a module's kernels may use at most 8189 shared variables");
-    else if (!*slot)
-        *slot = decoder->program->slot_count++;
+    if (!*slot)
+        *slot = new_slot(decoder, is_in_body);
     prt_cpu_use_shared(decoder, variable, *slot);
     return (uint64_t)*slot << PRT_SLOT_SHIFT;
 }
@@ -135,7 +146,7 @@ static uint64_t entity_address(prt_cpu_decoder *decoder, prt_cpu_entity *entity)
     const prt_ptx_item *item = entity->item;
     const prt_ptx_declaration *variable = item->variable;
     if (variable && variable->space == PRT_PTX_SHARED)
-        return item->is_definition ? shared_address(decoder, variable, &entity->slot) : 0;
+        return item->is_definition ? shared_address(decoder, variable, &entity->slot, false) : 0;
     if (variable && variable->space == PRT_PTX_LOCAL)
         return entity->slot;
     if (!item->is_definition && !prt_cpu_find_system_call(item->name))
@@ -171,7 +182,7 @@ prt_cpu_row prt_cpu_symbol_address(prt_cpu_decoder *decoder, const prt_cpu_opera
         break;
     case PRT_SYMBOL_KERNEL_PARAM: address += PRT_PARAM_BASE + symbol->at; break;
     case PRT_SYMBOL_SHARED:
-        address += shared_address(decoder, symbol->declaration, &symbol->at);
+        address += shared_address(decoder, symbol->declaration, &symbol->at, true);
         break;
     case PRT_SYMBOL_ENTITY: address += entity_address(decoder, symbol->entity); break;
     default: refuse_name(decoder, symbol);
@@ -265,7 +276,8 @@ prt_cpu_row prt_cpu_target(prt_cpu_decoder *decoder, const prt_cpu_operand *oper
     operand = unwrap(decoder, operand, type);
     if (operand->kind == PRT_OPERAND_NAME)
         refuse_name(decoder, operand->symbol);
-    else if (operand->kind != PRT_OPERAND_REGISTER && operand->kind != PRT_OPERAND_SINK)
+    else if ((operand->kind != PRT_OPERAND_REGISTER && operand->kind != PRT_OPERAND_SINK) ||
+             operand->value)
         prt_cpu_invalid(decoder, "the destination is not a register");
     if (decoder->status != PTXRT_OK || operand->kind == PRT_OPERAND_SINK)
         return prt_cpu_temporary(decoder);

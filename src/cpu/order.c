@@ -51,6 +51,8 @@ static void find_blocks(graph *g) {
     for (size_t i = 0; i + 1 < line_count; i++) {
         uint32_t count = 0;
         const prt_cpu_operand *targets = targets_of(&lines[i], &count);
+        if (count > 1 && !prt_cpu_count_entries(g->decoder, count, lines[i].site->line))
+            return;
         for (uint32_t k = 0; k < count; k++)
             if (is_label(&targets[k]))
                 lines[targets[k].symbol->at].starts_block = true;

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-enum { MAX_PARTS = 63, MAX_ITEMS = 4096, RECENT_LOCATIONS = 256 };
+enum { MAX_PARTS = 63, MAX_ITEMS = 4096, MAX_STEM = 256, RECENT_LOCATIONS = 256 };
 
 typedef struct location {
     prt_cpu_source_line at, outermost;
@@ -325,8 +325,10 @@ static bool parse_directive(parser *in) {
 /* `L<3>` stands for L0, L1, L2. */
 static bool parse_target_range(parser *in, prt_cpu_operand *list, prt_token stem) {
     uint64_t count = in->lexer.token.value;
-    if (in->lexer.token.kind != PRT_TOKEN_INTEGER || count > MAX_ITEMS)
+    if (in->lexer.token.kind != PRT_TOKEN_INTEGER || stem.length > MAX_STEM)
         return unexpected(in);
+    if (!prt_cpu_count_entries(in->decoder, count, stem.line))
+        return false;
     *list = (prt_cpu_operand){.kind = PRT_OPERAND_LIST, .count = (uint32_t)count};
     list->items = prt_cpu_scratch(in->decoder, count, sizeof *list);
     for (uint32_t i = 0; i < count; i++) {

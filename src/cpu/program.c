@@ -63,7 +63,7 @@ static prt_cpu_entity *find(const prt_cpu_program *program, const char *symbol,
     prt_cpu_entity *found = NULL;
     for (size_t i = 0; i < program->unit_count; i++) {
         prt_cpu_entity *entity = prt_cpu_resolve(program, &program->units[i], span_of(symbol));
-        if (entity && entity->item->is_definition &&
+        if (entity && entity != found && entity->item->is_definition &&
             (!found || lists(&program->units[i], description)))
             found = entity;
     }
@@ -273,7 +273,7 @@ ptxrt_status prt_cpu_program_link(prt_device *device, prt_cpu_addresses *address
     pthread_mutex_init(&program->lock, NULL);
     program->base.device = device;
     program->addresses = addresses;
-    program->slot_count = PRT_FIRST_STATIC_SLOT;
+
     program->units = prt_arena_alloc(&program->arena, count, sizeof *program->units);
     if (!program->units)
         return prt_no_memory(error);

@@ -7,19 +7,23 @@
 #include "image/image.h"
 
 /* Every shared variable has a slot of the shared address space, so that an access cannot stray from
- * one into the next. A kernel packs the slots that it reaches into its blocks' memory. */
+ * one into the next. A kernel packs the slots that it reaches into its blocks' memory.
+ * No two kernels run together, so all use the same few slots for what their own bodies declare. */
 enum {
     PRT_SLOT_SHIFT = 19,
-    PRT_MAX_SLOTS = 8191,
     PRT_DYNAMIC_SLOT = 0,
     PRT_RESERVED_SLOT = 1, /* scratch space that cooperative groups expect of the system */
-    PRT_FIRST_STATIC_SLOT = 2,
+    PRT_FIRST_OWN_SLOT = 2,
+    PRT_OWN_SLOTS = 32,
+    PRT_FIRST_COMMON_SLOT = PRT_FIRST_OWN_SLOT + PRT_OWN_SLOTS,
+    PRT_COMMON_SLOTS = 8000, /* so that every slot's address has 32 bits */
     PRT_RESERVED_SHARED = 1024,
     PRT_MAX_SHARED = 227 * 1024,
     PRT_MAX_THREADS = 1024,
     PRT_MAX_LOCAL = 512 * 1024, /* for each thread */
     PRT_MAX_FRAMES = 64 << 20,  /* bytes of registers for each warp */
     PRT_MAX_PARAMS = 32764,
+    PRT_MAX_TABLE_ENTRIES = 1 << 20,
     PRT_PARAM_BASE = 0x40000000, /* the local address of the kernel's parameters */
     PRT_FUNCTION_BASE = 0x70000000,
     PRT_FUNCTION_STEP = 16
@@ -121,7 +125,7 @@ typedef struct prt_cpu_program {
     prt_cpu_entity *entities;
     size_t unit_count, entity_count, visits;
     prt_map exported; /* names to positions in `entities` */
-    uint32_t slot_count;
+    uint32_t common_slot_count;
     uint32_t local_size; /* of the .local variables outside functions, which start each stack */
     bool knows_addresses_taken;
     prt_cpu_entity *variables; /* all that have memory, those declared in bodies too */

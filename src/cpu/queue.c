@@ -6,7 +6,7 @@
 #include <fenv.h>
 
 /* A caller that is this far ahead of the device waits, as it does for a GPU's full queue. */
-enum { MAX_QUEUED = 1 << 16 };
+enum { MAX_QUEUED = 1 << 16, MAX_HELD = 256 << 20 };
 
 void prt_cpu_queue_init(prt_cpu_queue *queue) {
     pthread_mutex_init(&queue->lock, NULL);
@@ -18,6 +18,7 @@ void prt_cpu_queue_init(prt_cpu_queue *queue) {
 static void run_first(prt_cpu_queue *queue) {
     prt_cpu_task *task = queue->first;
     queue->first = task->next;
+    queue->held -= task->size;
     queue->running = task->stops;
     bool is_dropped = task->stops && queue->fault;
     void (*destroy)(prt_cpu_task *) = task->destroy;
@@ -71,6 +72,7 @@ static uint64_t append(prt_cpu_queue *queue, prt_cpu_task *task) {
     task->next = NULL;
     *(queue->first ? &queue->last->next : &queue->first) = task;
     queue->last = task;
+    queue->held += task->size;
     pthread_cond_signal(&queue->has_work);
     return ++queue->issued;
 }
@@ -91,8 +93,8 @@ static uint64_t *ticket_of(prt_cpu_queue *queue, prt_queue *stream) {
 ptxrt_status prt_cpu_queue_submit(prt_cpu_queue *queue, prt_queue *stream, prt_cpu_task *task,
                                   ptxrt_error **error) {
     pthread_mutex_lock(&queue->lock);
-    if (queue->issued - queue->completed >= MAX_QUEUED)
-        reach(queue, queue->issued - MAX_QUEUED / 2, INT64_MAX);
+    while (queue->issued - queue->completed >= MAX_QUEUED || queue->held >= MAX_HELD)
+        reach(queue, queue->issued - (queue->issued - queue->completed) / 2, INT64_MAX);
     if (!queue->has_thread)
         queue->has_thread = prt_thread_start(&queue->thread, serve, queue);
     bool has_thread = queue->has_thread;

@@ -15,6 +15,7 @@ typedef struct prt_cpu_task {
     void (*destroy)(struct prt_cpu_task *task); /* NULL for a deferred task */
     /* Set for a kernel, which stops when this is true, and is dropped after a fault. */
     atomic_bool *stops;
+    size_t size; /* of the caller's data that it holds a copy of */
 } prt_cpu_task;
 
 typedef struct prt_cpu_stream {
@@ -30,6 +31,7 @@ typedef struct prt_cpu_queue {
     prt_cpu_task *first, *last;
     atomic_bool *running; /* the `stops` of the kernel that is running */
     uint64_t issued, completed, default_ticket;
+    size_t held;        /* the sum of the sizes of the tasks that wait */
     uint64_t awaited;   /* the first ticket at which to wake those who wait */
     ptxrt_error *fault; /* not yet reported */
 } prt_cpu_queue;

@@ -1,6 +1,6 @@
 #include "cpu/scope.h"
 
-enum { MAX_DEPTH = 256, MAX_REGISTERS = 1 << 24, MAX_DIGITS = 8 };
+enum { MAX_DEPTH = 256, MAX_DIGITS = 10 };
 
 typedef struct prt_cpu_binding {
     prt_cpu_symbol *symbol;
@@ -33,7 +33,7 @@ static prt_cpu_symbol *bind(prt_cpu_scope *scope, prt_cpu_symbol *symbol, uint32
                                                scope->binding_count + 1, sizeof *scope->bindings)))
         return NULL;
     if (*slot && scope->bindings[*slot - 1].symbol->depth == scope->depth &&
-        symbol->kind == PRT_SYMBOL_LABEL) {
+        (symbol->kind == PRT_SYMBOL_LABEL || symbol->kind == PRT_SYMBOL_RANGE)) {
         prt_cpu_fail(scope->decoder, PTXRT_ERROR_COMPILE, line, "%.*s is defined twice",
                      (int)name.length, name.text);
         return NULL;
@@ -115,13 +115,10 @@ static prt_cpu_symbol *new_declared(prt_cpu_scope *scope, const prt_ptx_declarat
     if (declaration->type == 'o')
         return refuse(scope, declaration, line, "it has no textures or surfaces");
     if (declaration->range) {
-        scope->register_count += declaration->range;
-        if (scope->register_count > MAX_REGISTERS)
-            return refuse(scope, declaration, line, "a function has at most 16777216 registers");
         prt_cpu_symbol *range = new_symbol(scope, PRT_SYMBOL_RANGE, declaration->name);
         if (range)
-            range->members = prt_cpu_scratch(scope->decoder, declaration->range, sizeof(void *));
-        return range && range->members ? range : NULL;
+            range->at = line;
+        return range;
     }
     switch (declaration->space) {
     case PRT_PTX_REG:
@@ -135,15 +132,22 @@ static prt_cpu_symbol *new_declared(prt_cpu_scope *scope, const prt_ptx_declarat
     }
 }
 
-prt_cpu_symbol *prt_cpu_scope_declare(prt_cpu_scope *scope, const prt_ptx_declaration *declaration,
-                                      bool is_kernel_param, uint32_t line) {
-    prt_cpu_decoder *decoder = scope->decoder;
+/* A shared variable's is needed again when a kernel lays out its memory. */
+static prt_ptx_declaration *keep_declaration(prt_cpu_decoder *decoder,
+                                             const prt_ptx_declaration *declaration) {
     prt_ptx_declaration *kept = declaration->space == PRT_PTX_SHARED
                                     ? prt_cpu_lasting(decoder, 1, sizeof *kept)
                                     : prt_cpu_scratch(decoder, 1, sizeof *kept);
+    if (kept)
+        *kept = *declaration;
+    return kept;
+}
+
+prt_cpu_symbol *prt_cpu_scope_declare(prt_cpu_scope *scope, const prt_ptx_declaration *declaration,
+                                      bool is_kernel_param, uint32_t line) {
+    prt_ptx_declaration *kept = keep_declaration(scope->decoder, declaration);
     if (!kept)
         return NULL;
-    *kept = *declaration;
     if (kept->space == PRT_PTX_REG && kept->type_size == 16 && kept->vector == 1) {
         /* Only mov, ld and st take a .b128, and they treat it as two halves. */
         kept->type_size = 8;
@@ -155,37 +159,50 @@ prt_cpu_symbol *prt_cpu_scope_declare(prt_cpu_scope *scope, const prt_ptx_declar
     return bind(scope, symbol, line);
 }
 
+static prt_cpu_symbol *new_member(prt_cpu_scope *scope, const prt_cpu_symbol *range,
+                                  prt_span name) {
+    prt_ptx_declaration *one = keep_declaration(scope->decoder, range->declaration);
+    if (!one)
+        return NULL;
+    one->range = 0;
+    one->name = name;
+    prt_cpu_symbol *member = new_declared(scope, one, false, range->at);
+    if (member)
+        member->declaration = one;
+    return member;
+}
+
+/* A map, not an array, so that a range costs only as much as is used of it. */
 prt_cpu_symbol *prt_cpu_scope_member(prt_cpu_scope *scope, prt_cpu_symbol *range, uint32_t member,
                                      prt_span name) {
-    if (!range->members[member]) {
-        prt_ptx_declaration *one = prt_cpu_scratch(scope->decoder, 1, sizeof *one);
-        if (!one)
-            return NULL;
-        *one = *range->declaration;
-        one->range = 0;
-        one->name = name;
-        if (one->space == PRT_PTX_SHARED)
-            one = (prt_ptx_declaration *)prt_cpu_keep(scope->decoder, one, sizeof *one);
-        if (one && (range->members[member] = new_declared(scope, one, false, 0)))
-            range->members[member]->declaration = one;
-    }
-    return range->members[member];
+    const uint64_t key[2] = {(uintptr_t)range, member};
+    const size_t *known = prt_map_find(&scope->members, (const char *)key, sizeof key);
+    if (known)
+        return (prt_cpu_symbol *)*known; // NOLINT(performance-no-int-to-ptr)
+    prt_cpu_symbol *made = new_member(scope, range, name);
+    char *kept = made ? prt_cpu_scratch(scope->decoder, 1, sizeof key) : NULL;
+    if (!kept)
+        return NULL;
+    memcpy(kept, key, sizeof key);
+    bool is_listed = prt_map_insert(&scope->members, kept, sizeof key, (uintptr_t)made);
+    return prt_cpu_allocated(scope->decoder, is_listed) ? made : NULL;
 }
 
 /* The member of the innermost range, bound later than `newer_than`, that `name` belongs to. */
 static prt_cpu_symbol *find_in_range(prt_cpu_scope *scope, prt_span name, size_t newer_than) {
     prt_cpu_symbol *range = NULL;
-    uint32_t number = 0, scale = 1, member = 0;
+    uint64_t number = 0, scale = 1;
+    uint32_t member = 0;
     for (size_t end = name.length; end > 1 && name.length - end < MAX_DIGITS; scale *= 10) {
         char digit = name.text[--end];
         if (digit < '0' || digit > '9')
             break;
-        number += (uint32_t)(digit - '0') * scale;
+        number += (uint64_t)(digit - '0') * scale;
         const size_t *slot = prt_map_find(&scope->ranges, name.text, end);
         for (size_t at = slot ? *slot : 0; at > newer_than; at = scope->bindings[at - 1].shadowed) {
             if (number < scope->bindings[at - 1].symbol->declaration->range) {
                 range = scope->bindings[at - 1].symbol;
-                member = number;
+                member = (uint32_t)number;
                 newer_than = at;
             }
         }
@@ -218,8 +235,9 @@ void prt_cpu_scope_expect_label(prt_cpu_scope *scope, prt_cpu_operand *operand) 
 
 void prt_cpu_scope_open(prt_cpu_scope *scope, uint32_t line) {
     if (++scope->depth > MAX_DEPTH)
-        prt_cpu_fail(scope->decoder, PTXRT_ERROR_BAD_CODE, line,
-                     "blocks are nested more than %d deep", MAX_DEPTH);
+        prt_cpu_fail(scope->decoder, PTXRT_ERROR_UNSUPPORTED, line,
+                     "blocks are nested more than %d deep, which is the CPU device's limit",
+                     MAX_DEPTH);
 }
 
 static void resolve_labels(prt_cpu_scope *scope) {
@@ -255,6 +273,7 @@ void prt_cpu_scope_close(prt_cpu_scope *scope) {
 void prt_cpu_scope_free(prt_cpu_scope *scope) {
     prt_map_free(&scope->names);
     prt_map_free(&scope->ranges);
+    prt_map_free(&scope->members);
     prt_free(scope->bindings);
     prt_free(scope->pending);
 }

@@ -8,12 +8,12 @@
 typedef struct prt_cpu_scope {
     prt_cpu_decoder *decoder;
     prt_map names, ranges; /* to one more than a position in `bindings`, or 0 */
+    prt_map members;       /* a range and a position, to the symbol, once it is mentioned */
     struct prt_cpu_binding *bindings;
     size_t binding_count, binding_capacity;
     struct prt_cpu_reference *pending; /* names that a later label may define */
     size_t pending_count, pending_capacity;
     uint32_t depth;
-    uint64_t register_count;
 } prt_cpu_scope;
 
 /* These give NULL on failure. */

@@ -143,7 +143,7 @@ static uint64_t call_vprintf(prt_cpu_warp *warp, const prt_cpu_op *op, unsigned 
     if (format.failed || text.failed)
         prt_cpu_fail_for_memory(warp->block);
     if (!warp->block->has_failed)
-        fwrite(prt_text_string(&text), 1, text.length, stdout);
+        fwrite(prt_text_string(&text), 1, PRT_MIN(text.length, MAX_STRING), stdout);
     atomic_store(&warp->block->run->has_printed, true);
     prt_text_free(&format);
     prt_text_free(&text);

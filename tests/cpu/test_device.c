@@ -1,5 +1,6 @@
 /* The CPU device's queue, workers and use of host memory. */
 #include "base/memory.h"
+#include "base/thread.h"
 #include "helpers.h"
 
 #include <fenv.h>
@@ -137,11 +138,57 @@ static void thread_count_comes_from_the_environment(void **state) {
                  "PTXRT_CPU_THREADS is \"many\"");
 }
 
+typedef struct uploader {
+    ptxrt_buffer *buffer;
+    size_t size;
+    unsigned count;
+    atomic_uint done;
+} uploader;
+
+static void *keep_uploading(void *argument) {
+    static const char data[1 << 20];
+    uploader *job = argument;
+    while (job->done < job->count &&
+           !ptxrt_buffer_upload(job->buffer, 0, data, job->size, NULL, NULL))
+        job->done++;
+    return NULL;
+}
+
+/* Behind a kernel that waits for the host, about `most` uploads are queued, and then none. */
+static void check_queue_holds(size_t size, unsigned most) {
+    ptxrt_buffer *flag = NULL;
+    assert_ok(
+        ptxrt_buffer_create(test_device, PTXRT_MEMORY_PINNED, PTXRT_U32, 4, &flag, &test_error));
+    atomic_uint *host = memset(ptxrt_buffer_host(flag), 0, 4);
+    launch_text("", "wait: ld.acquire.sys.u32 %r0, [%out]; setp.eq.u32 %p0, %r0, 0; @%p0 bra wait;",
+                ptxrt_blocks(1, 1), flag);
+    uploader job = {test_buffer(PTXRT_U8, NULL, size), size, most + 100, 0};
+    pthread_t thread;
+    assert_true(prt_thread_start(&thread, keep_uploading, &job));
+    while (job.done < most - 4)
+        prt_sleep_ns(1000000);
+    prt_sleep_ns(50000000);
+    unsigned queued = job.done;
+    *host = 1;
+    pthread_join(thread, NULL);
+    assert_in_range(queued, most - 4, most);
+    assert_int_equal(job.done, job.count);
+    ptxrt_release(job.buffer);
+    ptxrt_release(flag);
+}
+
+static void full_queue_makes_the_caller_wait(void **state) {
+    check_queue_holds(4, 65536);
+    check_queue_holds(1 << 20, 256);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(endless_kernels_can_be_cancelled, test_open_cpu,
                                         test_release_device),
         cmocka_unit_test_setup_teardown(kernel_runs_beside_the_host, test_open_cpu,
+                                        test_release_device),
+        cmocka_unit_test_setup_teardown(full_queue_makes_the_caller_wait, test_open_cpu,
                                         test_release_device),
         cmocka_unit_test_setup_teardown(callers_rounding_does_not_reach_kernels, test_open_cpu,
                                         test_release_device),

@@ -189,6 +189,13 @@ static void invalid_ptx_is_refused_by_line(void **state) {
         {"mov.u32 %r0 %r1;", "syntax error at '%r1'"},
         {"ld.v2.u32 %r0, [%out];", "2 elements"},
         {"mov.u32 1, %r0;", "not a register"},
+        {"mov.u32 %r0+1, 1;", "not a register"},
+        {"add.s32 %r0, -%r1, 1;", "cannot be negated"},
+        {"st.u32 [-%out], 1;", "cannot be negated"},
+        {"add.s32 %r0, !%r1, 1;", "only a predicate"},
+        {"cvt.u32.u8 %r0, %r1.b1;", "cannot select .b1"},
+        {"mov.u32 %r0, %tid.x+1;", "takes no offset"},
+        {".reg .b32 %r<20>;", "defined twice"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
         assert_fails(run_ptx("", cases[i][0], 1), PTXRT_ERROR_COMPILE, "line 10", cases[i][1]);

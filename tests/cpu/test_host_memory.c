@@ -14,7 +14,7 @@ static bool count_allocation(void) {
 static void endless_recursion_fills_only_one_warps_stack(void **state) {
     ptxrt_kernel *kernel = test_kernel_from_text(ptx_around(".func f { call f; }", "call f;"), "k");
     prt_allocation_gate = count_allocation;
-    assert_faults(run(kernel, 1, 1024), "nested 32768 deep");
+    assert_faults(run(kernel, 1, 1024), "limit of 32768");
     prt_allocation_gate = NULL;
     assert_in_range(allocations, 32768, 2 * 32768);
 }

@@ -234,6 +234,18 @@ static void operands_may_be_constant_expressions(void **state) {
     assert_words(0x40200000, 65);
 }
 
+static void any_instruction_may_take_a_functions_address(void **state) {
+    assert_ok(run_ptx(".func (.reg .u32 r) a() { mov.u32 r, 1; ret; }"
+                      ".func (.reg .u32 r) b() { mov.u32 r, 2; ret; }"
+                      ".func (.reg .u32 r) c() { mov.u32 r, 3; ret; }",
+                      "type: .callprototype (.reg .u32 _) _ ();"
+                      "setp.eq.u32 %p0, %t, 0; selp.u64 %d0, a, b, %p0; call (%r0), %d0, (), type;"
+                      "st.u32 [%own], %r0; st.u64 [%out+16], c; ld.volatile.u64 %d0, [%out+16];"
+                      "call (%r0), %d0, (), type; st.u32 [%own+8], %r0;",
+                      2));
+    assert_words(1, 2, 3, 3);
+}
+
 static void jump_table_may_be_a_range(void **state) {
     assert_ok(run_ptx("",
                       "t: .branchtargets to<2>; brx.idx %t, t;"
@@ -364,6 +376,7 @@ int main(void) {
         cmocka_unit_test(arrays_take_registers_as_indices),
         cmocka_unit_test(short_inner_initialisers_are_not_padded),
         cmocka_unit_test(operands_may_be_constant_expressions),
+        cmocka_unit_test(any_instruction_may_take_a_functions_address),
         cmocka_unit_test(jump_table_may_be_a_range),
         cmocka_unit_test(functions_take_vector_registers),
         cmocka_unit_test(last_parameter_may_be_unsized),
