@@ -1,4 +1,4 @@
-/* The C side of the C# and Fortran benchmarks. They call it between their own rounds, so that
+/* The C side of the bindings' benchmarks. They call it between their own rounds, so that
  * both sides meet the same machine. Each returns 0 on success. */
 #include <cuda.h>
 #include <cudaTypedefs.h>
@@ -6,28 +6,36 @@
 #include <ptxrt.h>
 #include <stdlib.h>
 
+int baseline_set_context(uint64_t context);
+int baseline_add(uint64_t function, uint64_t c, uint64_t a, uint64_t b, int n, int count);
 int baseline_launch(uint64_t context, uint64_t function, uint64_t address, int count);
 int baseline_upload(uint64_t size);
+int baseline_upload_to(uint64_t address, const void *data, uint64_t size);
+
+static PFN_cuLaunchKernel_v4000 launch;
+
+int baseline_set_context(uint64_t context) {
+    void *driver = dlopen("libcuda.so.1", RTLD_NOW);
+    if (!driver)
+        return 1;
+    launch = (PFN_cuLaunchKernel_v4000)dlsym(driver, "cuLaunchKernel");
+    return ((PFN_cuCtxSetCurrent_v4000)dlsym(driver, "cuCtxSetCurrent"))((CUcontext)context);
+}
+
+/* Launches add(c, a, b, n) as one block, `count` times. Call baseline_set_context first. */
+int baseline_add(uint64_t function, uint64_t c, uint64_t a, uint64_t b, int n, int count) {
+    void *params[] = {&c, &a, &b, &n};
+    unsigned threads = n ? (unsigned)n : 1;
+    for (int i = 0; i < count; i++)
+        if (launch((CUfunction)function, 1, 1, 1, threads, 1, 1, 0, NULL, params, NULL))
+            return 1;
+    return 0;
+}
 
 /* Launches add(address, address, address, 0) on one thread, `count` times. */
 int baseline_launch(uint64_t context, uint64_t function, uint64_t address, int count) {
-    static PFN_cuLaunchKernel_v4000 launch;
-    if (!launch) {
-        void *driver = dlopen("libcuda.so.1", RTLD_NOW);
-        if (!driver)
-            return 1;
-        PFN_cuCtxSetCurrent_v4000 set_current =
-            (PFN_cuCtxSetCurrent_v4000)dlsym(driver, "cuCtxSetCurrent");
-        launch = (PFN_cuLaunchKernel_v4000)dlsym(driver, "cuLaunchKernel");
-        if (set_current((CUcontext)context) != CUDA_SUCCESS)
-            return 1;
-    }
-    int n = 0;
-    void *params[] = {&address, &address, &address, &n};
-    for (int i = 0; i < count; i++)
-        if (launch((CUfunction)function, 1, 1, 1, 1, 1, 1, 0, NULL, params, NULL) != CUDA_SUCCESS)
-            return 1;
-    return 0;
+    return (!launch && baseline_set_context(context)) ||
+           baseline_add(function, address, address, address, 0, count);
 }
 
 /* Uploads `size` bytes of malloc's memory to the first GPU. The first call sets both ends up. */
@@ -43,4 +51,18 @@ int baseline_upload(uint64_t size) {
         memset(data, 1, size);
     }
     return ptxrt_buffer_upload(buffer, 0, data, size, NULL, NULL);
+}
+
+/* Uploads the caller's own memory, whose pages may differ from malloc's, and waits. */
+int baseline_upload_to(uint64_t address, const void *data, uint64_t size) {
+    ptxrt_device *device = NULL;
+    ptxrt_buffer *buffer = NULL;
+    int failed =
+        ptxrt_device_open("gpu", &device, NULL) ||
+        ptxrt_buffer_wrap(device, PTXRT_MEMORY_DEVICE, PTXRT_BYTES, address, size, &buffer, NULL) ||
+        ptxrt_buffer_upload(buffer, 0, data, size, NULL, NULL) ||
+        ptxrt_device_wait(device, PTXRT_FOREVER, NULL);
+    ptxrt_release(buffer);
+    ptxrt_release(device);
+    return failed;
 }

@@ -10,27 +10,20 @@ benchmark(
   kwargs: test_options,
 )
 
-if is_variable('python_package')
-  python_baseline = shared_module(
-    'python_baseline',
-    'python_baseline.c',
-    dependencies: [ptxrt_dep, cuda_headers],
-    link_args: '-ldl',
-  )
-  benchmark(
-    'python',
-    python,
-    args: [files('python.py'), python_baseline, kernel_ptx['add']],
-    kwargs: python_test_options,
-  )
-endif
-
 if not windows and not meson.is_cross_build()
   c_baseline = shared_library(
     'c_baseline',
     'c_baseline.c',
     dependencies: [ptxrt_dep, cuda_headers, cc.find_library('dl', required: false)],
   )
+  if is_variable('python_package')
+    benchmark(
+      'python',
+      python,
+      args: [files('python.py'), c_baseline, kernel_ptx['add']],
+      kwargs: python_test_options,
+    )
+  endif
   if dotnet.found()
     benchmark(
       'csharp',

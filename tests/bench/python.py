@@ -31,7 +31,7 @@ u64 = ctypes.c_uint64
 
 def from_c():
     arguments = map(u64, (add.native, total.address, total.address, ones.address))
-    assert baseline.launch_many(*arguments, N, BATCH) == 0
+    assert baseline.baseline_add(*arguments, N, BATCH) == 0
 
 
 def from_ptxrt(add=add, total=total, ones=ones):
@@ -78,7 +78,9 @@ def measure_launches():
     times = {name: [] for name in contenders}
     for _ in range(ROUNDS):
         for name, run in contenders.items():
-            assert baseline.set_context(u64(0 if name == NO_CONTEXT else device.native)) == 0
+            assert (
+                baseline.baseline_set_context(u64(0 if name == NO_CONTEXT else device.native)) == 0
+            )
             total.fill(0)
             device.wait()
             start = time.perf_counter()
@@ -98,7 +100,8 @@ def measure_uploads():
     buffer = device.empty(array.shape, array.dtype)
 
     def upload_from_c():
-        assert baseline.upload(u64(array.ctypes.data), u64(array.nbytes), u64(buffer.address)) == 0
+        arguments = map(u64, (buffer.address, array.ctypes.data, array.nbytes))
+        assert baseline.baseline_upload_to(*arguments) == 0
 
     def upload_from_python():
         buffer.upload(array)
