@@ -16,5 +16,5 @@ test(
   'python',
   python,
   args: pytest_arguments + [meson.current_source_dir()],
-  kwargs: python_test_options + {'depends': python_package + python_kernels},
+  kwargs: python_test_options + {'depends': python_package + python_kernels + [ptxrt_command]},
 )

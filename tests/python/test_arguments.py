@@ -258,7 +258,10 @@ def test_bad_shapes_are_refused(module, options):
         module["launch_shape"](np.zeros(6, "int32"), **options)
 
 
-@pytest.mark.parametrize("options", [{"thread": 1}, {"threads": 1.0}, {"threads": 1, "stream": 5}])
-def test_bad_options_are_type_errors(module, options):
-    with pytest.raises(TypeError):
+@pytest.mark.parametrize(
+    "options",
+    [{"thread": 1}, {"threads": 1.0}, {"threads": (2, 2)}, {"grid": (1, 2 / 2)}, {"stream": 5}],
+)
+def test_bad_options_are_type_errors_that_name_them(module, options):
+    with pytest.raises(TypeError, match=next(iter(options))):
         module["launch_shape"](np.zeros(6, "int32"), **options)

@@ -51,6 +51,7 @@ def test_any_buffer_goes_in_and_out(device):
         (np.zeros(2, [("a", "<i4"), ("b", ">i4")]), "big-endian"),
         (np.zeros(2, object), "Python objects"),
         (np.zeros(2, np.longdouble), "long double"),
+        (np.zeros(2, "datetime64[s]"), "does not give its memory"),
     ],
 )
 def test_what_a_kernel_would_misread_is_refused(device, x, cause):
@@ -99,6 +100,57 @@ def test_an_upload_converts_only_what_fits(device, values, dtype):
 def test_an_upload_converts(device, values, dtype):
     found = device.upload(values, dtype).download()
     np.testing.assert_array_equal(found, np.array(values, dtype), strict=True)
+
+
+MASKED = np.ma.array([1, 2], "float32", mask=[False, True])
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda device, _: device.upload(MASKED),
+        lambda device, _: device.upload(MASKED, "float64"),
+        lambda device, _: device.upload([[MASKED]], "float32"),
+        lambda device, _: device.upload([1, np.ma.masked], "float32"),
+        lambda device, _: device.upload(np.ma.array(np.zeros(1, RECORD), mask=[(False, True)])),
+        lambda device, _: device.wrap(MASKED),
+        lambda device, _: device.empty(2, "float32").upload(MASKED),
+        lambda device, _: device.empty(2, "float32").download(MASKED),
+        lambda device, _: device.empty(2, "float32").fill(np.ma.masked),
+        lambda _, scale: scale(MASKED, 2, 2, threads=2),
+        lambda _, scale: scale(MASKED.data, MASKED[1], 2, threads=2),
+    ],
+)
+def test_masked_elements_are_refused(device, module, use):
+    with pytest.raises(ptxrt.InvalidError, match="masked elements"):
+        use(device, module["scale"])
+
+
+def test_a_mask_that_hides_nothing_does_no_harm(device):
+    assert device.upload(MASKED[:1]).download().tolist() == [1]
+
+
+def test_a_list_takes_the_buffer_s_type(device):
+    buffer = device.empty((2, 1), "int16")
+    buffer.upload([[1], [2.0]])
+    assert buffer.download().tolist() == [[1], [2]]
+    with pytest.raises(ptxrt.InvalidError, match="do not all fit"):
+        buffer.upload([1, 2.5])
+
+
+@pytest.mark.parametrize("memory", ["device", "pinned"])
+def test_uploading_a_buffer_copies_it(device, memory):
+    original = device.upload([1, 2, 3], "int32", memory=memory)
+    copy = device.upload(original[1:])
+    original.fill(0)
+    assert (copy.dtype, copy.memory, copy.download().tolist()) == ("int32", "device", [2, 3])
+
+
+def test_a_dtype_equals_numpy_s(device):
+    for dtype in (device.empty(1, "f32").dtype, device.upload(np.zeros(1, "f4")).dtype):
+        assert dtype == np.float32 and dtype == np.dtype("f4") and dtype in {"float32"}
+        assert not dtype != np.float32  # noqa: SIM202
+        assert all(dtype != other for other in (np.int32, RECORD, "int32", None, 4, object))
 
 
 def test_copies_neither_convert_nor_truncate(device):
@@ -154,7 +206,14 @@ def test_fill(device, dtype, value, expected):
 
 @pytest.mark.parametrize(
     ("dtype", "value"),
-    [("int8", 300), ("int32", 0.5), ("float16", 1e9), ("bool", 2), ("bool", "no")],
+    [
+        ("int8", 300),
+        ("int32", 0.5),
+        ("float16", 1e9),
+        ("bool", 2),
+        ("bool", "no"),
+        ("float32", np.complex64(1j)),
+    ],
 )
 def test_a_fill_must_fit(device, dtype, value):
     with pytest.raises(ptxrt.InvalidError, match="does not fit"):
@@ -175,6 +234,10 @@ def test_views_share_memory_and_keep_it_alive(device, module):
         rows[::2]
     with pytest.raises(ptxrt.InvalidError, match="shape"):
         rows.reshape(5)
+    assert (rows.reshape(-1).shape, rows.reshape((1, -1, 2)).shape) == ((4,), (1, 2, 2))
+    for shape in ((3, -1), (-1, -1), (0, -1), (-2, -1)):
+        with pytest.raises(ptxrt.InvalidError):
+            rows.reshape(shape)
 
 
 @pytest.mark.parametrize("memory", ["pinned", "managed"])
@@ -183,6 +246,12 @@ def test_the_host_reaches_pinned_and_managed_memory(device, module, memory):
     np.asarray(buffer)[:] = [[1, 2], [3, 4]]
     module["scale"](buffer, 2, 4, threads=4)
     assert memoryview(buffer).tolist() == [[2, 4], [6, 8]]
+
+
+def test_pinned_records_keep_their_fields(device):
+    buffer = device.zeros(2, RECORD, memory="pinned")
+    np.asarray(buffer)["g"] = [1, 2]
+    assert buffer.download().tolist() == [(0, 1), (0, 2)]
 
 
 def test_device_memory_has_no_memoryview(device):
@@ -212,7 +281,14 @@ def test_textures_and_surfaces(gpu, build):
         assert out == expected
     module["paint"](texture.surface, 7, grid=1, block=(2, 1))
     texture.download(texels)
-    assert texels.tolist() == [[7, 7, 2], [3, 4, 5]]
+    assert texels.tolist() == texture.download().tolist() == [[7, 7, 2], [3, 4, 5]]
+
+
+def test_a_texture_s_channels_come_last(gpu):
+    texels = np.arange(24, dtype="uint8").reshape(2, 3, 4)
+    texture = gpu.texture((2, 3), "uint8", channels=4)
+    texture.upload(texels)
+    np.testing.assert_array_equal(texture.download(), texels, strict=True)
 
 
 def test_the_cpu_device_has_no_textures(cpu):

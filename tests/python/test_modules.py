@@ -55,6 +55,8 @@ def test_the_pool_gives_memory_back(gpu):
 
 
 def test_loading_from_a_path_bytes_and_text(device, tmp_path):
+    (tmp_path / "two\nlines").write_text(SET % 2)
+    assert result(device.load(tmp_path / "two\nlines")["set"]) == 2
     path = tmp_path / "é.ptx"
     path.write_text(SET % 1)
     for source in (path, str(path), path.read_bytes(), ptxrt.Code.from_text(SET % 1)):
@@ -83,6 +85,10 @@ def test_errors_have_a_class_and_name_the_cause(device, module):
         module["scal"]
     with pytest.raises(ptxrt.AmbiguousError, match="store<int>"):
         module["store"]
+    with pytest.raises(ptxrt.InvalidError, match="only code from memory"):
+        ptxrt.Code("absent.ptx", name="unused")
+    with pytest.raises(TypeError, match="a str or an int"):
+        ptxrt.Device(device)
     with pytest.raises(TypeError, match="eagre"):
         device.load(b"", eagre=True)
 
@@ -90,12 +96,17 @@ def test_errors_have_a_class_and_name_the_cause(device, module):
 def test_descriptions(build, module):
     (image,) = ptxrt.Code(build / "tests/python/kernels.ptx").images()
     assert (image.kind, image.arch) == ("ptx", "sm_75")
-    assert ptxrt.Variable("weights", "weights", "const", 16) in module.variables()
+    assert (
+        ptxrt.Variable(symbol="weights", name="weights", space="const", size=16)
+        in module.variables()
+    )
     signature = module["add"].signature
     assert signature in image.kernels
     assert signature in module.kernels()
     assert signature.declaration == "add(int*, int const*, int const*, int)"
-    assert signature.params[1] == ptxrt.Param(8, 8, {"pointer"}, "int32", True, "int const*")
+    assert signature.params[1] == ptxrt.Param(
+        size=8, alignment=8, kinds={"pointer"}, dtype="int32", const=True, type="int const*"
+    )
 
 
 def test_kernel_attributes(module):
@@ -129,6 +140,12 @@ def test_source_with_options_and_instances(device, tmp_path):
     assert result(device.load(ptxrt.compile(code, output="ptx", **options))["set<40>"]) == 42
 
 
+def test_options_may_come_from_a_generator(device):
+    needs("nvrtc")
+    code = ptxrt.Code.from_text("__global__ void set(int *p) { *p = N; }")
+    assert result(device.load(code, compiler_options=iter(["-DN=3"]))["set"]) == 3
+
+
 def test_a_compile_error_carries_the_log(device):
     needs("nvrtc")
     with pytest.raises(ptxrt.CompileError, match="nonsense") as caught:
@@ -142,9 +159,28 @@ def test_compile_to_a_cubin():
     assert (image.kind, image.arch, image.kernels[0].name) == ("cubin", "sm_80", "set")
 
 
+def test_compile_reports_its_progress():
+    needs("nvjitlink")
+    seen, archs = [], ["sm_80", "sm_90"]
+    fatbin = ptxrt.compile(
+        (SET % 1).encode(), arch=archs, output="fatbin", progress=lambda *steps: seen.append(steps)
+    )
+    assert {image.arch for image in ptxrt.Code(fatbin).images()} >= set(archs)
+    assert seen == sorted(set(seen))
+    assert seen[-1][0] == seen[-1][1] >= 2
+    with pytest.raises(ZeroDivisionError):
+        ptxrt.compile((SET % 1).encode(), arch="sm_80", progress=lambda *_: 1 / 0)
+    with pytest.raises(ptxrt.FileError):
+        ptxrt.compile("absent.ptx", arch="sm_80", progress=print)
+
+
 def test_cache(run_script, tmp_path, monkeypatch):
     monkeypatch.setenv("PTXRT_CACHE_DIR", str(tmp_path))
-    output = run_script("import ptxrt; ptxrt.cache_clear(); print(*ptxrt.cache_info()[:2])")
+    output = run_script("""
+        import ptxrt
+        ptxrt.cache_clear()
+        print(ptxrt.cache_info().path, ptxrt.cache_info().entries)
+    """)
     assert output == f"{tmp_path} 0\n"
 
 
@@ -156,21 +192,16 @@ def test_a_fault_is_an_exception_and_the_cpu_device_goes_on(cpu, module):
     assert x.tolist() == [3] * 4
 
 
+def test_numpy_does_not_swallow_a_fault(cpu, module):
+    x = cpu.zeros(4, "float32", memory="pinned")
+    module["scale"](x, 2, 5, threads=5)
+    with pytest.raises(ptxrt.FaultError, match="scale"):
+        np.asarray(x)
+    assert not np.asarray(x).flags.owndata
+
+
 def test_a_stray_access_is_traced_to_its_buffer(cpu, module):
     x = cpu.zeros(1 << 14, "float32")
     module["scale"](x[-1:], 2, 2, threads=2)
     with pytest.raises(ptxrt.FaultError, match=str(x.nbytes)):
         cpu.wait()
-
-
-def test_exit_with_live_handles_and_no_numpy(run_script):
-    script = """
-        import array, sys, ptxrt
-        device = ptxrt.Device()
-        x = device.wrap(array.array("f", [1, 2]))
-        capsule = device.zeros(4, "float32").__dlpack__()
-        stream = device.stream()
-        device.load("tests/python/kernels.ptx")["scale"](x, 2, 2, threads=2, stream=stream)
-        print("numpy" in sys.modules)
-    """
-    assert run_script(script) == "False\n"

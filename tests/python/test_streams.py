@@ -3,6 +3,7 @@ import signal
 import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -44,12 +45,16 @@ def test_other_threads_run_during_a_wait(device, hold):
     assert released
 
 
-@pytest.mark.parametrize("wait", ["device", "stream", "event", "download", "upload", "launch"])
+@pytest.mark.parametrize(
+    "wait", ["device", "stream", "event", "download", "upload", "launch", "asarray"]
+)
 def test_ctrl_c_ends_a_wait(device, module, hold, wait):
     stream, x = device.stream(), np.zeros(1 << 16, "float32")
     buffer, scale = device.upload(x), module["scale"]
+    pinned = device.upload(x, memory="pinned")
     hold(stream)
     waits = {
+        "asarray": lambda: np.asarray(pinned),
         "device": device.wait,
         "stream": stream.wait,
         "event": device.event().record(stream).wait,
@@ -112,6 +117,18 @@ def test_an_exception_ends_a_capture(device, module):
         graph.launch()
     module["scale"](x, 2, 1, threads=1, stream=stream)
     assert x[0] == 2
+
+
+def test_an_empty_graph_gives_a_warning(device, module):
+    stream, x = device.stream(), device.zeros(1, "float32")
+    with pytest.warns(RuntimeWarning, match="stream="), stream.capture():
+        module["scale"](x, 2, 1, threads=1)
+
+
+@pytest.mark.parametrize("stream", [5, np.int64(5), SimpleNamespace(ptr=5), "default"], ids=repr)
+def test_a_stray_number_is_not_taken_for_a_stream(device, stream):
+    with pytest.raises(TypeError, match="not a stream"):
+        device.zeros(1, "int32", stream=stream)
 
 
 def test_a_graph_keeps_wrapped_memory_alive(device, module):

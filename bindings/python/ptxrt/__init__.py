@@ -1,9 +1,7 @@
 """Load precompiled CUDA kernels and call them, on a GPU or on the CPU."""
 
-from typing import Literal, Unpack
-
-from . import _core
 from . import typing as typing
+from ._compile import compile
 from ._core import (
     Buffer,
     Code,
@@ -74,13 +72,3 @@ __all__ = [
     "gpu_count",
     "probe",
 ]
-
-
-def compile(
-    *sources: typing.Source,
-    arch: str | None = None,
-    output: Literal["cubin", "fatbin", "ptx"] = "cubin",
-    **options: Unpack[typing.LoadOptions],
-) -> bytes:
-    """Compile and link ahead of time. `arch` is "sm_90", or for a fatbin "sm_80,sm_90"."""
-    return _core.compile(sources, arch, output, **options)

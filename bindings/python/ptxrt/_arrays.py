@@ -3,6 +3,8 @@
 NumPy is imported only by calls that make a NumPy array, so that it stays optional.
 """
 
+import contextlib
+import math
 import numbers
 import operator
 import struct
@@ -14,6 +16,22 @@ from ._errors import InvalidError
 DEFAULT_STREAM = 1
 UNKNOWN_STREAM = 0
 DL_CPU, DL_CUDA, DL_CUDA_HOST, DL_CUDA_MANAGED = 1, 2, 3, 13
+
+
+class DType(str):
+    """A type's name that equals NumPy's and PyTorch's objects for that type, as a dtype does."""
+
+    __hash__ = str.__hash__
+
+    def __eq__(self, other: object) -> bool:
+        try:
+            name = other if isinstance(other, str) else element(other)[2]
+        except (ImportError, TypeError, ValueError):
+            return False
+        return isinstance(name, str) and str.__eq__(self, name)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
 
 
 class ElementType(NamedTuple):
@@ -47,7 +65,7 @@ BYTES, BFLOAT16 = 0, 10
 # NumPy reads "i8" and "u8" as 8 bytes and the command reads them as 8 bits, so neither is taken.
 _AMBIGUOUS = ("i8", "u8")
 _BY_NAME = {
-    spelling: (index, struct.calcsize(row.format), row.name)
+    spelling: (index, struct.calcsize(row.format), DType(row.name))
     for index, row in enumerate(TYPES)
     for spelling in (row.name, row.short, *([] if index in (BYTES, BFLOAT16) else [row.typestr]))
     if spelling not in _AMBIGUOUS
@@ -68,7 +86,7 @@ def element(dtype: Any) -> tuple[int, int, Any]:
     found = numpy.dtype(dtype)
     if found.str in _BY_NAME:
         return _BY_NAME[found.str]
-    if found.kind not in "VS" or found.hasobject or not found.isnative or not found.itemsize:
+    if found.kind not in "VSU" or found.hasobject or not found.isnative or not found.itemsize:
         raise InvalidError(f"a device has no elements of {found!r}")
     return BYTES, found.itemsize, found
 
@@ -76,7 +94,7 @@ def element(dtype: Any) -> tuple[int, int, Any]:
 def dtype_of(source: Any, index: int, size: int) -> Any:
     """Buffer.dtype for an array whose elements have this ptxrt_type and size."""
     if index != BYTES or size == 1:
-        return TYPES[index].name
+        return DType(TYPES[index].name)
     dtype = getattr(source, "dtype", None)
     return dtype if getattr(dtype, "kind", None) in ("V", "S", "U") else f"V{size}"
 
@@ -93,9 +111,46 @@ def empty(shape: tuple[int, ...], dtype: Any) -> Any:
     return numpy.empty(shape, _numpy_dtype(dtype))
 
 
+def complete_shape(shape: Any, count: int) -> list[int]:
+    """`shape`, with a -1 replaced by what gives `count` elements, if anything does."""
+    extents = [operator.index(n) for n in (shape if hasattr(shape, "__len__") else [shape])]
+    if extents.count(-1) == 1 and (others := -math.prod(extents)) > 0:
+        extents[extents.index(-1)] = count // others
+    return extents
+
+
+def record_format(dtype: Any, size: int) -> bytes:
+    """How the buffer protocol describes elements that are not numbers."""
+    if getattr(dtype, "names", None):
+        import numpy
+
+        view = numpy.empty(1, dtype).data
+        # NumPy cannot read back every layout that it can describe.
+        with contextlib.suppress(RuntimeError, ValueError):
+            if numpy.asarray(view).dtype == dtype:
+                return view.format.encode()
+    return b"%ds" % size
+
+
+def check_unmasked(source: Any) -> None:
+    """A masked element holds some number, which every protocol hands over without the mask."""
+    masked: Any = sys.modules.get("numpy.ma")
+    if masked is None:
+        return
+    if isinstance(source, masked.MaskedArray) and b"\1" in masked.getmask(source).tobytes():
+        raise InvalidError(
+            "the array has masked elements, and a device has no masks. Use array.filled(value)."
+        )
+    if isinstance(source, list | tuple):
+        for item in source:
+            if not isinstance(item, int | float):
+                check_unmasked(item)
+
+
 def convert(source: Any, dtype: Any) -> Any:
     import numpy
 
+    check_unmasked(source)
     index, _, shown = element(dtype)
     if index == BFLOAT16:
         raise InvalidError("NumPy cannot convert to bfloat16: upload a PyTorch tensor of it")
@@ -157,9 +212,12 @@ def _pack_bfloat16(value: Any) -> bytes:
 def pack(index: int, value: Any) -> bytes:
     """The pattern that fills a buffer of this ptxrt_type with `value`."""
     row = TYPES[index]
+    check_unmasked(value)
     if isinstance(value, bytes) or (index == BYTES and not isinstance(value, numbers.Integral)):
         return bytes(memoryview(value))
-    if row.name == "bool" and value not in (0, 1):
+    # NumPy's complex numbers would give up their imaginary part with only a warning.
+    is_complex = isinstance(value, numbers.Complex) and not isinstance(value, numbers.Real)
+    if (row.name == "bool" and value not in (0, 1)) or (is_complex and len(row.format) == 1):
         raise InvalidError(f"{value!r} does not fit in bool")
     try:
         if index == BFLOAT16:
@@ -175,13 +233,18 @@ def stream_number(stream: Any) -> int:
     if hasattr(stream, "__cuda_stream__"):
         found = stream.__cuda_stream__
         return int((found() if callable(found) else found)[1])
-    # PyTorch and CuPy, before they had the protocol.
+    # PyTorch and CuPy, before they had the protocol. CuPy's events and memory have a `ptr` too.
     for name in ("cuda_stream", "ptr"):
-        if hasattr(stream, name):
+        if hasattr(stream, name) and (name != "ptr" or hasattr(stream, "wait_event")):
             return int(getattr(stream, name))
     if hasattr(stream, "__index__"):
         return operator.index(stream)
     raise TypeError(f"{type(stream).__name__} is not a stream")
+
+
+_SEQUENCE_HINT = (
+    ". Its values need a type: use Device.upload(values, dtype), or for a struct ctypes.Structure."
+)
 
 
 def _check_gpu(theirs: int | None, ours: int) -> None:
@@ -227,7 +290,7 @@ def describe(source: Any, gpu: int, stream: int) -> tuple[Any, int, Any]:
         raise InvalidError(f"the array is on a device of DLPack type {int(kind)}, not on CUDA")
     found = None if is_tensor else getattr(source, "__cuda_array_interface__", None)
     if kind is None and found is None:
-        hint = ". Use Device.upload(values, dtype)." if isinstance(source, list | tuple) else ""
+        hint = _SEQUENCE_HINT if isinstance(source, list | tuple) else ""
         raise TypeError(f"{type(source).__name__} is not a number, an array or a struct{hint}")
     _check_gpu(index, gpu)
     if is_tensor:

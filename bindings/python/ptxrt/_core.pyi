@@ -1,4 +1,6 @@
-from collections.abc import Mapping
+import os
+from array import array
+from collections.abc import Mapping, Sequence
 from types import GenericAlias
 from typing import Any, Generic, Literal, Self, TypeAlias, TypeVar, Unpack, final, overload
 
@@ -23,17 +25,32 @@ def gpu_count() -> int:
 def probe(component: Literal["driver", "ptx", "nvrtc", "nvjitlink"], /) -> Component:
     """Find a part of CUDA, or raise UnavailableError, which says what to install."""
 
-def cache_info() -> CacheInfo: ...
-def cache_clear() -> None: ...
+def cache_info() -> CacheInfo:
+    """Describe the cache of compiled code."""
+
+def cache_clear() -> None:
+    """Empty the cache of compiled code."""
+
 def compile(
-    sources: tuple[Source, ...], arch: str | None, output: str, /, **options: Unpack[LoadOptions]
+    sources: tuple[Source, ...],
+    arch: str | None,
+    output: str,
+    progress: array[int],
+    /,
+    **options: Unpack[LoadOptions],
 ) -> bytes: ...
 
 @final
 class Code:
     """PTX, a cubin, a fatbin, CUDA source or a host binary, read with no device."""
 
-    def __new__(cls, source: Source, /, *, name: str | None = None) -> Self:
+    def __new__(
+        cls,
+        source: str | os.PathLike[str] | bytes | bytearray | memoryview,
+        /,
+        *,
+        name: str | None = None,
+    ) -> Self:
         """Read a path or bytes. `name` is what messages call the bytes."""
 
     @staticmethod
@@ -46,7 +63,9 @@ class Code:
 
 @final
 class Device:
-    def __new__(cls, which: str | int | None = None) -> Self:
+    """A GPU, or the CPU device. Opening one that is already open gives the same object."""
+
+    def __new__(cls, which: str | int | None = None, /) -> Self:
         """Open "gpu", a GPU's number, "cpu", "auto" or "local-rank".
 
         The default is the variable PTXRT_DEVICE, else "gpu".
@@ -94,7 +113,9 @@ class Device:
     @overload
     def empty(
         self, shape: Shape, dtype: type[_T] | np.dtype[_T], *, memory: _Memory = "device"
-    ) -> Buffer[_T]: ...
+    ) -> Buffer[_T]:
+        """Allocate a buffer, whose contents are undefined."""
+
     @overload
     def empty(self, shape: Shape, dtype: object, *, memory: _Memory = "device") -> Buffer[Any]: ...
     @overload
@@ -105,7 +126,9 @@ class Device:
         *,
         memory: _Memory = "device",
         stream: _Stream = None,
-    ) -> Buffer[_T]: ...
+    ) -> Buffer[_T]:
+        """Allocate a buffer, and queue a fill with zeros."""
+
     @overload
     def zeros(
         self, shape: Shape, dtype: object, *, memory: _Memory = "device", stream: _Stream = None
@@ -113,14 +136,14 @@ class Device:
     @overload
     def upload(
         self,
-        source: NDArray[_T],
+        source: NDArray[_T] | Buffer[_T],
         /,
         dtype: None = None,
         *,
         memory: _Memory = "device",
         stream: _Stream = None,
     ) -> Buffer[_T]:
-        """Copy a host array to a new buffer, in C order."""
+        """Copy a host array, in C order, or a Buffer to a new buffer."""
 
     @overload
     def upload(
@@ -132,7 +155,7 @@ class Device:
         memory: _Memory = "device",
         stream: _Stream = None,
     ) -> Buffer[_T]:
-        """Convert values with NumPy, and copy them to a new buffer."""
+        """With a dtype, NumPy converts the values first. One that does not fit is refused."""
 
     @overload
     def upload(
@@ -175,6 +198,7 @@ class Device:
         self,
         to: Region | Texture | Array,
         source: Region | Texture | Array,
+        /,
         width: int,
         height: int = 1,
         depth: int = 1,
@@ -183,7 +207,7 @@ class Device:
     ) -> None:
         """Copy `width` bytes by `height` rows by `depth` slices."""
 
-    def stream(self, priority: int = 0) -> Stream:
+    def stream(self, *, priority: int = 0) -> Stream:
         """A new stream. A higher priority runs sooner."""
 
     def wrap_stream(self, stream: AnyStream | int, /) -> Stream:
@@ -191,7 +215,7 @@ class Device:
 
     def event(self) -> Event: ...
     def wait(self, timeout: float | None = None) -> None:
-        """Wait for all queued work, for at most `timeout` seconds."""
+        """Wait for all the work that ptxrt queued, for at most `timeout` seconds."""
 
     def done(self) -> bool: ...
     def trim(self) -> None:
@@ -202,6 +226,8 @@ class Device:
 
 @final
 class Module:
+    """Code that is loaded on a device. module[name] finds a kernel."""
+
     @property
     def device(self) -> Device: ...
     @property
@@ -211,7 +237,7 @@ class Module:
     def __getitem__(self, name: str, /) -> Kernel:
         """Find a kernel by its symbol or source name: "scale<float>", or "f(int*)"."""
 
-    def variable(self, name: str, /, dtype: object = ...) -> Buffer[Any]:
+    def variable(self, name: str, /, dtype: object = "bytes") -> Buffer[Any]:
         """A buffer over a __device__ or __constant__ variable; of bytes, unless given a dtype."""
 
     def kernels(self) -> tuple[Signature, ...]: ...
@@ -219,15 +245,17 @@ class Module:
     def reload(self) -> None:
         """Read the files again, and move the kernels to the new code. On failure the old stays."""
 
-    def expect(self, symbol: str, layout: str, /) -> Kernel:
-        """Find a kernel for a generated wrapper, and fail if the wrapper is stale."""
+    def expect(self, symbol: str, layout: str, /) -> None:
+        """For generated wrappers: fail if the kernel is gone or changed. Compiles nothing."""
 
 @final
 class Kernel:
+    """A kernel. Call it with its arguments, and threads= or grid= and block=."""
+
     def __call__(self, *args: Argument, **options: Unpack[LaunchOptions]) -> None:
         """Check the arguments against the kernel's signature, and queue it."""
 
-    def occupancy(self, block: int, shared: int = 0) -> int:
+    def occupancy(self, block: int, *, shared: int = 0) -> int:
         """How many such blocks can be resident on each of the device's processors."""
 
     @property
@@ -263,6 +291,8 @@ class Buffer(Generic[_T_co]):
         """A name such as "float32", "bytes" if untyped, or NumPy's dtype for records."""
 
     @property
+    def ndim(self) -> int: ...
+    @property
     def size(self) -> int: ...
     @property
     def itemsize(self) -> int: ...
@@ -274,8 +304,11 @@ class Buffer(Generic[_T_co]):
     def address(self) -> int:
         """The device address. Once it is taken, releasing the buffer waits for the GPU."""
 
-    def upload(self, source: Array, /, *, stream: _Stream = None) -> None:
-        """Copy from a host array, or queue a copy from a Buffer, of the same type and size."""
+    def upload(self, source: Array | Sequence[Any], /, *, stream: _Stream = None) -> None:
+        """Copy from a host array, or queue a copy from a Buffer, of the same type and size.
+
+        The values of a list or a tuple are converted, if they fit.
+        """
 
     @overload
     def download(self, out: None = None, *, stream: _Stream = None) -> NDArray[_T_co]:
@@ -288,7 +321,9 @@ class Buffer(Generic[_T_co]):
     def fill(self, value: Argument, /, *, stream: _Stream = None) -> None:
         """Queue a fill with a number, or with a pattern of 1, 2, 4, 8 or 16 bytes."""
 
-    def reshape(self, shape: Shape, /) -> Self: ...
+    def reshape(self, shape: Shape, /) -> Self:
+        """A view with another shape. One dimension may be -1, for whatever is left."""
+
     def tensor_map(self, box: Shape, *, swizzle: int = 0) -> bytes:
         """A TMA tensor map to pass as an argument. It does not keep the buffer alive."""
 
@@ -315,6 +350,8 @@ class Buffer(Generic[_T_co]):
 
 @final
 class Texture:
+    """A texture object, passed to kernels as a cudaTextureObject_t."""
+
     @property
     def device(self) -> Device: ...
     @property
@@ -324,10 +361,17 @@ class Texture:
         """The same array, passed to kernels as a cudaSurfaceObject_t."""
 
     def upload(self, source: Array, /, *, stream: _Stream = None) -> None: ...
-    def download(self, out: Array, /, *, stream: _Stream = None) -> None: ...
+    @overload
+    def download(self, out: None = None, *, stream: _Stream = None) -> NDArray[Any]:
+        """Copy every texel to `out`, or to a new NumPy array, with several channels last."""
+
+    @overload
+    def download(self, out: _Out, *, stream: _Stream = None) -> _Out: ...
 
 @final
 class Stream:
+    """A queue of work that runs in order."""
+
     @property
     def device(self) -> Device: ...
     @property
@@ -346,6 +390,8 @@ class Stream:
 
 @final
 class Event:
+    """A point in a stream's work."""
+
     @property
     def device(self) -> Device: ...
     @property
@@ -358,6 +404,8 @@ class Event:
 
 @final
 class Graph:
+    """Launches, copies and fills that were recorded by `with stream.capture()`."""
+
     @property
     def device(self) -> Device: ...
     def __enter__(self) -> Self: ...

@@ -1,5 +1,7 @@
 """One exception for each status of the C library."""
 
+import copy
+
 
 class Error(Exception):
     """What was asked, why it failed and what to do."""
@@ -85,6 +87,10 @@ def from_library(status: int, message: bytes, log: bytes, driver_code: int) -> E
     error.log = log.decode(errors="backslashreplace")
     error.driver_code = driver_code
     return error
+
+
+def duplicate(error: BaseException) -> BaseException:
+    return copy.copy(error)
 
 
 def blame(error: BaseException, kernel: str, index: int) -> None:

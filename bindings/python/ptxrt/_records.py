@@ -1,13 +1,18 @@
-"""Plain values that the extension takes and gives. None means that the file does not tell."""
+"""Plain values that the extension takes and gives. None means that the file does not tell.
 
-from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple
+They are not tuples, since a tuple that callers unpack can never gain a field.
+"""
+
+from collections.abc import Iterable
+from dataclasses import KW_ONLY, dataclass, fields
+from typing import Any, Literal
 
 from ._arrays import TYPES
 from ._errors import InvalidError
 
 
-class Param(NamedTuple):
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Param:
     """A kernel's parameter."""
 
     size: int
@@ -22,7 +27,8 @@ class Param(NamedTuple):
     """The C++ type, as "float const*"."""
 
 
-class Signature(NamedTuple):
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Signature:
     """A kernel as its file describes it."""
 
     symbol: str
@@ -37,7 +43,8 @@ class Signature(NamedTuple):
     required_cluster: tuple[int, int, int] | None
 
 
-class Variable(NamedTuple):
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Variable:
     """A __device__ or __constant__ variable."""
 
     symbol: str
@@ -46,7 +53,8 @@ class Variable(NamedTuple):
     size: int
 
 
-class Image(NamedTuple):
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Image:
     """One compilation of one source file for one chip."""
 
     kind: Literal["ptx", "cubin", "ltoir", "source"]
@@ -55,14 +63,16 @@ class Image(NamedTuple):
     variables: tuple[Variable, ...]
 
 
-class Component(NamedTuple):
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Component:
     """An optional part of CUDA that was found."""
 
     path: str
     version: tuple[int, int]
 
 
-class CacheInfo(NamedTuple):
+@dataclass(frozen=True, kw_only=True, slots=True)
+class CacheInfo:
     """The cache of compiled code. Sizes are in bytes."""
 
     path: str
@@ -71,10 +81,12 @@ class CacheInfo(NamedTuple):
     limit: int
 
 
-class Region(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Region:
     """One end of Device.copy_box: a Buffer, a Texture or a host array, and a place in it."""
 
     memory: Any
+    _: KW_ONLY
     x: int = 0
     """In bytes; y is in rows, and z in slices."""
     y: int = 0
@@ -85,21 +97,41 @@ class Region(NamedTuple):
     """Rows from slice to slice; the default is the box's height."""
 
 
+_RECORDS: dict[str, Any] = {
+    record.__name__: record
+    for record in (Param, Signature, Variable, Image, Component, CacheInfo, Region)
+}
+for _record in _RECORDS.values():
+    _record.__module__ = "ptxrt"
+
 _KINDS = ("integer", "float", "pointer", "struct")
 _LOAD_FLAGS = ("strict", "whole", "eager", "no_cache", "line_info", "check", "verbose")
 
 
+def make(name: str, *values: Any) -> Any:
+    """The record of that name, from its fields in order."""
+    record = _RECORDS[name]
+    return record(**{f.name: value for f, value in zip(fields(record), values, strict=True)})
+
+
 def make_param(
     size: int, alignment: int | None, kinds: int, element: int, const: int, name: str | None
-) -> Param:
+) -> Any:
     names = frozenset(kind for bit, kind in enumerate(_KINDS) if kinds >> bit & 1)
     dtype = TYPES[element].name if element > 0 else None
-    return Param(size, alignment or None, names, dtype, const == 1, name)
+    return make("Param", size, alignment or None, names, dtype, const == 1, name)
 
 
-def _lines(option: str, items: Sequence[str]) -> str | None:
+def region_fields(given: Any) -> tuple[Any, ...]:
+    """The fields of a Region, or of one over the whole of `given`."""
+    region = given if isinstance(given, Region) else Region(given)
+    return region.memory, region.x, region.y, region.z, region.pitch, region.rows
+
+
+def _lines(option: str, items: Iterable[str]) -> str | None:
     if isinstance(items, str):
         raise TypeError(f"{option} takes a list of strings, not one string")
+    items = list(items)
     if any("\n" in item for item in items):
         raise InvalidError(f"an item of {option} cannot hold a line break")
     return "\n".join(items) or None
@@ -112,7 +144,7 @@ def load_options(given: dict[str, Any] | None) -> tuple[int, int, int, str | Non
     level = options.pop("optimization", None)
     if level not in (None, 0, 1, 2, 3, 4):
         raise InvalidError(f"optimization is 0 to 4, not {level!r}")
-    fields = (
+    values = (
         flags,
         0 if level is None else level or -1,
         options.pop("max_registers", None) or 0,
@@ -121,4 +153,4 @@ def load_options(given: dict[str, Any] | None) -> tuple[int, int, int, str | Non
     )
     if options:
         raise TypeError(f"there is no load option {min(options)!r}: see ptxrt.typing.LoadOptions")
-    return fields
+    return values

@@ -6,6 +6,7 @@ python_package = []
 foreach name : [
   '__init__.py',
   '_arrays.py',
+  '_compile.py',
   '_core.pyi',
   '_errors.py',
   '_records.py',
@@ -28,8 +29,16 @@ python_library = not in_wheel ? ptxrt_shared : shared_library(
   install_dir: package_folder,
 )
 
+docstrings = custom_target(
+  input: ['../docstrings.py', '_core.pyi'],
+  output: 'docstrings.inc',
+  command: [python, '@INPUT@'],
+  capture: true,
+)
+
 python_package += shared_module(
   '_core',
+  docstrings,
   files(
     '../src/allocate.c',
     '../src/arguments.c',
@@ -39,6 +48,7 @@ python_package += shared_module(
     '../src/core.c',
     '../src/device.c',
     '../src/dlpack.c',
+    '../src/docstrings.c',
     '../src/export.c',
     '../src/graph.c',
     '../src/kernel.c',

@@ -6,6 +6,30 @@ The aliases name NumPy's types. NumPy is optional, so at run time each of them i
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, SupportsIndex, TypedDict
 
+__all__ = [
+    "AnyStream",
+    "Argument",
+    "Array",
+    "BoolPointer",
+    "Boolean",
+    "Complex64Pointer",
+    "Complex128Pointer",
+    "Float16Pointer",
+    "Float32Pointer",
+    "Float64Pointer",
+    "Int16Pointer",
+    "Int32Pointer",
+    "Int64Pointer",
+    "Integer",
+    "LaunchOptions",
+    "LoadOptions",
+    "Pointer",
+    "Real",
+    "Shape",
+    "Source",
+    "Struct",
+]
+
 if TYPE_CHECKING:
     import array
     import ctypes
@@ -76,12 +100,7 @@ if TYPE_CHECKING:
     Shape: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
     AnyStream: TypeAlias = Stream | _CudaStream | _TorchStream | _CuPyStream
 else:
-    Shape = AnyStream = Any
-
-    def __getattr__(name):
-        if name[0].isupper():
-            return Any
-        raise AttributeError(name)
+    globals().update({name: Any for name in __all__ if not name.endswith("Options")})
 
 
 class LaunchOptions(TypedDict, total=False):

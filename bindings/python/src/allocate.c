@@ -91,7 +91,16 @@ static PyObject *dtype_of(PyObject *object, const array *view) {
                                view->element.size);
 }
 
+static Buffer *duplicate(Device *self, Buffer *source, const char *memory, Stream *stream) {
+    Buffer *buffer = allocate(self, memory, source->element, source->dtype, &source->shape);
+    if (buffer && !buffer_copy(buffer, source, stream))
+        Py_CLEAR(buffer);
+    return buffer;
+}
+
 static Buffer *upload_new(Device *self, PyObject *object, const char *memory, Stream *stream) {
+    if (Py_IS_TYPE(object, buffer_type))
+        return duplicate(self, (Buffer *)object, memory, stream);
     array view;
     PyObject *dtype = array_open_host(object, self, false, &view) ? dtype_of(object, &view) : NULL;
     Buffer *buffer = dtype ? allocate(self, memory, view.element, dtype, &view.shape) : NULL;

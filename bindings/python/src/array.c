@@ -140,15 +140,43 @@ static bool open_foreign(PyObject *object, Device *device, Stream *stream, array
                                       : dlpack_read(description, out);
 }
 
+/* NumPy's masked arrays are a subclass that is written in Python. */
+static bool check_unmasked(PyObject *object) {
+    if (!(PyType_GetFlags(Py_TYPE(object)) & Py_TPFLAGS_HEAPTYPE))
+        return true;
+    PyObject *result = PyObject_CallMethod(py_arrays, "check_unmasked", "(O)", object);
+    Py_XDECREF(result);
+    return result != NULL;
+}
+
+static bool open_buffer(PyObject *object, array *out) {
+    if (!check_unmasked(object))
+        return false;
+    if ((out->owner = PyMemoryView_FromObject(object)))
+        return read_memoryview(object, out);
+    if (!PyErr_ExceptionMatches(PyExc_ValueError))
+        return false;
+    /* An array of dates, say, or a closed mmap. */
+    PyObject *type, *value, *traceback;
+    PyErr_Fetch(&type, &value, &traceback);
+    refuse("the array does not give its memory: %S", value);
+    Py_XDECREF(type);
+    Py_XDECREF(value);
+    Py_XDECREF(traceback);
+    return false;
+}
+
 bool array_open(PyObject *object, Device *device, Stream *stream, array *out) {
     *out = (array){0};
     bool ok;
     /* Some device arrays have the buffer protocol only to refuse it. */
     if (PyObject_CheckBuffer(object) && !PyObject_HasAttrString(object, "__cuda_array_interface__"))
-        ok = (out->owner = PyMemoryView_FromObject(object)) && read_memoryview(object, out);
+        ok = open_buffer(object, out);
     else
         ok = open_foreign(object, device, stream, out);
     Py_ssize_t size = ok ? shape_size(&out->shape, out->element.size) : -1;
+    if (size > 0 && !out->data)
+        return refuse("the array has a shape, but no memory");
     out->size = (uint64_t)size;
     /* Copying back would keep only the last of the results that share an element. */
     out->read_only |= size > 0 && !out->on_device && overlaps_itself(out);

@@ -4,7 +4,7 @@
 static void buffer_dealloc(PyObject *object) {
     Buffer *self = (Buffer *)object;
     PyObject *kept[] = {self->owner, (PyObject *)self->foreign_stream, self->dtype,
-                        self->root == self ? NULL : (PyObject *)self->root};
+                        self->export_error, self->root == self ? NULL : (PyObject *)self->root};
     if (self->owner)
         device_retire(self->device, self->owner, self->size);
     handle_dealloc(object);
@@ -35,7 +35,7 @@ static bool check_match(Buffer *self, const char *other, element item, uint64_t 
                   (unsigned long long)self->size, other, (unsigned long long)size);
 }
 
-static bool copy_buffer(Buffer *to, Buffer *from, Stream *stream) {
+bool buffer_copy(Buffer *to, Buffer *from, Stream *stream) {
     bool ok = check_writable(to) && check_match(to, "source", from->element, from->size) &&
               note_use(stream, to) && (to->device != from->device || note_use(stream, from));
     if (ok)
@@ -66,7 +66,7 @@ static bool copy(Buffer *self, PyObject *other, PyObject *given_stream, bool upl
     Stream *stream;
     if (!as_stream(to->device, given_stream, &stream))
         return false;
-    bool ok = between_buffers ? copy_buffer(to, upload ? (Buffer *)other : self, stream)
+    bool ok = between_buffers ? buffer_copy(to, upload ? (Buffer *)other : self, stream)
                               : copy_host(self, other, stream, upload);
     Py_XDECREF((PyObject *)stream);
     return ok;
@@ -75,9 +75,15 @@ static bool copy(Buffer *self, PyObject *other, PyObject *given_stream, bool upl
 static PyObject *buffer_upload(Buffer *self, PyObject *args, PyObject *keywords) {
     static char *names[] = {"", "stream", NULL};
     PyObject *source, *stream = NULL;
-    return none_if(
-        PyArg_ParseTupleAndKeywords(args, keywords, "O|$O:upload", names, &source, &stream) &&
-        copy(self, source, stream, true));
+    if (!PyArg_ParseTupleAndKeywords(args, keywords, "O|$O:upload", names, &source, &stream))
+        return NULL;
+    /* These have no element type that could differ from ours. */
+    PyObject *typed = PyList_Check(source) || PyTuple_Check(source)
+                          ? PyObject_CallMethod(py_arrays, "convert", "OO", source, self->dtype)
+                          : Py_NewRef(source);
+    bool ok = typed && copy(self, typed, stream, true);
+    Py_XDECREF(typed);
+    return none_if(ok);
 }
 
 static PyObject *buffer_download(Buffer *self, PyObject *args, PyObject *keywords) {
@@ -140,8 +146,11 @@ static PyObject *new_view(Buffer *self, const shape *dimensions, uint64_t offset
 
 static PyObject *buffer_reshape(Buffer *self, PyObject *asked) {
     shape dimensions;
+    PyObject *full = PyObject_CallMethod(py_arrays, "complete_shape", "On", asked,
+                                         (Py_ssize_t)self->size / self->element.size);
     Py_ssize_t size =
-        convert_shape(asked, &dimensions) ? shape_size(&dimensions, self->element.size) : -1;
+        full && convert_shape(full, &dimensions) ? shape_size(&dimensions, self->element.size) : -1;
+    Py_XDECREF(full);
     if (size < 0)
         return NULL;
     if ((uint64_t)size != self->size)
@@ -185,13 +194,14 @@ PyObject *shape_object(const shape *dimensions) {
     return tuple;
 }
 
-enum { SHAPE, DTYPE, SIZE, ITEM_SIZE, BYTE_COUNT, MEMORY, ADDRESS };
+enum { SHAPE, RANK, DTYPE, SIZE, ITEM_SIZE, BYTE_COUNT, MEMORY, ADDRESS };
 
 static PyObject *get_property(PyObject *object, void *closure) {
     static const char *const memories[] = {"device", "pinned", "managed"};
     Buffer *self = (Buffer *)object;
     switch (PROPERTY_KEY(closure)) {
     case SHAPE: return shape_object(&self->shape);
+    case RANK: return PyLong_FromLong(self->shape.rank);
     case DTYPE: return Py_NewRef(self->dtype);
     case SIZE: return PyLong_FromSsize_t((Py_ssize_t)self->size / self->element.size);
     case ITEM_SIZE: return PyLong_FromSsize_t(self->element.size);
@@ -223,12 +233,14 @@ static PyMethodDef methods[] = {
     KEYWORD_METHOD("__dlpack__", buffer_dlpack),
     METHOD("__dlpack_device__", buffer_dlpack_device, METH_NOARGS),
     METHOD("__class_getitem__", Py_GenericAlias, METH_O | METH_CLASS),
+    REDUCE_METHOD,
     {0},
 };
 
 static PyGetSetDef properties[] = {
     DEVICE_PROPERTY,
     PROPERTY("shape", get_property, NULL, SHAPE),
+    PROPERTY("ndim", get_property, NULL, RANK),
     PROPERTY("dtype", get_property, NULL, DTYPE),
     PROPERTY("size", get_property, NULL, SIZE),
     PROPERTY("itemsize", get_property, NULL, ITEM_SIZE),
@@ -240,7 +252,7 @@ static PyGetSetDef properties[] = {
 };
 
 static PyType_Slot slots[] = {
-    {Py_tp_doc, "A contiguous array on a device."},
+    DOC_SLOT,
     {Py_tp_dealloc, buffer_dealloc},
     {Py_tp_repr, buffer_repr},
     {Py_tp_methods, methods},

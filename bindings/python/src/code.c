@@ -36,7 +36,8 @@ PyObject *signature_object(const ptxrt_signature *signature) {
     if (!params)
         return NULL;
     return PyObject_CallMethod(
-        py_records, "Signature", "NNNNNNNNNN", text_object(ptxrt_signature_symbol(signature)),
+        py_records, "make", "sNNNNNNNNNN", "Signature",
+        text_object(ptxrt_signature_symbol(signature)),
         text_object(ptxrt_signature_name(signature)),
         text_object(ptxrt_signature_declaration(signature)), params,
         known_number(ptxrt_signature_get(signature, PTXRT_KERNEL_REGISTERS)),
@@ -59,11 +60,12 @@ PyObject *variable_list(const ptxrt_variable *const *variables, uint32_t count) 
     for (uint32_t i = 0; list && i < count; i++) {
         const ptxrt_variable *variable = variables[i];
         put_item(&list, i,
-                 PyObject_CallMethod(
-                     py_records, "Variable", "NNsK", text_object(ptxrt_variable_symbol(variable)),
-                     text_object(ptxrt_variable_name(variable)),
-                     ptxrt_variable_space(variable) == PTXRT_SPACE_CONST ? "const" : "global",
-                     (unsigned long long)ptxrt_variable_size(variable)));
+                 PyObject_CallMethod(py_records, "make", "sNNsK", "Variable",
+                                     text_object(ptxrt_variable_symbol(variable)),
+                                     text_object(ptxrt_variable_name(variable)),
+                                     ptxrt_variable_space(variable) == PTXRT_SPACE_CONST ? "const"
+                                                                                         : "global",
+                                     (unsigned long long)ptxrt_variable_size(variable)));
     }
     return list;
 }
@@ -83,7 +85,7 @@ static PyObject *image_object(const ptxrt_image *image) {
     PyObject *kernels = ok ? signature_list(signatures, kernel_count) : NULL;
     if (!kernels)
         return NULL;
-    return PyObject_CallMethod(py_records, "Image", "szNN", kinds[ptxrt_image_kind(image)],
+    return PyObject_CallMethod(py_records, "make", "sszNN", "Image", kinds[ptxrt_image_kind(image)],
                                ptxrt_image_arch(image), kernels,
                                variable_list(variables, variable_count));
 }
@@ -114,7 +116,7 @@ static Handle *code_from_path(PyObject *path) {
         return NULL;
     const char *text = PyBytes_AsString(encoded);
     ptxrt_code *code;
-    bool ok = !strchr(text, '\n') ||
+    bool ok = !PyUnicode_Check(path) || !strchr(text, '\n') ||
               refuse("a str is taken as a path, but this one has several lines. For PTX or CUDA "
                      "source in a string, use ptxrt.Code.from_text.");
     if (ok)
@@ -125,7 +127,9 @@ static Handle *code_from_path(PyObject *path) {
 
 static Handle *open_code(PyObject *source, PyObject *name) {
     if (!PyObject_CheckBuffer(source))
-        return code_from_path(source);
+        return name == Py_None || refuse("only code from memory takes a name: a file has its own")
+                   ? code_from_path(source)
+                   : NULL;
     Py_buffer view;
     if (PyObject_GetBuffer(source, &view, PyBUF_SIMPLE) < 0)
         return NULL;
@@ -160,15 +164,12 @@ static PyMethodDef methods[] = {
     METHOD("from_text", code_from_text, METH_VARARGS | METH_KEYWORDS | METH_STATIC),
     METHOD("images", code_images, METH_NOARGS),
     KEYWORD_METHOD("headers", code_headers),
+    REDUCE_METHOD,
     {0},
 };
 
 static PyType_Slot slots[] = {
-    {Py_tp_doc, "Device code from a path or from bytes, read with no device."},
-    {Py_tp_new, code_new},
-    {Py_tp_dealloc, handle_dealloc},
-    {Py_tp_methods, methods},
-    {0},
+    DOC_SLOT, {Py_tp_new, code_new}, {Py_tp_dealloc, handle_dealloc}, {Py_tp_methods, methods}, {0},
 };
 
 PyType_Spec code_spec = {"ptxrt.Code", sizeof(Handle), 0, SEALED, slots};

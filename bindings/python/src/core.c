@@ -43,13 +43,23 @@ void *handle_new(PyTypeObject *type, void *handle, Device *device) {
 void handle_dealloc(PyObject *object) {
     Handle *self = (Handle *)object;
     PyTypeObject *type = Py_TYPE(object);
-    /* Releasing memory that another library has seen waits for the device. */
-    PyThreadState *thread = PyEval_SaveThread();
-    ptxrt_release(self->handle);
-    PyEval_RestoreThread(thread);
+    const Device *device = device_of(self);
+    /* Some releases wait for the device. After Ctrl-C or a timeout, Python must still end. */
+    if (!device || !device->given_up || Py_IsInitialized()) {
+        PyThreadState *thread = PyEval_SaveThread();
+        ptxrt_release(self->handle);
+        PyEval_RestoreThread(thread);
+    }
     Py_XDECREF((PyObject *)self->device);
     PyObject_Free(self);
     Py_DECREF((PyObject *)type);
+}
+
+PyObject *handle_reduce(PyObject *self, PyObject *unused) {
+    return PyErr_Format(PyExc_TypeError,
+                        "cannot pickle or copy %R. Each process opens its own device and loads its "
+                        "own code; a Buffer's contents travel by download and upload.",
+                        self);
 }
 
 PyObject *handle_get_device(PyObject *self, void *closure) {
@@ -78,7 +88,7 @@ PyObject *known_number(int64_t value) {
     return value < 0 ? Py_NewRef(Py_None) : PyLong_FromLongLong(value);
 }
 
-static bool read_count(PyObject *object, uint64_t limit, uint64_t *out) {
+static bool read_count(const char *what, PyObject *object, uint64_t limit, uint64_t *out) {
     PyObject *number = PyNumber_Index(object);
     if (!number)
         return false;
@@ -87,14 +97,16 @@ static bool read_count(PyObject *object, uint64_t limit, uint64_t *out) {
     if (*out <= limit && (*out != UINT64_MAX || !PyErr_Occurred()))
         return true;
     PyErr_Clear();
-    return refuse("%R is not between 0 and %llu", object, (unsigned long long)limit);
+    return refuse("%s must be between 0 and %llu, not %R", what, (unsigned long long)limit, object);
 }
 
-int convert_u64(PyObject *object, void *out) { return read_count(object, UINT64_MAX, out); }
+int convert_u64(PyObject *object, void *out) {
+    return read_count("a size or an address", object, UINT64_MAX, out);
+}
 
 int convert_u32(PyObject *object, void *out) {
     uint64_t value;
-    if (!read_count(object, UINT32_MAX, &value))
+    if (!read_count("a count", object, UINT32_MAX, &value))
         return 0;
     *(uint32_t *)out = (uint32_t)value;
     return 1;
@@ -109,7 +121,7 @@ int convert_shape(PyObject *object, void *out) {
     bool ok = rank <= MAX_RANK || refuse("a shape has at most %d dimensions", MAX_RANK);
     for (Py_ssize_t i = 0; ok && i < rank; i++) {
         uint64_t extent = 0;
-        ok = read_count(PyTuple_GetItem(items, i), PY_SSIZE_T_MAX, &extent);
+        ok = read_count("a dimension", PyTuple_GetItem(items, i), PY_SSIZE_T_MAX, &extent);
         dimensions->extents[i] = (Py_ssize_t)extent;
     }
     dimensions->rank = (int)rank;
@@ -150,7 +162,7 @@ static PyObject *core_probe(PyObject *module, PyObject *args) {
         CALL(ok, ptxrt_probe(PTXRT_COMPONENT_DRIVER + index, &path, &version, &error));
     if (!ok)
         return NULL;
-    return PyObject_CallMethod(py_records, "Component", "N(ii)", text_object(path),
+    return PyObject_CallMethod(py_records, "make", "sN(ii)", "Component", text_object(path),
                                (int)version / 1000, (int)version % 1000 / 10);
 }
 
@@ -162,7 +174,7 @@ static PyObject *core_cache_info(PyObject *module, PyObject *unused) {
     if (!ok)
         return NULL;
     PyObject *info = PyObject_CallMethod(
-        py_records, "CacheInfo", "NKKK", text_object(ptxrt_blob_data(path)),
+        py_records, "make", "sNKKK", "CacheInfo", text_object(ptxrt_blob_data(path)),
         (unsigned long long)entries, (unsigned long long)size, (unsigned long long)limit);
     ptxrt_release(path);
     return info;
@@ -193,6 +205,7 @@ static bool fill_module(PyObject *module) {
         {&stream_type, &stream_spec}, {&event_type, &event_spec},   {&graph_type, &graph_spec},
     };
     for (size_t i = 0; i < sizeof types / sizeof *types; i++) {
+        document_type(types[i].spec);
         *types[i].type = (PyTypeObject *)PyType_FromSpec(types[i].spec);
         if (!*types[i].type || PyModule_AddType(module, *types[i].type) < 0)
             return false;
@@ -208,6 +221,7 @@ PyMODINIT_FUNC PyInit__core(void);
 PyMODINIT_FUNC PyInit__core(void) {
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "ptxrt._core", .m_size = -1,
                                      .m_methods = functions};
+    document_functions("ptxrt", functions);
     PyObject *module = PyModule_Create(&definition);
     if (module && !fill_module(module))
         Py_CLEAR(module);

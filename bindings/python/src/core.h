@@ -36,8 +36,9 @@ struct Device {
     /* Owners of wrapped memory whose buffers are gone, but which queued work may still use. They
      * are dropped after the next wait: waiting in a finalizer would break a stream capture. */
     PyObject *retired;
-    uint64_t retired_size;
+    uint64_t retired_count, retired_size, dropped_size; /* running totals */
     uint64_t queued, finished; /* calls that queued work, and how many of them a wait has seen */
+    const void *given_up;      /* what a wait left unfinished, until one sees it finish */
     Device *next;
 };
 
@@ -66,6 +67,7 @@ typedef struct Buffer {
     element element;
     int32_t memory;
     bool read_only;
+    PyObject *export_error; /* why the buffer protocol last failed to wait; see export.c */
     /* In the root: */
     PyObject *owner;        /* of wrapped memory */
     Stream *foreign_stream; /* the last that used it; the default stream does not wait for those */
@@ -89,14 +91,21 @@ extern PyTypeObject *code_type, *device_type, *module_type, *kernel_type, *buffe
 extern PyType_Spec code_spec, device_spec, module_spec, kernel_spec, buffer_spec, texture_spec,
     stream_spec, event_spec, graph_spec;
 
+static inline Device *device_of(Handle *self) {
+    return Py_IS_TYPE((PyObject *)self, device_type) ? (Device *)self : self->device;
+}
+
 #define SEALED (Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE)
 #define MADE_BY_METHODS (SEALED | Py_TPFLAGS_DISALLOW_INSTANTIATION)
 
-/* Rows of method and property tables. The stubs hold the documentation. */
+/* Rows of method and property tables. docstrings.c fills in the documentation. */
+#define DOC_SLOT                                                                                   \
+    { Py_tp_doc, NULL }
 #define AS_METHOD(function) ((PyCFunction)(void (*)(void))(function))
 #define METHOD(name, function, flags)                                                              \
     { name, AS_METHOD(function), flags, NULL }
 #define KEYWORD_METHOD(name, function) METHOD(name, function, METH_VARARGS | METH_KEYWORDS)
+#define REDUCE_METHOD METHOD("__reduce__", handle_reduce, METH_NOARGS)
 #define PROPERTY(name, get, set, key)                                                              \
     { name, get, set, NULL, (void *)(intptr_t)(key) }
 #define PROPERTY_KEY(closure) ((int32_t)(intptr_t)(closure))
@@ -129,6 +138,7 @@ static inline PyObject *none_if(bool ok) { return ok ? Py_NewRef(Py_None) : NULL
 /* A zeroed object that takes over `handle`, and releases it on failure. */
 void *handle_new(PyTypeObject *type, void *handle, Device *device);
 void handle_dealloc(PyObject *object);
+PyObject *handle_reduce(PyObject *self, PyObject *unused);
 PyObject *handle_get_device(PyObject *self, void *closure);
 PyObject *handle_get_native(PyObject *self, void *closure);
 
@@ -146,6 +156,11 @@ int convert_shape(PyObject *object, void *out);
 /* The place of `name` in a NULL-terminated list of what `what` may be, or -1. */
 int find_choice(const char *what, const char *name, const char *const *choices);
 
+/* ---- docstrings.c ---------------------------------------------------------------------------- */
+
+void document_functions(const char *owner, PyMethodDef *function);
+void document_type(PyType_Spec *spec);
+
 /* ---- code.c and module.c --------------------------------------------------------------------- */
 
 PyObject *signature_object(const ptxrt_signature *signature);
@@ -158,7 +173,7 @@ PyObject *code_headers(Handle *self, PyObject *args, PyObject *keywords);
 PyObject *device_load(Device *self, PyObject *sources, PyObject *keywords);
 PyObject *core_compile(PyObject *module, PyObject *args, PyObject *keywords);
 
-/* ---- wait.c, device.c, stream.c and graph.c--------------------------------------------------- */
+/* ---- wait.c, device.c, stream.c and graph.c -------------------------------------------------- */
 
 /* These waits end on Ctrl-C. `timeout` is seconds, or NULL or None for no limit. */
 bool wait_for(Handle *waitable, PyObject *timeout);
@@ -170,6 +185,8 @@ PyObject *handle_done(Handle *self, PyObject *unused);
 
 /* Keeps the owner of wrapped memory until queued work is done with it. */
 void device_retire(Device *device, PyObject *owner, uint64_t size);
+/* Drops what had been retired when retired_count and retired_size had these values. */
+void device_drop_retired(Device *device, uint64_t count, uint64_t size);
 /* Waits if much has been retired. Called before taking more memory. */
 bool device_bound_retired(Device *device);
 
@@ -236,6 +253,8 @@ Buffer *buffer_new(Device *device, ptxrt_buffer *handle, int32_t memory, element
 /* The bytes in an array of that shape, or -1 with an exception. */
 Py_ssize_t shape_size(const shape *dimensions, Py_ssize_t item_size);
 PyObject *shape_object(const shape *dimensions);
+/* Queues a copy between buffers of the same type and size. */
+bool buffer_copy(Buffer *to, Buffer *from, Stream *stream);
 /* Waits for the foreign stream that last used the buffer, unless it is `stream`. */
 bool buffer_wait_foreign(Buffer *self, Stream *stream);
 

@@ -23,10 +23,13 @@ static PyObject *adopt(ptxrt_device *handle) {
 }
 
 static PyObject *device_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
-    static char *names[] = {"which", NULL};
+    static char *names[] = {"", NULL};
     PyObject *which = Py_None, *encoded = NULL;
     if (!PyArg_ParseTupleAndKeywords(args, keywords, "|O:Device", names, &which))
         return NULL;
+    if (which != Py_None && !PyUnicode_Check(which) && !PyIndex_Check(which))
+        return PyErr_Format(PyExc_TypeError, "a device is chosen by a str or an int, not by %R",
+                            which);
     PyObject *text = which == Py_None ? PyUnicode_FromString("") : PyObject_Str(which);
     bool ok = text && convert_text(text, &encoded);
     const char *name = ok ? PyBytes_AsString(encoded) : NULL;
@@ -64,17 +67,34 @@ void device_retire(Device *device, PyObject *owner, uint64_t size) {
     PyObject *list = device->retired ? NULL : PyList_New(0);
     if (!device->retired)
         device->retired = Py_XNewRef(list);
-    if (!device->retired || PyList_Append(device->retired, owner) < 0)
+    if (device->retired && PyList_Append(device->retired, owner) == 0)
+        device->retired_count++;
+    else
         Py_INCREF(owner);
     Py_XDECREF(list);
     device->retired_size += size;
     PyErr_Restore(type, value, traceback);
 }
 
+void device_drop_retired(Device *device, uint64_t count, uint64_t size) {
+    Py_ssize_t held = device->retired ? PyList_Size(device->retired) : 0;
+    Py_ssize_t kept = (Py_ssize_t)(device->retired_count - count);
+    if (kept >= held)
+        return;
+    device->dropped_size = size;
+    /* The owners' finalizers may come back here. */
+    PyObject *list = Py_NewRef(device->retired);
+    if (kept == 0)
+        Py_CLEAR(device->retired);
+    else if (PyList_SetSlice(list, 0, held - kept, NULL) < 0)
+        PyErr_Clear();
+    Py_DECREF(list);
+}
+
 bool device_bound_retired(Device *device) {
     enum { MAX_OWNERS = 1024, MAX_SIZE = 256 << 20 };
-    if (!device->retired ||
-        (device->retired_size < MAX_SIZE && PyList_Size(device->retired) < MAX_OWNERS))
+    if (!device->retired || (device->retired_size - device->dropped_size < MAX_SIZE &&
+                             PyList_Size(device->retired) < MAX_OWNERS))
         return true;
     return wait_for_stream(device, NULL);
 }
@@ -145,6 +165,7 @@ static PyMethodDef methods[] = {
     METHOD("done", handle_done, METH_NOARGS),
     METHOD("trim", device_trim, METH_NOARGS),
     METHOD("cancel", device_cancel, METH_NOARGS),
+    REDUCE_METHOD,
     {0},
 };
 
@@ -167,7 +188,7 @@ static PyGetSetDef properties[] = {
 };
 
 static PyType_Slot slots[] = {
-    {Py_tp_doc, "A GPU or the CPU device: 'gpu', a number, 'cpu', 'auto' or 'local-rank'."},
+    DOC_SLOT,
     {Py_tp_new, device_new},
     {Py_tp_dealloc, device_dealloc},
     {Py_tp_repr, device_repr},

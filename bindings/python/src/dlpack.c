@@ -176,6 +176,10 @@ PyObject *buffer_dlpack(Buffer *self, PyObject *args, PyObject *keywords) {
                                      &device, &copy) ||
         (version != Py_None && !PyArg_Parse(version, "(ii)", &major, &minor)))
         return NULL;
+    /* A copy is made on the default stream. */
+    if ((device != Py_None || copy != Py_None) && self->root->foreign_stream &&
+        !buffer_hand_over(self, stream_number(NULL)))
+        return NULL;
     PyObject *result = PyObject_CallMethod(py_arrays, "to_lend", "OOO", self, device, copy);
     if (!result)
         return NULL;

@@ -3,12 +3,48 @@
 
 typedef struct exported_layout {
     Py_ssize_t strides[MAX_RANK];
-    char format[24];
+    char format[];
 } exported_layout;
 
-int buffer_export(PyObject *object, Py_buffer *view, int flags) {
+static exported_layout *describe_layout(Buffer *self) {
     static const char *const formats[PTXRT_BOOL + 1] = {"B", "b", "B", "h", "H", "i",  "I",  "q",
                                                         "Q", "e", "H", "f", "d", "Zf", "Zd", "?"};
+    PyObject *format =
+        self->element.type == PTXRT_BYTES && self->element.size > 1
+            ? PyObject_CallMethod(py_arrays, "record_format", "On", self->dtype, self->element.size)
+            : PyBytes_FromString(formats[self->element.type]);
+    if (!format)
+        return NULL;
+    size_t size = (size_t)PyBytes_Size(format) + 1;
+    exported_layout *layout = PyMem_Malloc(sizeof *layout + size);
+    if (layout) {
+        packed_strides(&self->shape, self->element.size, layout->strides);
+        memcpy(layout->format, PyBytes_AsString(format), size);
+    } else {
+        PyErr_NoMemory();
+    }
+    Py_DECREF(format);
+    return layout;
+}
+
+/* NumPy discards whatever the buffer protocol raises, and tries __array__. That would lose Ctrl-C
+ * or a kernel's fault, so __array__ raises it again. A copy has no traceback to hold the buffer. */
+static bool wait_to_export(Buffer *self) {
+    Py_CLEAR(self->export_error);
+    if (buffer_wait_foreign(self, NULL) && wait_for_stream(self->device, NULL))
+        return true;
+    PyObject *type, *value, *traceback;
+    PyErr_Fetch(&type, &value, &traceback);
+    PyErr_NormalizeException(&type, &value, &traceback);
+    PyObject *copy = PyObject_CallMethod(py_errors, "duplicate", "(O)", value);
+    PyObject *previous = self->export_error;
+    self->export_error = copy;
+    Py_XDECREF(previous);
+    PyErr_Restore(type, value, traceback);
+    return false;
+}
+
+int buffer_export(PyObject *object, Py_buffer *view, int flags) {
     Buffer *self = (Buffer *)object;
     view->obj = NULL;
     bool wants_fortran = (flags & PyBUF_F_CONTIGUOUS) == PyBUF_F_CONTIGUOUS && self->shape.rank > 1;
@@ -20,23 +56,14 @@ int buffer_export(PyObject *object, Py_buffer *view, int flags) {
         return -1;
     }
     char *host = ptxrt_buffer_host(self->handle);
-    if (!buffer_wait_foreign(self, NULL) || !wait_for_stream(self->device, NULL))
+    exported_layout *layout = wait_to_export(self) ? describe_layout(self) : NULL;
+    if (!layout)
         return -1;
-    exported_layout *layout = PyMem_Malloc(sizeof *layout);
-    if (!layout) {
-        PyErr_NoMemory();
-        return -1;
-    }
     PyBuffer_FillInfo(view, object, host ? host + self->offset : "", (Py_ssize_t)self->size, 0,
                       flags);
     view->internal = layout;
     if (!(flags & PyBUF_ND))
         return 0;
-    if (self->element.type == PTXRT_BYTES && self->element.size > 1)
-        snprintf(layout->format, sizeof layout->format, "%llds", (long long)self->element.size);
-    else
-        snprintf(layout->format, sizeof layout->format, "%s", formats[self->element.type]);
-    packed_strides(&self->shape, self->element.size, layout->strides);
     view->format = flags & PyBUF_FORMAT ? layout->format : NULL;
     view->itemsize = self->element.size;
     view->ndim = self->shape.rank;
@@ -53,6 +80,13 @@ PyObject *buffer_array(Buffer *self, PyObject *args, PyObject *keywords) {
     PyObject *dtype = NULL, *copy = NULL;
     if (!PyArg_ParseTupleAndKeywords(args, keywords, "|OO:__array__", names, &dtype, &copy))
         return NULL;
+    PyObject *lost = self->export_error;
+    if (lost) {
+        self->export_error = NULL;
+        PyErr_SetObject((PyObject *)Py_TYPE(lost), lost);
+        Py_DECREF(lost);
+        return NULL;
+    }
     if (copy == Py_False)
         return none_if(refuse("NumPy cannot reach device memory without a copy"));
     return PyObject_CallMethod((PyObject *)self, "download", NULL);

@@ -53,9 +53,16 @@ static PyObject *graph_exit(Graph *self, PyObject *args) {
     ptxrt_error *error = NULL;
     if (!PyArg_ParseTuple(args, "OOO:__exit__", &type, &value, &traceback))
         return NULL;
-    if (self->capturing && end_capture(self, type == Py_None, &error) != PTXRT_OK)
+    if (!self->capturing)
+        return Py_NewRef(Py_None);
+    if (end_capture(self, type == Py_None, &error) != PTXRT_OK)
         return raise_error(error);
-    return Py_NewRef(Py_None);
+    bool is_empty = self->handle && !PyList_Size(self->kernels) && !PyList_Size(self->uses);
+    return none_if(!is_empty ||
+                   PyErr_WarnEx(PyExc_RuntimeWarning,
+                                "the graph is empty: only calls with stream= that stream are "
+                                "recorded, and the others ran at once",
+                                1) == 0);
 }
 
 static void graph_dealloc(PyObject *object) {
@@ -85,11 +92,13 @@ static bool note_all(Stream *stream, PyObject *list) {
 static bool note_replay(Graph *self, Stream *stream) {
     if (!stream || !stream->owner)
         return true;
-    PyObject *list;
-    for (Py_ssize_t at = 0; PyDict_Next(self->replacements, &at, NULL, &list);)
-        if (!note_all(stream, list))
-            return false;
-    return note_all(stream, self->uses);
+    /* A copy, since noting a use may run a finalizer or another thread, and so set_args. */
+    PyObject *lists = PyDict_Values(self->replacements);
+    bool ok = lists && note_all(stream, self->uses);
+    for (Py_ssize_t i = 0; ok && i < PyList_Size(lists); i++)
+        ok = note_all(stream, PyList_GetItem(lists, i));
+    Py_XDECREF(lists);
+    return ok;
 }
 
 static PyObject *graph_launch(Graph *self, PyObject *args, PyObject *keywords) {
@@ -145,16 +154,14 @@ static PyMethodDef methods[] = {
     METHOD("__exit__", graph_exit, METH_VARARGS),
     KEYWORD_METHOD("launch", graph_launch),
     METHOD("set_args", graph_set_args, METH_FASTCALL),
+    REDUCE_METHOD,
     {0},
 };
 
 static PyGetSetDef properties[] = {DEVICE_PROPERTY, {0}};
 
 static PyType_Slot slots[] = {
-    {Py_tp_doc, "Launches, copies and fills that were recorded by `with stream.capture()`."},
-    {Py_tp_dealloc, graph_dealloc},
-    {Py_tp_methods, methods},
-    {Py_tp_getset, properties},
+    DOC_SLOT, {Py_tp_dealloc, graph_dealloc}, {Py_tp_methods, methods}, {Py_tp_getset, properties},
     {0},
 };
 

@@ -72,14 +72,24 @@ COLD static bool remember_names(PyObject *names) {
     return true;
 }
 
+COLD static bool refuse_extent(PyObject *name, PyObject *value, long long limit) {
+    if (PyIndex_Check(value))
+        return !PyErr_Occurred() &&
+               refuse("%U must be between 1 and %lld, not %R", name, limit, value);
+    PyErr_Clear();
+    return PyErr_Format(PyExc_TypeError, "%U takes %s, not %R", name,
+                        name == keywords[THREADS]
+                            ? "one integer (for more dimensions, give grid and block)"
+                            : "integers",
+                        value);
+}
+
 /* The library takes 0 as "not given", so a 0 from the caller must stop here. */
 static bool read_extent(PyObject *name, PyObject *value, long long limit, uint64_t *out) {
     int overflow;
     long long extent = PyLong_AsLongLongAndOverflow(value, &overflow);
     *out = (uint64_t)extent;
-    if (extent > 0 && extent <= limit)
-        return true;
-    return !PyErr_Occurred() && refuse("%U must be between 1 and %lld, not %R", name, limit, value);
+    return (extent > 0 && extent <= limit) || refuse_extent(name, value, limit);
 }
 
 static bool read_sequence(PyObject *name, PyObject *value, uint32_t out[3]) {
@@ -197,7 +207,7 @@ PyObject *kernel_new(Device *device, ptxrt_kernel *handle) {
 static PyObject *kernel_occupancy(Kernel *self, PyObject *args, PyObject *options) {
     static char *names[] = {"block", "shared", NULL};
     uint32_t block, shared = 0, blocks;
-    bool ok = PyArg_ParseTupleAndKeywords(args, options, "O&|O&:occupancy", names, convert_u32,
+    bool ok = PyArg_ParseTupleAndKeywords(args, options, "O&|$O&:occupancy", names, convert_u32,
                                           &block, convert_u32, &shared);
     if (ok)
         CALL(ok, ptxrt_kernel_occupancy(self->handle, block, shared, &blocks, &error));
@@ -230,6 +240,7 @@ static PyObject *kernel_repr(PyObject *self) {
 
 static PyMethodDef methods[] = {
     KEYWORD_METHOD("occupancy", kernel_occupancy),
+    REDUCE_METHOD,
     {0},
 };
 
@@ -252,7 +263,7 @@ static PyMemberDef members[] = {
 };
 
 static PyType_Slot slots[] = {
-    {Py_tp_doc, "A kernel. Call it with its arguments, and threads= or grid= and block=."},
+    DOC_SLOT,
     {Py_tp_dealloc, handle_dealloc},
     {Py_tp_call, kernel_call},
     {Py_tp_members, members},

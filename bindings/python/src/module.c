@@ -63,15 +63,19 @@ PyObject *core_compile(PyObject *module, PyObject *args, PyObject *keywords) {
     static const char *const outputs[] = {"cubin", "fatbin", "ptx", NULL};
     PyObject *sources;
     const char *archs, *output;
-    if (!PyArg_ParseTuple(args, "O!zs:compile", &PyTuple_Type, &sources, &archs, &output))
+    Py_buffer progress;
+    if (!PyArg_ParseTuple(args, "O!zsw*:compile", &PyTuple_Type, &sources, &archs, &output,
+                          &progress))
         return NULL;
     inputs given = {0};
     ptxrt_blob *code = NULL;
     int index = find_choice("the output", output, outputs);
     bool ok = index >= 0 && inputs_open(&given, sources, keywords);
     if (ok)
-        CALL(ok, ptxrt_compile(given.codes, given.count, archs, PTXRT_OUTPUT_CUBIN + index,
-                               &given.options, NULL, &code, &error));
+        CALL(ok, ptxrt_compile(
+                     given.codes, given.count, archs, PTXRT_OUTPUT_CUBIN + index, &given.options,
+                     progress.len == 2 * sizeof(uint32_t) ? progress.buf : NULL, &code, &error));
+    PyBuffer_Release(&progress);
     inputs_close(&given);
     PyObject *bytes =
         ok ? PyBytes_FromStringAndSize(ptxrt_blob_data(code), (Py_ssize_t)ptxrt_blob_size(code))
@@ -94,30 +98,29 @@ PyObject *code_headers(Handle *self, PyObject *args, PyObject *keywords) {
     return lines;
 }
 
-/* With a layout, the kernel must also have those parameters. */
-static PyObject *find_kernel(Handle *self, PyObject *name, const char *layout) {
+static PyObject *module_kernel(PyObject *object, PyObject *name) {
+    Handle *self = (Handle *)object;
     PyObject *encoded;
     if (!convert_text(name, &encoded))
         return NULL;
     const char *text = PyBytes_AsString(encoded);
     ptxrt_kernel *kernel;
     bool ok;
-    CALL(ok, layout ? ptxrt_module_expect_kernel(self->handle, text, layout, &kernel, &error)
-                    : ptxrt_module_get_kernel(self->handle, text, &kernel, &error));
+    CALL(ok, ptxrt_module_get_kernel(self->handle, text, &kernel, &error));
     Py_DECREF(encoded);
     return ok ? kernel_new(self->device, kernel) : NULL;
 }
 
-static PyObject *module_kernel(PyObject *self, PyObject *name) {
-    return find_kernel((Handle *)self, name, NULL);
-}
-
 static PyObject *module_expect(Handle *self, PyObject *args) {
-    PyObject *symbol;
+    PyObject *encoded;
     const char *layout;
-    if (!PyArg_ParseTuple(args, "Os:expect", &symbol, &layout))
+    if (!PyArg_ParseTuple(args, "O&s:expect", convert_text, &encoded, &layout))
         return NULL;
-    return find_kernel(self, symbol, layout);
+    const char *symbol = PyBytes_AsString(encoded);
+    bool ok;
+    CALL(ok, ptxrt_module_expect_kernel(self->handle, symbol, layout, NULL, &error));
+    Py_DECREF(encoded);
+    return none_if(ok);
 }
 
 static PyObject *variable_buffer(Handle *self, const char *name, element item, PyObject *dtype) {
@@ -189,6 +192,7 @@ static PyMethodDef methods[] = {
     METHOD("kernels", module_kernels, METH_NOARGS),
     METHOD("variables", module_variables, METH_NOARGS),
     METHOD("reload", module_reload, METH_NOARGS),
+    REDUCE_METHOD,
     {0},
 };
 
@@ -199,7 +203,7 @@ static PyGetSetDef properties[] = {
 };
 
 static PyType_Slot slots[] = {
-    {Py_tp_doc, "Code that is loaded on a device. module[name] finds a kernel."},
+    DOC_SLOT,
     {Py_tp_dealloc, handle_dealloc},
     {Py_tp_methods, methods},
     {Py_tp_getset, properties},

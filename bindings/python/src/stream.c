@@ -7,7 +7,7 @@ PyObject *device_stream(Device *self, PyObject *args, PyObject *keywords) {
     static char *names[] = {"priority", NULL};
     int priority = 0;
     ptxrt_stream *stream;
-    bool ok = PyArg_ParseTupleAndKeywords(args, keywords, "|i:stream", names, &priority);
+    bool ok = PyArg_ParseTupleAndKeywords(args, keywords, "|$i:stream", names, &priority);
     if (ok)
         CALL(ok, ptxrt_stream_create(self->handle, priority, &stream, &error));
     return ok ? handle_new(stream_type, stream, self) : NULL;
@@ -31,7 +31,7 @@ bool as_stream(Device *device, PyObject *object, Stream **out) {
     *out = NULL;
     if (!object || object == Py_None)
         return true;
-    if (PyLong_Check(object)) {
+    if (PyIndex_Check(object)) {
         PyErr_SetString(PyExc_TypeError, "a stream's number is not a stream: use wrap_stream");
         return false;
     }
@@ -111,13 +111,14 @@ static PyMethodDef stream_methods[] = {
     METHOD("wait_event", stream_wait_event, METH_VARARGS),
     METHOD("capture", stream_capture, METH_NOARGS),
     METHOD("__cuda_stream__", stream_protocol, METH_NOARGS),
+    REDUCE_METHOD,
     {0},
 };
 
 static PyGetSetDef properties[] = {DEVICE_PROPERTY, NATIVE_PROPERTY, {0}};
 
 static PyType_Slot stream_slots[] = {
-    {Py_tp_doc, "A queue of work that runs in order."},
+    DOC_SLOT,
     {Py_tp_dealloc, stream_dealloc},
     {Py_tp_methods, stream_methods},
     {Py_tp_getset, properties},
@@ -160,11 +161,12 @@ static PyMethodDef event_methods[] = {
     KEYWORD_METHOD("wait", handle_wait),
     METHOD("done", handle_done, METH_NOARGS),
     METHOD("seconds_since", event_seconds_since, METH_VARARGS),
+    REDUCE_METHOD,
     {0},
 };
 
 static PyType_Slot event_slots[] = {
-    {Py_tp_doc, "A point in a stream's work."},
+    DOC_SLOT,
     {Py_tp_dealloc, handle_dealloc},
     {Py_tp_methods, event_methods},
     {Py_tp_getset, properties},

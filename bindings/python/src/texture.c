@@ -74,6 +74,7 @@ PyObject *device_texture(Device *self, PyObject *args, PyObject *keywords) {
         (address && !read_address_modes(address, options.address, dimensions.rank)))
         return NULL;
     options.type = item.type;
+    options.channels += !options.channels; /* 0 is the library's default */
     options.flags = (linear ? PTXRT_TEXTURE_LINEAR_FILTER : 0) |
                     (coordinates ? PTXRT_TEXTURE_NORMALIZED_COORDINATES : 0) |
                     (values ? PTXRT_TEXTURE_NORMALIZED_VALUES : 0) |
@@ -106,19 +107,18 @@ static bool read_host_region(Device *device, PyObject *memory, bool writable, co
     if (!array_open_host(memory, device, writable, view))
         return false;
     if (!array_is_packed(view))
-        return refuse("the array must be contiguous, in C order; give its rows' spacing as pitch");
+        return refuse("the array must be contiguous, in C order; a Region gives its rows' spacing");
     region->host = view->data;
     return reach(region, box) <= view->size ||
            refuse("the box reaches past the array's %llu bytes", (unsigned long long)view->size);
 }
 
-/* `given` is a Region, or just its memory. */
-static bool read_region(Device *device, PyObject *given, bool writable, const uint64_t box[3],
+/* `fields` is from _records.region_fields. */
+static bool read_region(Device *device, PyObject *fields, bool writable, const uint64_t box[3],
                         Stream *stream, ptxrt_region *region, array *view) {
-    PyObject *memory = given;
+    PyObject *memory;
     region->struct_size = sizeof *region;
-    if (PyTuple_Check(given) &&
-        !PyArg_ParseTuple(given, "OO&O&O&O&O&", &memory, convert_u64, &region->x, convert_u64,
+    if (!PyArg_ParseTuple(fields, "OO&O&O&O&O&", &memory, convert_u64, &region->x, convert_u64,
                           &region->y, convert_u64, &region->z, convert_u64, &region->pitch,
                           convert_u64, &region->rows))
         return false;
@@ -139,24 +139,30 @@ static bool copy_box(Device *device, PyObject *to, PyObject *from, const uint64_
                      PyObject *given_stream) {
     ptxrt_region regions[2] = {{0}, {0}};
     array views[2] = {{0}, {0}};
+    PyObject *ends[2] = {to, from}, *fields[2] = {NULL, NULL};
     Stream *stream;
-    bool ok = as_stream(device, given_stream, &stream) &&
-              read_region(device, to, true, box, stream, &regions[0], &views[0]) &&
-              read_region(device, from, false, box, stream, &regions[1], &views[1]);
+    bool ok = as_stream(device, given_stream, &stream);
+    for (int i = 0; ok && i < 2; i++) {
+        fields[i] = PyObject_CallMethod(py_records, "region_fields", "(O)", ends[i]);
+        ok = fields[i] &&
+             read_region(device, fields[i], i == 0, box, stream, &regions[i], &views[i]);
+    }
     if (ok && (regions[0].host || regions[1].host))
         ok = wait_for_stream(device, stream);
     if (ok)
         CALL(ok, ptxrt_copy_box(&regions[0], &regions[1], box[0], box[1], box[2],
                                 stream_handle(stream), &error));
     device->queued++;
-    Py_XDECREF(views[0].owner);
-    Py_XDECREF(views[1].owner);
+    for (int i = 0; i < 2; i++) {
+        Py_XDECREF(views[i].owner);
+        Py_XDECREF(fields[i]);
+    }
     Py_XDECREF((PyObject *)stream);
     return ok;
 }
 
 PyObject *device_copy_box(Device *self, PyObject *args, PyObject *keywords) {
-    static char *names[] = {"to", "source", "width", "height", "depth", "stream", NULL};
+    static char *names[] = {"", "", "width", "height", "depth", "stream", NULL};
     PyObject *to, *from, *stream = NULL;
     uint64_t box[3] = {0, 1, 1};
     return none_if(PyArg_ParseTupleAndKeywords(args, keywords, "OOO&|O&O&$O:copy_box", names, &to,
@@ -184,25 +190,46 @@ static bool check_texels(Texture *self, PyObject *other, uint64_t size) {
                   (unsigned long long)view.size, ptxrt_type_name(type));
 }
 
-static PyObject *copy_whole(Texture *self, PyObject *args, PyObject *keywords, bool upload) {
-    static char *names[] = {"", "stream", NULL};
+static bool copy_whole(Texture *self, PyObject *other, PyObject *stream, bool upload) {
     const ptxrt_texture_options *options = &self->options;
     const uint64_t box[3] = {(uint64_t)options->width * options->channels *
                                  ptxrt_type_size(options->type),
                              Py_MAX(options->height, 1), Py_MAX(options->depth, 1)};
-    PyObject *other, *stream = NULL, *texture = (PyObject *)self;
-    return none_if(
-        PyArg_ParseTupleAndKeywords(args, keywords, "O|$O", names, &other, &stream) &&
-        check_texels(self, other, box[0] * box[1] * box[2]) &&
-        copy_box(self->device, upload ? texture : other, upload ? other : texture, box, stream));
+    PyObject *texture = (PyObject *)self;
+    return check_texels(self, other, box[0] * box[1] * box[2]) &&
+           copy_box(self->device, upload ? texture : other, upload ? other : texture, box, stream);
 }
 
 static PyObject *texture_upload(Texture *self, PyObject *args, PyObject *keywords) {
-    return copy_whole(self, args, keywords, true);
+    static char *names[] = {"", "stream", NULL};
+    PyObject *source, *stream = NULL;
+    return none_if(
+        PyArg_ParseTupleAndKeywords(args, keywords, "O|$O:upload", names, &source, &stream) &&
+        copy_whole(self, source, stream, true));
+}
+
+static PyObject *empty_texels(const ptxrt_texture_options *options) {
+    const uint32_t extents[] = {options->depth, options->height, options->width,
+                                options->channels > 1 ? options->channels : 0};
+    shape dimensions = {0};
+    for (int i = 0; i < 4; i++)
+        if (extents[i])
+            dimensions.extents[dimensions.rank++] = extents[i];
+    PyObject *dtype =
+        PyObject_CallMethod(py_arrays, "dtype_of", "Oii", Py_None, (int)options->type, 1);
+    return dtype ? PyObject_CallMethod(py_arrays, "empty", "NN", shape_object(&dimensions), dtype)
+                 : NULL;
 }
 
 static PyObject *texture_download(Texture *self, PyObject *args, PyObject *keywords) {
-    return copy_whole(self, args, keywords, false);
+    static char *names[] = {"out", "stream", NULL};
+    PyObject *given = Py_None, *stream = NULL;
+    if (!PyArg_ParseTupleAndKeywords(args, keywords, "|O$O:download", names, &given, &stream))
+        return NULL;
+    PyObject *out = given != Py_None ? Py_NewRef(given) : empty_texels(&self->options);
+    if (out && !copy_whole(self, out, stream, false))
+        Py_CLEAR(out);
+    return out;
 }
 
 static PyObject *get_surface(PyObject *object, void *closure) {
@@ -220,6 +247,7 @@ static void texture_dealloc(PyObject *object) {
 static PyMethodDef methods[] = {
     KEYWORD_METHOD("upload", texture_upload),
     KEYWORD_METHOD("download", texture_download),
+    REDUCE_METHOD,
     {0},
 };
 
@@ -231,7 +259,7 @@ static PyGetSetDef properties[] = {
 };
 
 static PyType_Slot slots[] = {
-    {Py_tp_doc, "A texture object, passed to kernels as a cudaTextureObject_t."},
+    DOC_SLOT,
     {Py_tp_dealloc, texture_dealloc},
     {Py_tp_methods, methods},
     {Py_tp_getset, properties},

@@ -8,7 +8,8 @@ enum { SLICE_MS = 50 };
 static ptxrt_status wait_once(Handle *waitable, int64_t milliseconds, ptxrt_error **error) {
     PyTypeObject *type = Py_TYPE((PyObject *)waitable);
     Device *device = type == device_type ? (Device *)waitable : NULL;
-    uint64_t queued = device ? device->queued : 0;
+    /* Other threads go on queuing work, which this wait need not cover. */
+    const Device before = device ? *device : (Device){0};
 
     PyThreadState *thread = PyEval_SaveThread();
     ptxrt_status status = device ? ptxrt_device_wait(waitable->handle, milliseconds, error)
@@ -17,10 +18,11 @@ static ptxrt_status wait_once(Handle *waitable, int64_t milliseconds, ptxrt_erro
                               : ptxrt_event_wait(waitable->handle, milliseconds, error);
     PyEval_RestoreThread(thread);
 
-    if (device && status == PTXRT_OK && device->queued == queued) {
-        device->finished = queued;
-        device->retired_size = 0;
-        Py_CLEAR(device->retired);
+    if (status != PTXRT_ERROR_TIMEOUT && (device || waitable->device->given_up == waitable))
+        device_of(waitable)->given_up = NULL;
+    if (device && status == PTXRT_OK) {
+        device->finished = Py_MAX(device->finished, before.queued);
+        device_drop_retired(device, before.retired_count, before.retired_size);
     }
     return status;
 }
@@ -48,6 +50,7 @@ bool wait_for(Handle *waitable, PyObject *timeout) {
         if (status != PTXRT_ERROR_TIMEOUT)
             return raise_error(error);
         ptxrt_release(error);
+        device_of(waitable)->given_up = waitable;
         if (PyErr_CheckSignals() < 0)
             return false;
         if (left <= SLICE_MS)

@@ -48,7 +48,8 @@ static void emit_kernel(FILE *out, const bind_kernel *kernel, size_t index) {
     for (uint32_t i = 0; i < kernel->param_count; i++)
         fprintf(out, "%s        arg%" PRIu32 ": %s\n", i ? "" : "\n", i,
                 kernel->params[i].description);
-    fprintf(out, "        \"\"\"\n        self.kernels[%" PRIu64 "](", (uint64_t)index);
+    fprintf(out, "        \"\"\"\n        (self._kernels[%" PRIu64 "] or self._find(%" PRIu64 "))(",
+            (uint64_t)index, (uint64_t)index);
     for (uint32_t i = 0; i < kernel->param_count; i++)
         fprintf(out, "arg%" PRIu32 ", ", i);
     fputs("**launch)\n", out);
@@ -77,32 +78,47 @@ static void emit_constants(FILE *out, const bind_module *module) {
         bind_write_escaped(out, kernel->symbol, strlen(kernel->symbol));
         fprintf(out, "\", \"%s\"),\n", kernel->layout);
     }
-    fputs("]\n", out);
+    /* Inside the class, a kernel may be named `list` or `int`. */
+    fputs("]\n_Kernels = list[ptxrt.Kernel | None]\n_Index = int\n", out);
     if (module->code)
         emit_code(out, module);
 }
 
 static void emit_class(FILE *out, const bind_module *module) {
-    fprintf(out,
-            "\n\nclass %s:\n"
-            "    \"\"\"Loads the kernels, and fails if they no longer match this file.\n\n"
-            "    The default `source` is %s.\n"
-            "    \"\"\"\n\n"
-            "    def __init__(\n"
-            "        self, device: ptxrt.Device, source: _t.Source | ptxrt.Module | None = None\n"
-            "    ) -> None:\n"
-            "        if source is None:\n"
-            "            source = %s\n"
-            "        self.module = source if isinstance(source, ptxrt.Module) else "
-            "device.load(source)\n"
-            "        self.kernels = [\n"
-            "            self.module.expect(_os.fsdecode(symbol), layout) for symbol, layout in "
-            "_EXPECTED\n"
-            "        ]\n",
-            module->identifier,
-            module->code ? "the embedded module" : "the module's file, beside this one",
-            module->code ? "ptxrt.Code(_CODE, name=_FILE)"
-                         : "_os.path.join(_os.path.dirname(__file__), _FILE)");
+    fprintf(
+        out,
+        "\n\nclass %s:\n"
+        "    \"\"\"Loads the module, and fails if it no longer matches this file.\n"
+        "\n"
+        "    The default `source` is %s.\n"
+        "    Each kernel is compiled at its first call, unless `eager` is set.\n"
+        "    \"\"\"\n"
+        "\n"
+        "    def __init__(\n"
+        "        self,\n"
+        "        device: ptxrt.Device,\n"
+        "        source: _t.Source | ptxrt.Module | None = None,\n"
+        "        **options: _Unpack[_t.LoadOptions],\n"
+        "    ) -> None:\n"
+        "        if source is None:\n"
+        "            source = %s\n"
+        "        if not isinstance(source, ptxrt.Module):\n"
+        "            source = device.load(source, **options)\n"
+        "        elif options or source.device is not device:\n"
+        "            raise ptxrt.InvalidError(\"a Module must be on this device, and takes no "
+        "options\")\n"
+        "        for symbol, layout in _EXPECTED:\n"
+        "            source.expect(_os.fsdecode(symbol), layout)\n"
+        "        self.module = source\n"
+        "        self._kernels: _Kernels = [None] * len(_EXPECTED)\n"
+        "\n"
+        "    def _find(self, index: _Index) -> ptxrt.Kernel:\n"
+        "        kernel = self._kernels[index] = self.module[_os.fsdecode(_EXPECTED[index][0])]\n"
+        "        return kernel\n",
+        module->identifier,
+        module->code ? "the embedded module" : "the module's file, beside this one",
+        module->code ? "ptxrt.Code(_CODE, name=_FILE)"
+                     : "_os.path.join(_os.path.dirname(__file__), _FILE)");
     for (size_t i = 0; i < module->kernel_count; i++)
         emit_kernel(out, &module->kernels[i], i);
 }
@@ -126,6 +142,6 @@ const bind_language bind_python = {
     .pascal_class = true,
     .reserved = "False None True and as assert async await break class continue def del elif else "
                 "except finally for from global if import in is lambda nonlocal not or pass raise "
-                "return try while with yield module kernels isinstance",
+                "return try while with yield module",
     .emit = emit,
 };
