@@ -2,6 +2,7 @@
 the root of the build folder."""
 
 import importlib.util
+import json
 import os
 import re
 import runpy
@@ -73,10 +74,79 @@ def test_c_embeds_a_binary_module():
     assert list(map(float, run("./program").split())) == TYPED_RESULTS
 
 
+def test_c_from_cuda_source():
+    if not json.loads(run(COMMAND, "devices", "--json"))["nvrtc"]["found"]:
+        pytest.skip("needs NVRTC")
+    Path("add.cu").write_text(
+        "template <class T> __global__ void add(T *c, const T *a, const T *b, int n) {\n"
+        "    if (threadIdx.x < n) c[threadIdx.x] = a[threadIdx.x] PLUS b[threadIdx.x];\n}\n"
+    )
+    bind(Path("add.cu").resolve(), "c", "add.h", "--embed", "-DPLUS=+", "--instance=add<int>")
+    Path("add.cu").unlink()
+    code = re.search(r"```c\n(.*?)```", (ROOT / "docs/bind.md").read_text(), re.DOTALL)[1]
+    Path("example.c").write_text(code.replace("add_kernels_add", "add_kernels_add_int"))
+    compile_c("example.c")
+    assert run("./program") == "2 4 6\n"
+
+
+def test_c_that_the_first_release_generated_still_works():
+    compile_c(HERE / "use_typed.c", "-std=c99", f"-I{HERE}/released")
+    assert list(map(float, run("./program", INPUTS / "typed.ptx").split())) == TYPED_RESULTS
+    compile_c(HERE / "use_released.c", "-std=c99", HERE / "released/set_ptx.c")
+    assert run("./program") == "7 8\n"
+
+
+def test_c_compiles_each_kernel_at_its_first_launch_from_any_thread():
+    Path("lazy.ptx").write_text(
+        ".version 7.0\n.target sm_75\n.address_size 64\n"
+        ".entry count(.param .u64 .ptr to) {\n"
+        ".reg .b64 p; ld.param.u64 p, [to]; red.add.u32 [p], 1; ret;\n}\n"
+        ".entry broken() { frob; ret; }\n"
+    )
+    bind(Path("lazy.ptx").resolve(), "c", "lazy.h", "--embed")
+    compile_c(HERE / "use_lazy.c", "-pthread")
+    count, message = run("./program").split("\n", 1)
+    assert count == "8"
+    assert "frob" in message
+
+
+@pytest.mark.parametrize("language", ["c", "c++"])
+def test_c_suits_msvc(language):
+    bind("typed.ptx", "c", "typed.h", "--embed")
+    Path("use.c").write_text('#include "typed.h"\n')
+    declared = 'extern "C" ' * (language == "c++")
+    Path("intrin.h").write_text(
+        f"{declared}void *_InterlockedCompareExchangePointer(void *volatile *, void *, void *);\n"
+    )
+    target = ["--target=x86_64-pc-windows-msvc", "-ffreestanding", f"-I{ROOT}/tests/header/msvc"]
+    compile_c(
+        "use.c", *target, "-fsyntax-only", "-Qunused-arguments", "-x", language, compiler="clang"
+    )
+
+
+def test_c_names_stay_clear_of_the_standard_ones():
+    standard = ["-std=c11", "-D_POSIX_C_SOURCE=200809L"]
+    headers = ["inttypes", "signal", "stdatomic", "stddef", "stdio", "stdlib", "time", "wchar"]
+    includes = "".join(f"#include <{header}.h>\n" for header in [*headers, "assert"])
+    Path("all.c").write_text(includes)
+    names = set(re.findall(r"\b([a-z]\w*)_t\b", run("cc", *standard, "-E", "all.c")))
+    assert "size" in names
+    Path("k.ptx").write_text(
+        ".version 7.0\n.target sm_50\n.address_size 64\n.entry assert() {ret;}"
+    )
+    for name in sorted(names | {"static", "atomic"}):
+        bind(Path("k.ptx").resolve(), "c", f"{name}.inc", "--name", name)
+        includes += f'#include "{name}.inc"\n'
+    Path("all.c").write_text(includes)
+    compile_c("all.c", *standard, "-fsyntax-only")
+    assert "size_kernels_load(" in Path("size.inc").read_text()
+    assert "time_step_load(" in bind("typed.ptx", "c", "typed.h", "--name", "time_step")
+
+
 def test_c_notices_that_it_is_stale():
     bind("typed.ptx", "c", "typed.h")
     compile_c(HERE / "use_typed.c")
-    assert re.search("plain.*stale", run("./program", INPUTS / "changed.ptx", status=1))
+    assert re.search("wrapper is stale.*plain", run("./program", INPUTS / "changed.ptx", status=1))
     assert re.search("wrapper is stale.*add", run("./program", INPUTS / "removed.ptx", status=1))
 
 
@@ -98,7 +168,7 @@ def test_c_reaches_every_awkward_kernel():
         f"if ({name}(&k, &one, b{', 0' * ('arg1' in rest)}, NULL) ||"
         " ptxrt_device_wait(d, -1, NULL))"
         ' { return 1; }\nprintf("%d ", *(int *)ptxrt_buffer_host(b));\n'
-        for name, rest in re.findall(r"(\w+)\(\n    const awkward_kernels_t([^{]*)", header)
+        for name, rest in re.findall(r" (awkward_\w+)\(\n    awkward_kernels_t([^{]*)", header)
     )
     Path("all.c").write_text(f"""#include "awkward.h"
         #include <stdio.h>
@@ -224,7 +294,7 @@ def test_a_file_s_name_stays_text(name):
         (["typed.ptx", "--lang", "c"], 2, "-o"),
         (["--lang", "c", "-o", "out"], 2, "one file"),
         (["absent.ptx", "--lang", "c", "-o", "out"], 1, "absent.ptx"),
-        (["typed.cu", "--lang", "c", "-o", "out"], 1, "compile it first"),
+        (["typed.cu", "--lang", "c", "-o", "out", "-DCHANGED"], 2, "--embed"),
         (["typed.ptx", "--lang", "c", "-o", "out", "--kernel", "sub"], 1, "'sub'"),
         (["typed.ptx", "--lang", "c", "-o", "./typed.ptx"], 1, "typed.ptx"),
     ],
@@ -251,3 +321,11 @@ def test_the_documentation(language):
         compile_c("example.c")
     command = ["./program"] if language == "c" else [sys.executable, "example.python"]
     assert "2 4 6" in run(*command)
+
+
+def test_the_program_on_the_page_for_c():
+    shutil.copy(BUILD / "ptx/add.ptx", ".")
+    code = re.search(r"```c\n(.*?)```", (ROOT / "docs/c.md").read_text(), re.DOTALL)[1]
+    Path("example.c").write_text(code)
+    compile_c("example.c", "-std=c99")
+    assert run("./program") == "2 4 6\n"

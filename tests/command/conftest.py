@@ -67,6 +67,15 @@ def ptxrt():
     return Ptxrt()
 
 
+@pytest.fixture
+def stand_in():
+    """The command with the stand-in driver in the real one's place."""
+    copy = Ptxrt()
+    program = BUILD / "tests/command/with_stand_in"
+    copy.command = [*COMMAND[:-1], f"{program}.exe" if copy.windows else str(program)]
+    return copy
+
+
 @pytest.fixture(scope="session")
 def installation():
     return Ptxrt().json("devices")

@@ -36,12 +36,24 @@ command_fixtures += executable(
   link_args: command_link_args,
 )
 
-foreach name : ['arguments', 'build', 'inspect', 'npy', 'run', 'source', 'stand_in', 'usage']
+foreach name : [
+  'arguments',
+  'build',
+  'frozen',
+  'inspect',
+  'manuals',
+  'npy',
+  'outputs',
+  'run',
+  'source',
+  'stand_in',
+  'usage',
+]
   test(
     'command_' + name,
     test_python,
     args: [pytest_args, files('test_@0@.py'.format(name))],
-    depends: [ptxrt_command, command_fixtures],
+    depends: [ptxrt_command, command_fixtures, kernel_ptx['add']],
     suite: 'command',
     kwargs: command_test_options,
   )

@@ -146,3 +146,24 @@ def test_numpy_file_with_a_raw_name_is_not_misread(ptxrt):
     with open("a.bin", "wb") as file:
         np.save(file, np.zeros(4, np.float32))
     ptxrt.fails(1, "run kernels.ptx " + KEEP + "in:f32=a.bin", "a.bin is a NumPy file")
+
+
+def test_struct_fields_are_laid_out_as_in_c(ptxrt):
+    record = np.array((-1, 0.5, 513, True), np.dtype("i1, f8, u2, ?", align=True))
+    Path("copy.ptx").write_text(
+        ".version 7.0\n.target sm_75\n.address_size 64\n"
+        ".entry copy(.param .u64 to, .param .align 8 .b8 from[24]) {\n.reg .b64 p, v;\n"
+        "ld.param.u64 p, [to];\n"
+        + "".join(f"ld.param.u64 v, [from+{i}]; st.u64 [p+{i}], v;\n" for i in (0, 8, 16))
+        + "ret;\n}\n"
+    )
+    line = "run copy.ptx copy --threads 1 --save 0=a.bin out:u8:24 struct:i8:-1,f64:0.5"
+    ptxrt(line + ",u16:513,bool:true")
+    assert np.fromfile("a.bin", record.dtype).tolist() == [record.tolist()]
+    ptxrt.fails(1, line, "16 bytes", "24")
+
+
+def test_an_endless_raw_input_is_refused(ptxrt, posix):
+    Path("z.bin").symlink_to("/dev/zero")
+    ptxrt.fails(1, "run kernels.ptx " + KEEP + "in:u8=z.bin", "z.bin", "256 MiB")
+    ptxrt.fails(1, "run kernels.ptx " + KEEP + "in:u8:4=z.bin", "z.bin has at least", "needs 4")

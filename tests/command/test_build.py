@@ -37,6 +37,14 @@ def test_compile_to_a_fatbin(ptxrt, nvjitlink):
     assert {image["arch"] for image in images if image["kind"] == "cubin"} == {"sm_80", "sm_90"}
 
 
+def test_a_compute_target_adds_ptx_to_a_fatbin(ptxrt, nvjitlink):
+    ptxrt("compile kernels.ptx --arch sm_90,compute_75 -o both")
+    ptxrt("compile kernels.ptx --arch compute_75 -o one")
+    for name, held in {"both": {"cubin sm_90", "ptx sm_75"}, "one": {"ptx sm_75"}}.items():
+        assert {f"{i['kind']} {i['arch']}" for i in ptxrt.json("list", name)["images"]} == held
+        assert ptxrt(f"run {name} wa --threads 1 inout:i32=1 in:i32=2 1") == "arg0: 3\n"
+
+
 @pytest.mark.parametrize("name", ["out.cubin", "out.fatbin"])
 def test_compiled_code_runs(ptxrt, gpu, name):
     ptxrt(f"compile kernels.ptx --arch {gpu['arch']} -o {name}")
@@ -80,6 +88,7 @@ def test_output_never_replaces_the_input(ptxrt, line):
     [
         ("kernels.ptx", "kernels.ptx", "kernels_ptx"),
         ("kernels.cubin", "int", "int_module"),
+        ("kernels.cubin", "size.t", "module_size_t"),
         ("kernels.obj", "3d; é.o", "module_3d_____o"),
     ],
 )

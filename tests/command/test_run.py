@@ -100,6 +100,12 @@ def test_set(ptxrt):
     ptxrt.fails(1, "run kernels.ptx " + line + "coeff:f32=1", "kernels.ptx", "coeff")
 
 
+def test_get(ptxrt):
+    line = "keep --threads 1 null --get ns::calls:i32 --set ns::calls:i32=-1 --get coef:f64"
+    assert ptxrt.run(line) == "ns::calls: -1\ncoef: 0 0\n"
+    ptxrt.fails(1, "run kernels.ptx keep --threads 1 null --get calls:f64", "4 bytes", "f64")
+
+
 def test_inputs_are_overwritten_only_by_save(ptxrt):
     np.save("a.npy", np.int32([1, 2, 3]))
     line = "wa --threads 3 inout=a.npy in=a.npy 3 "

@@ -1,17 +1,13 @@
 """What the command says about GPUs, with the stand-in driver in the real one's place."""
 
-from pathlib import Path
-
 import pytest
 
-PROGRAM = Path("tests/command/with_stand_in").resolve()
 RUN = "run kernels.ptx keep --device 1 --threads 1 null "
 
 
 @pytest.fixture
-def ptxrt(ptxrt):
-    ptxrt.command = [*ptxrt.command[:-1], f"{PROGRAM}.exe" if ptxrt.windows else str(PROGRAM)]
-    return ptxrt
+def ptxrt(stand_in):
+    return stand_in
 
 
 def test_devices_shows_the_driver_and_the_watchdog(ptxrt):

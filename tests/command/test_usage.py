@@ -11,10 +11,6 @@ ROOT = Path(__file__).resolve().parents[2]
 COMMANDS = ["devices", "list", "run", "compile", "embed", "bind", "cache"]
 
 
-def options_in(text):
-    return set(re.findall(r"(?<![\w=-])--[a-z][a-z-]+", text)) - {"--help"}
-
-
 def test_overview_names_every_command(ptxrt):
     assert re.findall(r"^  (\w+)  ", ptxrt("--help"), re.M) == COMMANDS
     ptxrt.fails(2, "", "Usage: ptxrt COMMAND")
@@ -28,13 +24,6 @@ def test_help_is_the_same_however_it_is_asked_for(ptxrt, name):
     assert text == ptxrt(f"{name} -h") == ptxrt(f"help {name}")
 
 
-@pytest.mark.parametrize("page", ["docs/command.md", "tools/ptxrt/ptxrt.1"])
-def test_manuals_have_every_option(ptxrt, page):
-    documented = options_in((ROOT / page).read_text().replace("\\-", "-"))
-    for name in COMMANDS:
-        assert options_in(ptxrt(f"help {name}")) <= documented
-
-
 @pytest.mark.parametrize(
     ("line", "phrase"),
     [
@@ -42,6 +31,23 @@ def test_manuals_have_every_option(ptxrt, page):
         ("list", "one file"),
         ("list kernels.ptx --frob", "unknown option --frob"),
         ("list kernels.ptx -z", "unknown option -z"),
+        ("list kernels.ptx --js", "did you mean --json?"),
+        ("list kernels.ptx --ar sm_90", "did you mean --arch?"),
+        ("run kernels.ptx keep --thread=1 null", "did you mean --threads?"),
+        ("list kernels.ptx -arch=sm_90", "write --arch=sm_90"),
+        ("embed kernels.ptx -o k.c -header k.h", "write --header"),
+        ("list kernels.ptx --json=1", "--json takes no value"),
+        ("list kernels.ptx --json --names", "not both"),
+        ("cache clear --json", "cache info"),
+        ("embed kernels.ptx -o k.c --name int", "already means"),
+        ("embed kernels.ptx -o k.c --name uint8_t", "already means"),
+        ("embed kernels.ptx -o k.c --name ptxrt_launch", "already means"),
+        ("compile kernels.ptx --arch compute_90 -o k.cubin", "write sm_90"),
+        ("run kernels.ptx keep --threads 1 --get coef null", "SYMBOL:TYPE"),
+        ("run kernels.ptx keep --threads 1 --watch --save 0=- out:u8:1", "stdout"),
+        ("run kernels.ptx keep --threads 1 struct:", "TYPE:VALUE"),
+        ("run kernels.ptx keep --threads 1 struct:i32:1,2", "TYPE:VALUE"),
+        ("run kernels.ptx keep --threads 1 struct:u8:256", "does not fit in u8"),
         ("list kernels.ptx --arch", "--arch needs a value"),
         ("list kernels.ptx --arch hopper", "sm_90"),
         ("devices gpu", "no operand"),

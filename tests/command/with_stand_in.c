@@ -4,6 +4,14 @@
 
 #include <stdlib.h>
 
+static const struct {
+    const char *script, *call;
+    CUresult result;
+} failures[] = {
+    {"no GPU", "Init", CUDA_ERROR_NO_DEVICE},
+    {"taken", "DevicePrimaryCtxRetain", CUDA_ERROR_DEVICE_UNAVAILABLE},
+};
+
 __attribute__((constructor)) static void install(void) {
     const char *script = getenv("STAND_IN") ? getenv("STAND_IN") : "";
     stand_in_install();
@@ -13,8 +21,13 @@ __attribute__((constructor)) static void install(void) {
     stand_in.is_busy = strcmp(script, "busy") == 0;
     if (strcmp(script, "killed") == 0)
         stand_in.fault = CUDA_ERROR_LAUNCH_TIMEOUT;
-    if (strcmp(script, "no GPU") == 0) {
-        stand_in.failing = "Init";
-        stand_in.failure = CUDA_ERROR_NO_DEVICE;
-    }
+    if (strcmp(script, "fault") == 0)
+        stand_in.fault = CUDA_ERROR_ILLEGAL_ADDRESS;
+    if (strcmp(script, "old") == 0)
+        stand_in.version = 11080;
+    for (size_t i = 0; i < sizeof failures / sizeof *failures; i++)
+        if (strcmp(script, failures[i].script) == 0) {
+            stand_in.failing = failures[i].call;
+            stand_in.failure = failures[i].result;
+        }
 }

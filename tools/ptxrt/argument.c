@@ -28,16 +28,53 @@ static parse_result parse_scalar(ptxrt_type type, const char *text, void *elemen
     return vanished ? DOES_NOT_FIT : result;
 }
 
+static int parse_value(const argument *given, ptxrt_type type, const char *text, void *element) {
+    parse_result result = parse_scalar(type, text, element);
+    if (result == PARSED)
+        return 0;
+    return usage("%.100s: '%s' %s %s", given->text, text,
+                 result == DOES_NOT_FIT ? "does not fit in" : "is not a value of type",
+                 ptxrt_type_name(type));
+}
+
 static int parse_typed(ptxrt_type type, const char *text, argument *given) {
     uint64_t *bits = given->bytes = allocate(2, sizeof *bits);
-    parse_result result = parse_scalar(type, text, bits);
-    if (result != PARSED)
-        return usage("%s: '%s' %s %s", given->text, text,
-                     result == DOES_NOT_FIT ? "does not fit in" : "is not a value of type",
-                     ptxrt_type_name(type));
+    if (parse_value(given, type, text, bits))
+        return EXIT_USAGE;
     given->value = type_part(type) == type ? ptxrt_arg_scalar(type, bits[0])
                                            : ptxrt_arg_struct(bits, ptxrt_type_size(type));
     return 0;
+}
+
+static size_t round_up(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
+
+/* Appends "TYPE:VALUE" at the next multiple of its size. */
+static int parse_field(const char *field, argument *given, size_t *size, size_t *alignment) {
+    size_t length = strcspn(field, ":");
+    ptxrt_type type = type_named(field, length);
+    if (type == PTXRT_BYTES || !field[length])
+        return usage("%.100s: each field is TYPE:VALUE, as in struct:f32:0.5,i32:4", given->text);
+    size_t width = ptxrt_type_size(type), offset = round_up(*size, width);
+    *size = offset + width;
+    *alignment = width > *alignment ? width : *alignment;
+    return parse_value(given, type, field + length + 1, (char *)given->bytes + offset);
+}
+
+static int parse_struct(const char *fields, argument *given) {
+    enum { WIDEST = 16 };
+    size_t count = 1, size = 0, alignment = 1;
+    for (const char *c = fields; *c; c++)
+        count += *c == ',';
+    given->bytes = allocate(count, WIDEST);
+    int status = 0;
+    for (size_t i = 0; !status && i < count; i++) {
+        char *field = format_text("%.*s", (int)strcspn(fields, ","), fields);
+        fields += strlen(field) + 1;
+        status = parse_field(field, given, &size, &alignment);
+        free(field);
+    }
+    given->value = ptxrt_arg_struct(given->bytes, round_up(size, alignment));
+    return status;
 }
 
 static int parse_buffer(const char *rest, argument *given) {
@@ -67,6 +104,8 @@ int argument_parse(const char *text, argument *out_argument) {
     }
     if (strncmp(text, "bytes:", 6) == 0)
         return parse_bytes(text + 6, out_argument);
+    if (strncmp(text, "struct:", 7) == 0)
+        return parse_struct(text + 7, out_argument);
     if (text[length] == ':' && type_named(text, length) != PTXRT_BYTES)
         return parse_typed(type_named(text, length), text + length + 1, out_argument);
     out_argument->role = NUMBER;
@@ -77,7 +116,7 @@ int argument_parse(const char *text, argument *out_argument) {
     if (has_suffix(text, ".npy") && !text[length])
         return usage("'%s' is not an argument; to pass the file, write in=%s", text, text);
     return usage("'%s' is not an argument. Write a number (5, f32:2.5), a buffer (in=a.npy, "
-                 "in:i32=1,2,3, out:f32:64), bytes:HEX or null",
+                 "in:i32=1,2,3, out:f32:64), struct:f32:0.5,i32:4, bytes:HEX or null",
                  text);
 }
 

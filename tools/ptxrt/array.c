@@ -1,4 +1,5 @@
 #include "array.h"
+#include "platform.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -6,6 +7,7 @@
 #include <math.h>
 
 enum { PRINTED_WHOLE = 64, PRINTED_AT_EACH_END = 8, RANDOM_INTEGERS = 100 };
+enum { RAW_EXCESS_READ = 1 << 24, MAX_PIPED_MIB = 256 };
 
 const char *shape_parse(const char *text, shape *out_shape) {
     for (out_shape->rank = 0; out_shape->rank < MAX_RANK && isdigit((unsigned char)*text); text++) {
@@ -211,17 +213,27 @@ static int load_numpy(const array_source *source, array *values) {
 
 static int load_raw(const array_source *source, array *values) {
     const char *path = source->values;
-    size_t size;
-    if (read_file(path, &values->data, &size))
-        return EXIT_FAILURE;
+    size_t item_size = source->type == PTXRT_BYTES ? 1 : ptxrt_type_size(source->type), size;
+    int status = lay_out(source, 0, values);
+    /* A pipe or a device may never end, and a file that is too large for a shape need not be read.
+     */
+    size_t limit = source->shape.rank     ? values->size + RAW_EXCESS_READ
+                   : platform_stamp(path) ? SIZE_MAX
+                                          : ((size_t)MAX_PIPED_MIB << 20) + 1;
+    if (status || read_file(path, limit, &values->data, &size))
+        return status ? status : EXIT_FAILURE;
+    if (size == limit && !source->shape.rank)
+        return fail("%s is a pipe or a device that gives more than the limit of %d MiB; give a "
+                    "shape, or use a file",
+                    path, MAX_PIPED_MIB);
     if (npy_has_magic(values->data, size))
         return fail("%s is a NumPy file, not raw bytes; give it a name that ends in .npy", path);
-    size_t item_size = source->type == PTXRT_BYTES ? 1 : ptxrt_type_size(source->type);
-    int status = lay_out(source, size / item_size, values);
+    status = lay_out(source, size / item_size, values);
     if (status || values->size == size)
         return status;
     if (source->shape.rank)
-        return fail("%s has %zu bytes, but %s needs %zu", path, size, source->text, values->size);
+        return fail("%s has %s%zu bytes, but %s needs %zu", path, size == limit ? "at least " : "",
+                    size, source->text, values->size);
     return fail("%s has %zu bytes, which is not a whole number of %s values", path, size,
                 ptxrt_type_name(source->type));
 }

@@ -34,8 +34,8 @@ extern const command devices_command, list_command, run_command, compile_command
 
 /* ---- Options: main.c ------------------------------------------------------------------------- */
 
-/* getopt_long, with `letters` such as "o:". It answers -h, --help and a wrong option itself, and
- * exits. After it gives -1, the operands are argv[optind] to argv[argc - 1]. */
+/* getopt_long, with `letters` such as "o:". It answers -h, --help and a wrong or abbreviated option
+ * itself, and exits. After it gives -1, the operands are argv[optind] to argv[argc - 1]. */
 int next_option(int argc, char **argv, const char *letters, const struct option *options);
 
 /* Reports wrong usage, with the running command's synopsis. Returns EXIT_USAGE. */
@@ -68,14 +68,14 @@ char *format_text(const char *format, ...) PRINTF_LIKE(1, 2);
 
 /* ---- Files: files.c -------------------------------------------------------------------------- */
 
-/* Reads a whole file. A NUL follows the data; give it to free. */
-int read_file(const char *path, char **out_data, size_t *out_size);
+/* Reads a file, or its first `limit` bytes. A NUL follows the data; give it to free. */
+int read_file(const char *path, size_t limit, char **out_data, size_t *out_size);
 
-/* The same for what is left of a stream, up to `limit` bytes. */
+/* The same for what is left of a stream. */
 int read_stream(FILE *stream, const char *path, size_t limit, char **out_data, size_t *out_size);
 
-/* Fails if writing `output` would replace `input`, under whatever name. */
-int refuse_overwrite(const char *input, const char *output);
+/* Whether writing to one path would replace the other, even if neither exists yet. */
+bool same_destination(const char *a, const char *b);
 
 /* A file that appears whole or not at all. Write to `stream` without checking, then call either
  * output_commit, which reports any failure, or output_discard. The path "-" is stdout. */
@@ -88,9 +88,9 @@ typedef struct output {
 } output;
 
 int output_open(output *file, const char *path);
-/* Optional: learns whether everything was written, before any of several files is committed. */
-int output_finish(output *file);
 int output_commit(output *file);
+/* Commits none unless `status` is 0 and all were written. Skips zeroed ones. Gives the status. */
+int output_commit_all(output *files, size_t count, int status);
 /* Does nothing to a file that is zeroed or committed. */
 void output_discard(output *file);
 
@@ -99,8 +99,9 @@ int output_check(const char *path);
 /* Removes the temporary files of outputs that are still open. Safe in a signal handler. */
 void output_abandon_all(void);
 
-/* output_open, fwrite and output_commit. */
-int write_file(const char *path, const void *data, size_t size);
+bool output_is_stdout(const char *path);
+/* Keeps stdout for an output's bytes. Whatever is printed from now on goes to stderr. */
+int output_reserve_stdout(void);
 
 /* The part of a path after its last separator, and whether it ends in `suffix`, in any case. */
 const char *base_name(const char *path);

@@ -8,13 +8,19 @@ static int compile_files(inputs *in, target *out) {
         return usage("compile needs an output, as in -o kernels.cubin");
     if (target_choose_format(out))
         return EXIT_USAGE;
+    const char *paths[] = {out->depfile, out->path};
+    output files[COUNT_OF(paths)] = {0};
     ptxrt_blob *code = NULL;
-    bool failed = inputs_open(in) || check_output(in, out->path) ||
-                  check_output(in, out->depfile) || target_compile(out, in, &code) ||
-                  target_write_depfile(out, in) ||
-                  write_file(out->path, ptxrt_blob_data(code), ptxrt_blob_size(code));
+    int status = inputs_open(in);
+    if (!status)
+        status = inputs_check_outputs(in, paths, COUNT_OF(paths));
+    if (!status)
+        status = target_compile(out, in, &code) || target_write_depfile(out, in, &files[0]) ||
+                 output_open(&files[1], out->path);
+    if (!status)
+        fwrite(ptxrt_blob_data(code), 1, ptxrt_blob_size(code), files[1].stream);
     ptxrt_release(code);
-    return failed ? EXIT_FAILURE : 0;
+    return output_commit_all(files, COUNT_OF(files), status);
 }
 
 static int compile(int argc, char **argv) {
@@ -39,12 +45,13 @@ const command compile_command = {
     "Compile and link ahead of time, to a cubin or a fatbin.",
     "The files are linked into one module. No GPU is needed where nvJitLink is installed.\n"
     "\n"
-    "  --arch TARGET[,...]   the chips to compile for; several need a fatbin\n"
+    "  --arch TARGET[,...]   the chips to compile for; several need a fatbin, where compute_75\n"
+    "                        adds PTX for later GPUs and the CPU device\n"
     "  -o, --output OUT      the file to write; its suffix gives the format\n"
     "  --format FORMAT       cubin, fatbin, or ptx (of one source file), whatever the suffix\n"
     "  --depfile OUT.d       also write a Make rule that names the files and their headers\n"
     "\n" COMPILER_HELP "\n" SOURCE_HELP "\n"
     "Example:\n"
-    "  ptxrt compile kernels.ptx --arch sm_80,sm_90 -o kernels.fatbin\n",
+    "  ptxrt compile kernels.ptx --arch sm_80,sm_90,compute_75 -o kernels.fatbin\n",
     compile,
 };

@@ -10,12 +10,23 @@ static const struct {
     {PTXRT_COMPONENT_NVJITLINK, "nvjitlink", "nvJitLink", "LTO-IR, and compiling with no GPU"},
 };
 
+static const struct {
+    int32_t key;
+    const char *field;
+} numbers[] = {
+    {PTXRT_DEVICE_PROCESSORS, "processors"},   {PTXRT_DEVICE_TOTAL_MEMORY, "total_memory"},
+    {PTXRT_DEVICE_FREE_MEMORY, "free_memory"}, {PTXRT_DEVICE_MAX_THREADS, "max_threads"},
+    {PTXRT_DEVICE_MAX_SHARED, "max_shared"},
+};
+
 static int64_t property(ptxrt_device *device, int32_t key) {
     int64_t value;
     return ptxrt_device_get(device, key, &value, NULL) ? -1 : value;
 }
 
 static json_t *triple(ptxrt_device *device, int32_t first) {
+    if (!device)
+        return json_null();
     return json_pack("[ooo]", json_known(property(device, first)),
                      json_known(property(device, first + 1)),
                      json_known(property(device, first + 2)));
@@ -27,27 +38,23 @@ static json_t *take_problem(ptxrt_error *error) {
     return problem;
 }
 
+/* One that cannot be opened has the same fields, with null in them. */
 static json_t *describe_device(const char *which, const char *kind) {
-    json_t *about = json_pack("{ssss}", "device", which, "kind", kind);
     ptxrt_device *device;
     ptxrt_error *error = NULL;
-    if (ptxrt_device_open(which, &device, &error) == PTXRT_OK) {
-        json_object_update_new(
-            about,
-            json_pack("{so so so so so so so so so sb}", "name",
-                      json_text(ptxrt_device_name(device)), "arch",
-                      json_sprintf("sm_%d", (int)property(device, PTXRT_DEVICE_ARCH)), "processors",
-                      json_known(property(device, PTXRT_DEVICE_PROCESSORS)), "total_memory",
-                      json_known(property(device, PTXRT_DEVICE_TOTAL_MEMORY)), "free_memory",
-                      json_known(property(device, PTXRT_DEVICE_FREE_MEMORY)), "max_threads",
-                      json_known(property(device, PTXRT_DEVICE_MAX_THREADS)), "max_shared",
-                      json_known(property(device, PTXRT_DEVICE_MAX_SHARED)), "max_block",
-                      triple(device, PTXRT_DEVICE_MAX_BLOCK_X), "max_grid",
-                      triple(device, PTXRT_DEVICE_MAX_GRID_X), "watchdog",
-                      property(device, PTXRT_DEVICE_WATCHDOG) == 1));
-        ptxrt_release(device);
-    }
+    ptxrt_device_open(which, &device, &error);
+    int64_t arch = property(device, PTXRT_DEVICE_ARCH);
+    int64_t watchdog = property(device, PTXRT_DEVICE_WATCHDOG);
+    json_t *about = json_pack("{ssss}", "device", which, "kind", kind);
+    json_object_set_new(about, "name", json_text(device ? ptxrt_device_name(device) : NULL));
+    json_object_set_new(about, "arch", arch < 0 ? json_null() : json_sprintf("sm_%d", (int)arch));
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        json_object_set_new(about, numbers[i].field, json_known(property(device, numbers[i].key)));
+    json_object_set_new(about, "max_block", triple(device, PTXRT_DEVICE_MAX_BLOCK_X));
+    json_object_set_new(about, "max_grid", triple(device, PTXRT_DEVICE_MAX_GRID_X));
+    json_object_set_new(about, "watchdog", watchdog < 0 ? json_null() : json_boolean(watchdog));
     json_object_set_new(about, "problem", take_problem(error));
+    ptxrt_release(device);
     return about;
 }
 

@@ -1,6 +1,7 @@
 /* `ptxrt embed`. The data is written as string literals, which compile many times faster than a
  * list of numbers. MSVC limits a string's length, so there the strings fill the rows of a 2D array,
  * exactly: C then leaves out each row's NUL, and the bytes lie in memory just the same. */
+#include "c_names.h"
 #include "target.h"
 
 #include <ctype.h>
@@ -26,7 +27,9 @@ static char *default_name(const char *path) {
     for (char *c = name; *c; c++)
         if (!is_word_character(*c))
             *c = '_';
-    return name;
+    char *mended = format_text("%s%s", c_name_is_taken(name) ? "module_" : "", name);
+    free(name);
+    return mended;
 }
 
 static bool is_identifier(const char *name) {
@@ -93,39 +96,34 @@ static void write_source(FILE *stream, const embedding *job) {
             "\nconst uint64_t %s_size = %zu;\n\n"
             "#ifdef PTXRT_EMBED_ROWS\n"
             "#pragma warning(disable : 4295)\n"
-            "#define PTXRT_NEXT_ROW ,\n"
+            "#define PTXRT_EMBED_NEXT ,\n"
             "__declspec(align(16)) const unsigned char %s[][%d] = {\n"
             "#else\n"
             "#pragma GCC diagnostic ignored \"-Woverlength-strings\"\n"
-            "#define PTXRT_NEXT_ROW\n"
+            "#define PTXRT_EMBED_NEXT\n"
             "__attribute__((aligned(16))) const unsigned char %s[] = {\n"
             "#endif\n",
             job->name, job->size, job->name, ROW_SIZE, job->name);
     /* The last row is never full, so it holds the NUL. */
     for (size_t at = 0; at <= job->size; at += ROW_SIZE) {
-        fputs(at ? "PTXRT_NEXT_ROW\n" : "", stream);
+        fputs(at ? "PTXRT_EMBED_NEXT\n" : "", stream);
         write_row(stream, job->data + at, job->size - at < ROW_SIZE ? job->size - at : ROW_SIZE);
     }
-    fputs("};\n#undef PTXRT_EMBED_ROWS\n", stream);
+    fputs("};\n#undef PTXRT_EMBED_ROWS\n#undef PTXRT_EMBED_NEXT\n", stream);
 }
 
-static int write_outputs(const embedding *job) {
-    output source = {0}, header = {0};
-    int status = output_open(&source, job->out.path);
-    if (!status) {
-        write_source(source.stream, job);
-        status = output_finish(&source);
-    }
+/* The source comes last, as a build takes it for the sign that all is up to date. */
+static int write_outputs(embedding *job) {
+    enum { DEPFILE, HEADER, SOURCE, FILES };
+    output files[FILES] = {0};
+    int status = target_write_depfile(&job->out, &job->in, &files[DEPFILE]) ||
+                 (job->header_path && output_open(&files[HEADER], job->header_path)) ||
+                 output_open(&files[SOURCE], job->out.path);
     if (!status && job->header_path)
-        status = output_open(&header, job->header_path);
-    if (!status && job->header_path) {
-        write_header(header.stream, job->name);
-        status = output_commit(&header);
-    }
+        write_header(files[HEADER].stream, job->name);
     if (!status)
-        status = output_commit(&source);
-    output_discard(&source);
-    return status;
+        write_source(files[SOURCE].stream, job);
+    return output_commit_all(files, FILES, status);
 }
 
 static int embed_compiled(embedding *job) {
@@ -144,11 +142,12 @@ static int embed_compiled(embedding *job) {
 }
 
 static int embed_as_it_is(embedding *job, const char *path) {
-    char *data;
-    if (check_images(job->in.codes[0], path) || read_file(path, &data, &job->size))
-        return EXIT_FAILURE;
+    char *data = NULL;
+    int status =
+        check_images(job->in.codes[0], path) || inputs_read_bytes(&job->in, &data, &job->size);
     job->data = data;
-    int status = job->size ? write_outputs(job) : fail("%s: embed needs a regular file", path);
+    if (!status)
+        status = write_outputs(job);
     free(data);
     return status;
 }
@@ -159,15 +158,18 @@ static int embed_file(embedding *job, const char *path) {
         return usage("embed needs an output, as in -o kernels.c");
     if (!is_identifier(job->name))
         return usage("--name takes a C identifier, not '%s'", job->name);
-    if (job->header_path && strcmp(job->header_path, job->out.path) == 0)
-        return usage("-o and --header both name %s", job->out.path);
+    if (c_name_is_taken(job->name))
+        return usage("%s already means something in C or C++; choose another name with --name",
+                     job->name);
     text_list_add(&in->paths, path);
-    if (inputs_open(in) || check_output(in, job->out.path) || check_output(in, job->header_path) ||
-        check_output(in, job->out.depfile))
-        return EXIT_FAILURE;
+    const char *outputs[] = {job->out.path, job->header_path, job->out.depfile};
+    int status = inputs_open(in);
+    if (!status)
+        status = inputs_check_outputs(in, outputs, COUNT_OF(outputs));
+    if (status)
+        return status;
     bool compiles = inputs_hold_source(in) || job->out.archs || job->out.format;
-    int status = compiles ? embed_compiled(job) : embed_as_it_is(job, path);
-    return status ? status : target_write_depfile(&job->out, in);
+    return compiles ? embed_compiled(job) : embed_as_it_is(job, path);
 }
 
 static int embed(int argc, char **argv) {
@@ -209,7 +211,8 @@ const command embed_command = {
     "  --name NAME           default: the file's name, so add.ptx gives add_ptx\n"
     "  --header OUT.h        also write a header that declares the two\n"
     "  --depfile OUT.d       also write a Make rule that names the file and its headers\n"
-    "  --arch TARGET[,...]   compile to machine code first: a cubin, or for several a fatbin\n"
+    "  --arch TARGET[,...]   compile to machine code first: a cubin, or for several a fatbin;\n"
+    "                        compute_75 adds PTX for later GPUs and the CPU device\n"
     "  --format FORMAT       compile to this instead: cubin, fatbin or ptx\n"
     "\n" COMPILER_HELP "\n" SOURCE_HELP,
     embed,

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 static output *volatile unfinished;
+static int real_stdout = STDOUT_FILENO;
 
 const char *base_name(const char *path) {
     const char *base = path;
@@ -43,20 +44,39 @@ int read_stream(FILE *stream, const char *path, size_t limit, char **out_data, s
     return 0;
 }
 
-int read_file(const char *path, char **out_data, size_t *out_size) {
+int read_file(const char *path, size_t limit, char **out_data, size_t *out_size) {
     FILE *stream = platform_open(path, false);
     if (!stream)
         return fail("%s: cannot read it: %s", path, strerror(errno));
-    int status = read_stream(stream, path, SIZE_MAX - 1, out_data, out_size);
+    int status = read_stream(stream, path, limit, out_data, out_size);
     fclose(stream);
     return status;
 }
 
-int refuse_overwrite(const char *input, const char *output_path) {
-    if (platform_same_file(input, output_path))
-        return fail("%s: the output would overwrite the input %s; choose another name", output_path,
-                    input);
+bool output_is_stdout(const char *path) {
+    return strcmp(path, "-") == 0 || platform_descriptor(path) == STDOUT_FILENO;
+}
+
+int output_reserve_stdout(void) {
+    real_stdout = dup(STDOUT_FILENO);
+    if (real_stdout < 0 || dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
+        return fail("cannot write to stdout: %s", strerror(errno));
     return 0;
+}
+
+/* The name to replace, to be freed; NULL for what is written directly. */
+static char *target_of(const char *path) {
+    return output_is_stdout(path) || platform_descriptor(path) >= 0 ? NULL : platform_target(path);
+}
+
+bool same_destination(const char *a, const char *b) {
+    if (output_is_stdout(a) && output_is_stdout(b))
+        return true;
+    char *first = target_of(a), *second = target_of(b);
+    bool same = first && second && platform_same_name(first, second);
+    free(first);
+    free(second);
+    return same || platform_same_file(a, b);
 }
 
 void output_abandon_all(void) {
@@ -71,7 +91,12 @@ static void abandon_and_die(int number) {
 }
 
 static void clean_up_on_any_exit(void) {
-    static const int signals[] = {SIGINT, SIGTERM};
+    static const int signals[] = {
+        SIGINT, SIGTERM,
+#ifdef SIGHUP
+        SIGHUP, SIGQUIT, SIGPIPE, SIGXCPU,
+#endif
+    };
     static bool installed;
     if (installed)
         return;
@@ -99,16 +124,21 @@ static int fail_to_write(output *file) {
     return EXIT_FAILURE;
 }
 
+/* A descriptor keeps its position, so that what `>>` appends to survives. */
+static FILE *open_directly(const char *path) {
+    int descriptor = output_is_stdout(path) ? real_stdout : platform_descriptor(path);
+    if (descriptor < 0)
+        return platform_open(path, true);
+    descriptor = dup(descriptor);
+    return descriptor < 0 ? NULL : fdopen(descriptor, "wb");
+}
+
 int output_open(output *file, const char *path) {
     static unsigned serial;
     *file = (output){.path = path};
-    if (strcmp(path, "-") == 0) {
-        file->stream = stdout;
-        return 0;
-    }
-    file->target = platform_target(path);
+    file->target = target_of(path);
     if (!file->target) {
-        file->stream = platform_open(path, true);
+        file->stream = open_directly(path);
         return file->stream ? 0 : fail_to_write(file);
     }
     clean_up_on_any_exit();
@@ -126,27 +156,36 @@ int output_open(output *file, const char *path) {
     return 0;
 }
 
-int output_finish(output *file) {
+static int finish_writing(output *file) {
     FILE *stream = file->stream;
     if (!stream)
         return 0;
+    /* A power cut must not leave an empty file where there was a good one. */
+    if (fflush(stream) != 0 || ferror(stream) ||
+        (file->temporary && platform_stamp(file->target) && !platform_sync(stream)))
+        return fail_to_write(file);
     file->stream = NULL;
-    bool failed = ferror(stream);
-    failed |= (stream == stdout ? fflush(stream) : fclose(stream)) != 0;
-    return failed ? fail_to_write(file) : 0;
+    return fclose(stream) != 0 ? fail_to_write(file) : 0;
 }
 
-int output_commit(output *file) {
-    if (output_finish(file))
-        return EXIT_FAILURE;
-    if (file->temporary && !platform_replace(file->temporary, file->target))
-        return fail_to_write(file);
-    forget(file);
-    return 0;
+int output_commit_all(output *files, size_t count, int status) {
+    for (size_t i = 0; !status && i < count; i++)
+        status = finish_writing(&files[i]);
+    for (output *file = files; file < files + count; file++) {
+        if (status)
+            output_discard(file);
+        else if (file->temporary && !platform_replace(file->temporary, file->target))
+            status = fail_to_write(file);
+        else
+            forget(file);
+    }
+    return status;
 }
+
+int output_commit(output *file) { return output_commit_all(file, 1, 0); }
 
 void output_discard(output *file) {
-    if (file->stream && file->stream != stdout)
+    if (file->stream)
         fclose(file->stream);
     if (file->temporary)
         platform_remove(file->temporary);
@@ -155,18 +194,10 @@ void output_discard(output *file) {
 
 int output_check(const char *path) {
     /* Opening a pipe only to close it would end its reader's input. */
-    char *target = platform_target(path);
+    char *target = target_of(path);
     output file = {0};
     int status = target ? output_open(&file, path) : 0;
     output_discard(&file);
     free(target);
     return status;
-}
-
-int write_file(const char *path, const void *data, size_t size) {
-    output file;
-    if (output_open(&file, path))
-        return EXIT_FAILURE;
-    fwrite(data, 1, size, file.stream);
-    return output_commit(&file);
 }

@@ -1,5 +1,6 @@
 #include "inputs.h"
 #include "number.h"
+#include "platform.h"
 
 void text_list_add(text_list *list, const char *item) {
     list->items = reallocate(list->items, list->count + 1, sizeof *list->items);
@@ -43,6 +44,7 @@ int inputs_option(inputs *in, int option, const char *value) {
 
 int inputs_open(inputs *in) {
     in->codes = allocate(in->paths.count, sizeof(ptxrt_code *));
+    in->stamp = platform_stamp(in->paths.items[0]);
     ptxrt_error *error = NULL;
     for (uint32_t i = 0; i < in->paths.count; i++)
         if (ptxrt_code_open(in->paths.items[i], &in->codes[i], &error))
@@ -81,6 +83,58 @@ int inputs_visit_headers(inputs *in, void (*visit)(void *context, const char *pa
         ptxrt_release(lines);
     }
     return 0;
+}
+
+typedef struct clash {
+    const char *const *outputs;
+    size_t count;
+    int status;
+} clash;
+
+static void look_for_clash(void *context, const char *input) {
+    clash *search = context;
+    for (size_t i = 0; !search->status && i < search->count; i++)
+        if (search->outputs[i] && platform_same_file(input, search->outputs[i]))
+            search->status =
+                fail("%s: the output would overwrite the input %s; choose another name",
+                     search->outputs[i], input);
+}
+
+int inputs_check_outputs(inputs *in, const char *const *outputs, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; outputs[i] && j < i; j++)
+            if (outputs[j] && same_destination(outputs[i], outputs[j]))
+                return usage("two outputs would both be written to %s", outputs[i]);
+    clash search = {outputs, count, 0};
+    for (uint32_t i = 0; i < in->paths.count; i++)
+        look_for_clash(&search, in->paths.items[i]);
+    if (inputs_visit_headers(in, look_for_clash, &search))
+        return EXIT_FAILURE;
+    for (size_t i = 0; !search.status && i < count; i++)
+        search.status = outputs[i] ? output_check(outputs[i]) : 0;
+    return search.status;
+}
+
+int inputs_read_bytes(const inputs *in, char **out_data, size_t *out_size) {
+    const char *path = in->paths.items[0];
+    if (!in->stamp)
+        return fail("%s: only a regular file can be embedded", path);
+    if (read_file(path, SIZE_MAX, out_data, out_size))
+        return EXIT_FAILURE;
+    /* These must be the bytes that were checked. */
+    return platform_stamp(path) == in->stamp ? 0 : fail("%s changed while it was read", path);
+}
+
+int inputs_compile_source(inputs *in, const char *arch, ptxrt_blob **out_ptx) {
+    const char *path = in->paths.items[0];
+    ptxrt_error *error = NULL;
+    if (ptxrt_compile(in->codes, 1, arch, PTXRT_OUTPUT_PTX, inputs_load_options(in), NULL, out_ptx,
+                      &error))
+        return fail_in(path, error);
+    ptxrt_release(in->codes[0]);
+    ptxrt_status status = ptxrt_code_open_memory(
+        ptxrt_blob_data(*out_ptx), ptxrt_blob_size(*out_ptx), path, in->codes, &error);
+    return status ? fail_in(path, error) : 0;
 }
 
 void inputs_close(inputs *in) {

@@ -14,6 +14,7 @@ void text_list_add(text_list *list, const char *item);
 typedef struct inputs {
     text_list paths;
     ptxrt_code **codes; /* one for each path, while open */
+    uint64_t stamp;     /* of the first, from before it was opened */
     ptxrt_load_options options;
     char *compiler_options, *instances; /* what `options` points to */
 } inputs;
@@ -68,6 +69,14 @@ bool inputs_hold_source(const inputs *in);
 const ptxrt_load_options *inputs_load_options(inputs *in);
 /* Calls `visit` with the path of each header that the open code may include. */
 int inputs_visit_headers(inputs *in, void (*visit)(void *context, const char *path), void *context);
+/* Fails if two of the outputs are one file, if one is an open input or its header, or if one cannot
+ * be written. An output may be NULL. */
+int inputs_check_outputs(inputs *in, const char *const *outputs, size_t count);
+/* The bytes of the one open input, to be freed. */
+int inputs_read_bytes(const inputs *in, char **out_data, size_t *out_size);
+/* Source has no kernels until it is compiled, so this puts its PTX in its place. `arch` may be
+ * NULL. Release the blob, which is that PTX. */
+int inputs_compile_source(inputs *in, const char *arch, ptxrt_blob **out_ptx);
 /* Releases the code; the inputs can be opened again. */
 void inputs_close(inputs *in);
 void inputs_free(inputs *in);

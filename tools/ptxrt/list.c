@@ -65,27 +65,14 @@ static int select_images(const ptxrt_code *code, const char *arch, listing *list
     return arch && !list->count ? fail_for_arch(list->path, code, arch) : 0;
 }
 
-/* Source has no kernels until it is compiled, so its PTX takes its place. */
-static int compile_source(inputs *in, const char *arch) {
-    const char *path = in->paths.items[0];
-    ptxrt_blob *ptx;
-    ptxrt_error *error = NULL;
-    if (ptxrt_compile(in->codes, 1, arch, PTXRT_OUTPUT_PTX, inputs_load_options(in), NULL, &ptx,
-                      &error))
-        return fail_in(path, error);
-    ptxrt_release(in->codes[0]);
-    ptxrt_status status =
-        ptxrt_code_open_memory(ptxrt_blob_data(ptx), ptxrt_blob_size(ptx), path, in->codes, &error);
-    ptxrt_release(ptx);
-    return status ? fail_in(path, error) : 0;
-}
-
 static int list_file(inputs *in, const char *arch, listing *list, void (*print)(const listing *)) {
     text_list_add(&in->paths, list->path);
     int status = inputs_open(in);
     bool is_source = !status && inputs_hold_source(in);
+    ptxrt_blob *ptx = NULL;
     if (is_source)
-        status = compile_source(in, arch);
+        status = inputs_compile_source(in, arch, &ptx);
+    ptxrt_release(ptx);
     if (!status)
         status = select_images(in->codes[0], arch, list);
     if (!status && is_source && !list->images[0].kernel_count)
@@ -105,7 +92,7 @@ static int list(int argc, char **argv) {
                                             {"verbose", no_argument, NULL, 'v'},
                                             SOURCE_OPTIONS,
                                             {0}};
-    void (*print)(const listing *) = listing_print_text;
+    bool as_json = false, as_names = false;
     listing selected = {0};
     inputs in = {0};
     const char *wanted = NULL;
@@ -113,8 +100,8 @@ static int list(int argc, char **argv) {
     for (int option;
          !status && (option = next_option(argc, argv, "v" SOURCE_LETTERS, options)) != -1;)
         switch (option) {
-        case OPTION_JSON: print = listing_print_json; break;
-        case OPTION_NAMES: print = listing_print_names; break;
+        case OPTION_JSON: as_json = true; break;
+        case OPTION_NAMES: as_names = true; break;
         case OPTION_ARCH: wanted = optarg; break;
         case OPTION_FILTER: selected.filter = optarg; break;
         case 'v': selected.verbose = true; break;
@@ -122,12 +109,17 @@ static int list(int argc, char **argv) {
         }
     if (!status && argc - optind != 1)
         status = usage("list takes one file");
+    if (!status && as_json && as_names)
+        status = usage("give --json or --names, not both");
     char *arch = NULL;
     if (!status && wanted)
         status = parse_arch(wanted, strlen(wanted), &arch);
     selected.path = argv[optind];
     if (!status)
-        status = list_file(&in, arch, &selected, print);
+        status = list_file(&in, arch, &selected,
+                           as_json    ? listing_print_json
+                           : as_names ? listing_print_names
+                                      : listing_print_text);
     free(arch);
     inputs_free(&in);
     return status;

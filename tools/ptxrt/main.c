@@ -59,24 +59,46 @@ static int finish(int status) {
     return status;
 }
 
+/* Whether `text`, up to any '=', is the whole of an option's name. */
+static bool spells(const char *text, const char *name) {
+    return strcspn(text, "=") == strlen(name) && strncmp(text, name, strlen(name)) == 0;
+}
+
+/* nvcc's options have one dash, so people write -arch. */
+static int refuse_option(const char *word, const struct option *options) {
+    const char *name = word + strspn(word, "-");
+    for (; options->name; options++)
+        if (spells(name, options->name))
+            return name - word == 2 ? usage("--%s takes no value", options->name)
+                                    : usage("unknown option %s; write --%s", word, name);
+    return usage("unknown option %s", word);
+}
+
 int next_option(int argc, char **argv, const char *letters, const struct option *options) {
     bool in_order = letters[0] == '+';
     char all[32];
     snprintf(all, sizeof all, "%s:%s", in_order ? "+" : "", letters + in_order);
     opterr = 0;
-    int before = optind;
-    int option = getopt_long(argc, argv, all, options, NULL);
+    int before = optind, found = -1;
+    int option = getopt_long(argc, argv, all, options, &found);
     if (option == ':')
         exit(usage("%s needs a value", argv[optind - 1]));
-    if (option != '?')
-        return option;
-    const char *word = argv[optind - 1];
-    bool is_long = optind > before && strncmp(word, "--", 2) == 0;
-    if (is_long ? strcmp(word, "--help") == 0 : optopt == 'h') {
+    if (option == '?') {
+        /* In the middle of a word, getopt has not yet moved past it. */
+        const char *last = argv[optind - 1];
+        const char *word = optind > before && last[0] == '-' && last[1] ? last : argv[optind];
+        if (strcmp(word, "--help") != 0 && strcmp(word, "-h") != 0)
+            exit(refuse_option(word, options));
         print_help(running);
         exit(finish(0));
     }
-    exit(is_long ? usage("unknown option %s", word) : usage("unknown option -%c", optopt));
+    /* An abbreviation would stop working once a later release added a similar option. */
+    if (found >= 0) {
+        const char *word = argv[optind - 1 - (optarg == argv[optind - 1])];
+        if (!spells(word + 2, options[found].name))
+            exit(usage("unknown option %s; did you mean --%s?", word, options[found].name));
+    }
+    return option;
 }
 
 static int dispatch(int argc, char **argv) {

@@ -1,6 +1,7 @@
 command_sources = files(
   'argument.c',
   'array.c',
+  'c_names.c',
   'cache.c',
   'compare.c',
   'compile.c',

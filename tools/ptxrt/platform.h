@@ -13,11 +13,17 @@ int command_main(int argc, char **argv);
 FILE *platform_open(const char *path, bool write);
 /* Creates a file that must not exist yet, fit to replace `target`. */
 FILE *platform_create(const char *path, const char *target);
+/* Waits until what was flushed is on the disk. */
+bool platform_sync(FILE *stream);
 bool platform_replace(const char *from, const char *to);
 void platform_remove(const char *path);
 
-/* The name to replace when writing to `path`, to be freed; NULL if it is a pipe or a device. */
+/* The open descriptor that a path such as /dev/stdout stands for, or -1. */
+int platform_descriptor(const char *path);
+/* The full name to replace when writing to `path`, to be freed; NULL for a pipe or a device. */
 char *platform_target(const char *path);
+/* Compares two such names. */
+bool platform_same_name(const char *a, const char *b);
 bool platform_same_file(const char *a, const char *b);
 /* A number that changes whenever the file is written, even if its size and time are put back.
  * 0 for anything but a regular file. */

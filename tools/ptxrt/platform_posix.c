@@ -2,6 +2,7 @@
 #include "platform.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -32,17 +33,52 @@ FILE *platform_create(const char *path, const char *target) {
     return stream;
 }
 
+/* EINVAL is from a file system that has no such thing. */
+bool platform_sync(FILE *stream) { return fsync(fileno(stream)) == 0 || errno == EINVAL; }
+
 bool platform_replace(const char *from, const char *to) { return rename(from, to) == 0; }
 
 void platform_remove(const char *path) { unlink(path); }
 
-char *platform_target(const char *path) {
-    struct stat status;
-    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode))
-        return NULL;
-    char *resolved = realpath(path, NULL);
-    return resolved ? resolved : format_text("%s", path);
+int platform_descriptor(const char *path) {
+    if (strcmp(path, "/dev/stdout") == 0)
+        return STDOUT_FILENO;
+    if (strcmp(path, "/dev/stderr") == 0)
+        return STDERR_FILENO;
+    const char *number = base_name(path);
+    size_t digits = strspn(number, "0123456789");
+    bool names_one = !strncmp(path, "/dev/fd/", 8) || !strncmp(path, "/proc/self/fd/", 14);
+    return names_one && digits && digits < 10 && !number[digits] ? (int)strtol(number, NULL, 10)
+                                                                 : -1;
 }
+
+/* Like realpath, but the file need not exist, even at the end of a link. */
+static char *resolve(const char *path, int links_left) {
+    const char *base = base_name(path);
+    char *given = format_text("%.*s.", (int)(base - path), path), *folder = realpath(given, NULL);
+    char *name = folder ? format_text("%s/%s", folder, base) : format_text("%s", path);
+    char link[PATH_MAX] = "";
+    if (folder && links_left && readlink(name, link, sizeof link - 1) > 0) {
+        char *next = format_text("%s/%s", link[0] == '/' ? "" : folder, link);
+        free(name);
+        name = resolve(next, links_left - 1);
+        free(next);
+    }
+    free(folder);
+    free(given);
+    return name;
+}
+
+char *platform_target(const char *path) {
+    enum { MOST_LINKS = 40 };
+    struct stat status;
+    /* Opening a loop of links directly gives the right error. */
+    bool direct = stat(path, &status) == 0 ? !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode)
+                                           : errno == ELOOP;
+    return direct ? NULL : resolve(path, MOST_LINKS);
+}
+
+bool platform_same_name(const char *a, const char *b) { return strcmp(a, b) == 0; }
 
 bool platform_same_file(const char *a, const char *b) {
     struct stat first, second;

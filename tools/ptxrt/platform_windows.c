@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <io.h>
-#include <sys/stat.h>
 #include <windows.h>
 
 static UINT console_code_page;
@@ -58,11 +57,22 @@ FILE *platform_create(const char *path, const char *target) {
         errno = old & FILE_ATTRIBUTE_DIRECTORY ? EISDIR : EACCES;
         return NULL;
     }
+    /* Shared for deletion, so that Ctrl+C can remove it while it is open. */
     wide = widen(path);
-    int descriptor = _wopen(wide, _O_WRONLY | _O_CREAT | _O_EXCL | _O_BINARY, _S_IREAD | _S_IWRITE);
+    HANDLE handle = CreateFileW(wide, GENERIC_WRITE, FILE_SHARE_READ | FILE_SHARE_DELETE, NULL,
+                                CREATE_NEW, FILE_ATTRIBUTE_NORMAL, NULL);
+    DWORD problem = GetLastError();
     free(wide);
-    return descriptor < 0 ? NULL : _fdopen(descriptor, "wb");
+    if (handle != INVALID_HANDLE_VALUE)
+        return _fdopen(_open_osfhandle((intptr_t)handle, _O_WRONLY | _O_BINARY), "wb");
+    errno = problem == ERROR_FILE_EXISTS      ? EEXIST
+            : problem == ERROR_PATH_NOT_FOUND ? ENOENT
+            : problem == ERROR_DISK_FULL      ? ENOSPC
+                                              : EACCES;
+    return NULL;
 }
+
+bool platform_sync(FILE *stream) { return _commit(_fileno(stream)) == 0; }
 
 bool platform_replace(const char *from, const char *to) {
     wchar_t *wide_from = widen(from), *wide_to = widen(to);
@@ -80,12 +90,29 @@ void platform_remove(const char *path) {
     free(wide);
 }
 
+int platform_descriptor(const char *path) {
+    (void)path;
+    return -1;
+}
+
 char *platform_target(const char *path) {
+    wchar_t *wide = widen(path);
+    DWORD count = GetFullPathNameW(wide, 0, NULL, NULL);
+    wchar_t *full = allocate((size_t)count + 1, sizeof *full);
+    GetFullPathNameW(wide, count, full, NULL);
     /* Device names such as NUL, and pipes, expand to a path that starts with \\.\ */
-    wchar_t *wide = widen(path), full[MAX_PATH] = L"";
-    GetFullPathNameW(wide, MAX_PATH, full, NULL);
+    char *name = wcsncmp(full, L"\\\\.\\", 4) == 0 ? NULL : narrow(count ? full : wide);
+    free(full);
     free(wide);
-    return wcsncmp(full, L"\\\\.\\", 4) == 0 ? NULL : format_text("%s", path);
+    return name;
+}
+
+bool platform_same_name(const char *a, const char *b) {
+    wchar_t *first = widen(a), *second = widen(b);
+    bool same = CompareStringOrdinal(first, -1, second, -1, TRUE) == CSTR_EQUAL;
+    free(first);
+    free(second);
+    return same;
 }
 
 static bool describe(const char *path, BY_HANDLE_FILE_INFORMATION *file, FILE_BASIC_INFO *times) {

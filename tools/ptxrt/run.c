@@ -44,17 +44,24 @@ static int failed(job *work) {
 
 /* ---- Before the launch ----------------------------------------------------------------------- */
 
+/* What a slot starts with, or NULL. */
+static const array_source *source_of(const request *asked, uint32_t index) {
+    if (index < asked->argument_count)
+        return argument_is_buffer(&asked->arguments[index]) ? &asked->arguments[index].source
+                                                            : NULL;
+    const setting *variable = &asked->settings[index - asked->argument_count];
+    return variable->is_result ? NULL : &variable->source;
+}
+
 /* Everything that can fail without a device comes first, so that it fails at once. */
 static int read_arrays(job *work) {
     const request *asked = work->asked;
     int status = 0;
     for (uint32_t i = 0; !status && i < work->slot_count; i++) {
         uint64_t seed = asked->seed << 32 ^ asked->seed >> 32 ^ i;
-        if (i >= asked->argument_count)
-            status = array_load(&asked->settings[i - asked->argument_count].source, seed,
-                                &work->slots[i].input);
-        else if (argument_is_buffer(&asked->arguments[i]))
-            status = array_load(&asked->arguments[i].source, seed, &work->slots[i].input);
+        const array_source *source = source_of(asked, i);
+        if (source)
+            status = array_load(source, seed, &work->slots[i].input);
     }
     for (uint32_t i = 0; !status && i < asked->expectations.count; i++) {
         const indexed_file *file = &asked->expectations.items[i];
@@ -78,7 +85,13 @@ static int open_device(job *work) {
     if (automatic)
         which = check ? "cpu" : "auto";
     ptxrt_device *device;
-    if (ptxrt_device_open(which, &device, &work->error))
+    ptxrt_status status = ptxrt_device_open(which, &device, &work->error);
+    if (status == PTXRT_ERROR_INVALID && work->asked->device) {
+        usage("--device: %s", ptxrt_error_message(work->error));
+        ptxrt_release(work->error);
+        return EXIT_USAGE;
+    }
+    if (status)
         return failed(work);
     if (check && is_gpu(device)) {
         ptxrt_release(device);
@@ -211,9 +224,24 @@ static int bind_argument(job *work, uint32_t index) {
     return given->tile.rank ? make_tensor_map(work, index) : 0;
 }
 
+static int want_variable(job *work, const setting *given, slot *to) {
+    size_t size = ptxrt_buffer_size(to->buffer), each = ptxrt_type_size(given->source.type);
+    if (size % each)
+        return fail("%s: %s holds %zu bytes, which is not a whole number of %s values", work->path,
+                    given->symbol, size, ptxrt_type_name(given->source.type));
+    to->result = (array){.type = given->source.type,
+                         .count = size / each,
+                         .item_size = each,
+                         .size = size,
+                         .data = allocate(size, 1)};
+    return 0;
+}
+
 static int bind_variable(job *work, const setting *given, slot *to) {
     if (ptxrt_module_get_variable(work->module, given->symbol, &to->buffer, &work->error))
         return failed(work);
+    if (given->is_result)
+        return want_variable(work, given, to);
     uint64_t room = ptxrt_buffer_size(to->buffer);
     if (to->input.size > room)
         return fail("%s: %s holds %" PRIu64 " bytes, but --set %.100s gives %zu (%zu of %s)",
@@ -353,31 +381,37 @@ static int save_results(job *work) {
     int status = 0;
     for (uint32_t i = 0; !status && i < saves->count; i++) {
         status = output_open(&files[i], saves->items[i].path);
-        if (!status) {
-            array_write(&work->slots[saves->items[i].index].result, &files[i]);
-            status = output_finish(&files[i]);
-        }
-    }
-    for (uint32_t i = 0; i < saves->count; i++) {
         if (!status)
-            status = output_commit(&files[i]);
-        output_discard(&files[i]);
+            array_write(&work->slots[saves->items[i].index].result, &files[i]);
     }
+    status = output_commit_all(files, saves->count, status);
     free(files);
     return status;
 }
 
+static void print_results(const job *work) {
+    const request *asked = work->asked;
+    for (uint32_t i = 0; i < work->slot_count; i++) {
+        if (!work->slots[i].result.data || work->slots[i].claimed)
+            continue;
+        if (i < asked->argument_count)
+            printf("arg%" PRIu32, i);
+        else
+            print_inert(stdout, asked->settings[i - asked->argument_count].symbol);
+        putchar(':');
+        array_print(&work->slots[i].result);
+    }
+}
+
 static int report(job *work) {
     const request *asked = work->asked;
-    int status = asked->show_info ? show_info(work) : 0;
-    for (uint32_t i = 0; i < asked->argument_count; i++)
-        if (work->slots[i].result.data && !work->slots[i].claimed) {
-            printf("arg%" PRIu32 ":", i);
-            array_print(&work->slots[i].result);
-        }
+    /* First, because printing to a closed pipe ends the process. */
+    int status = save_results(work);
+    if (asked->show_info)
+        status |= show_info(work);
+    print_results(work);
     if (asked->repeat)
         print_times(work);
-    status |= save_results(work);
     for (uint32_t i = 0; i < asked->expectations.count; i++) {
         const indexed_file *file = &asked->expectations.items[i];
         status |= array_compare(&work->slots[file->index].result, &work->expected[i],

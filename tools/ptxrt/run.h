@@ -17,10 +17,11 @@ typedef struct argument {
     uint32_t swizzle;
 } argument;
 
-/* --set */
+/* --set and --get */
 typedef struct setting {
     char *symbol;
-    array_source source;
+    array_source source; /* for --get, only a type */
+    bool is_result;
 } setting;
 
 /* --save and --expect */

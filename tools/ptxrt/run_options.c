@@ -1,5 +1,4 @@
 /* The command line of `ptxrt run`. */
-#include "platform.h"
 #include "run.h"
 
 #include <inttypes.h>
@@ -18,6 +17,7 @@ enum {
     OPTION_CARVEOUT,
     OPTION_TENSOR_MAP,
     OPTION_SET,
+    OPTION_GET,
     OPTION_SAVE,
     OPTION_EXPECT,
     OPTION_RTOL,
@@ -45,6 +45,7 @@ static const struct option options[] = {
     {"carveout", required_argument, NULL, OPTION_CARVEOUT},
     {"tensor-map", required_argument, NULL, OPTION_TENSOR_MAP},
     {"set", required_argument, NULL, OPTION_SET},
+    {"get", required_argument, NULL, OPTION_GET},
     {"save", required_argument, NULL, OPTION_SAVE},
     {"expect", required_argument, NULL, OPTION_EXPECT},
     {"rtol", required_argument, NULL, OPTION_RTOL},
@@ -92,11 +93,28 @@ static int parse_indexed(const char *option, const char *text, file_list *list) 
     return 0;
 }
 
-static int parse_setting(const char *text, request *asked) {
-    /* The symbol may hold "::", so it ends at a lone colon. */
+/* A symbol may hold "::", so it ends at a lone colon. */
+static const char *after_symbol(const char *text) {
     const char *rest = text + strcspn(text, ":=");
     while (rest[0] == ':' && rest[1] == ':')
         rest += 2 + strcspn(rest + 2, ":=");
+    return rest;
+}
+
+static int parse_get(const char *text, request *asked) {
+    const char *rest = after_symbol(text);
+    ptxrt_type type = *rest == ':' ? type_named(rest + 1, strlen(rest + 1)) : PTXRT_BYTES;
+    if (rest == text || type == PTXRT_BYTES)
+        return usage("--get takes SYMBOL:TYPE, as in total:f32, not '%s'", text);
+    asked->settings[asked->setting_count++] =
+        (setting){.symbol = format_text("%.*s", (int)(rest - text), text),
+                  .source = {.text = text, .type = type},
+                  .is_result = true};
+    return 0;
+}
+
+static int parse_setting(const char *text, request *asked) {
+    const char *rest = after_symbol(text);
     if (rest == text || !strchr(rest, '='))
         return usage("--set takes SYMBOL=FILE or SYMBOL:TYPE=1,2,3, not '%s'", text);
     if (rest[0] == '=' && rest[1] && !rest[1 + strspn(rest + 1, "0123456789+-.,e ")])
@@ -134,6 +152,7 @@ static int take_launch_option(request *asked, int option, const char *value) {
 static int take_option(request *asked, file_list *tiles, int option, const char *value) {
     switch (option) {
     case OPTION_SET: return parse_setting(value, asked);
+    case OPTION_GET: return parse_get(value, asked);
     case OPTION_SAVE: return parse_indexed("--save", value, &asked->saves);
     case OPTION_EXPECT: return parse_indexed("--expect", value, &asked->expectations);
     case OPTION_TENSOR_MAP: return parse_indexed("--tensor-map", value, tiles);
@@ -188,11 +207,18 @@ static int check_indexes(const request *asked, const char *option, const file_li
 
 static int check_saves_differ(const file_list *saves) {
     for (uint32_t i = 0; i < saves->count; i++)
-        for (uint32_t j = 0; j < i; j++) {
-            const char *a = saves->items[i].path, *b = saves->items[j].path;
-            if (strcmp(a, b) == 0 || platform_same_file(a, b))
-                return usage("--save names %s twice", a);
-        }
+        for (uint32_t j = 0; j < i; j++)
+            if (same_destination(saves->items[i].path, saves->items[j].path))
+                return usage("--save names %s twice", saves->items[i].path);
+    return 0;
+}
+
+/* Printed results, or a kernel's printf, would spoil an array that goes to stdout. */
+static int protect_stdout(const request *asked) {
+    for (uint32_t i = 0; i < asked->saves.count; i++)
+        if (output_is_stdout(asked->saves.items[i].path))
+            return asked->watch ? usage("--watch cannot --save to stdout")
+                                : output_reserve_stdout();
     return 0;
 }
 
@@ -266,6 +292,8 @@ static int run(int argc, char **argv) {
     session state = {0};
     int status = parse_request(argc, argv, &asked);
     if (!status)
+        status = protect_stdout(&asked);
+    if (!status)
         status = asked.watch ? run_watching(&asked, &state) : run_once(&asked, &state);
     ptxrt_release(state.device);
     free_request(&asked);
@@ -283,7 +311,8 @@ const command run_command = {
     "  5  2.5  -1            a scalar, typed by the kernel's signature\n"
     "  i32:5                 a typed scalar: i8 u8 i16 u16 i32 u32 i64 u64 f16 bf16 f32 f64\n"
     "                        c64 c128 bool\n"
-    "  bytes:HEX  null       a struct by value; a null pointer\n"
+    "  struct:f32:0.5,i32:4  a struct by value, with its fields laid out as in C\n"
+    "  bytes:HEX  null       a struct by its bytes; a null pointer\n"
     "  in=a.npy              a buffer from a NumPy file\n"
     "  in:i32=1,2,3          from a list\n"
     "  in:f32=a.bin          from raw bytes (.bin or .raw)\n"
@@ -308,6 +337,7 @@ const command run_command = {
     "\n"
     "Data (INDEX counts arguments from 0):\n"
     "  --set SYMBOL=FILE     fill a __device__ or __constant__ variable; also SYMBOL:TYPE=1,2,3\n"
+    "  --get SYMBOL:TYPE     print a variable afterwards\n"
     "  --save INDEX=FILE     write that buffer afterwards: raw if .bin or .raw, else as NumPy\n"
     "  --expect INDEX=FILE   compare it; a mismatch is exit 1\n"
     "  --rtol R  --atol A    allow |got - expected| <= A + R * |expected| (default: 0)\n"

@@ -24,7 +24,10 @@ static int add_archs(target *out, const char *text) {
         char *arch, *old = out->archs;
         if (parse_arch(text, length, &arch))
             return EXIT_USAGE;
-        out->archs = format_text("%s%s%s", old ? old : "", old ? "," : "", arch);
+        /* As for nvcc, compute_75 is PTX and sm_75 is machine code. */
+        const char *prefix = strncmp(text, "compute_", 8) ? "sm" : "compute";
+        out->archs =
+            format_text("%s%s%s%s", old ? old : "", old ? "," : "", prefix, strchr(arch, '_'));
         free(arch);
         free(old);
         text += length;
@@ -52,39 +55,21 @@ int target_option(target *out, inputs *in, int option, const char *value) {
 
 int target_choose_format(target *out) {
     bool several = out->archs && strchr(out->archs, ',');
+    bool has_ptx = out->archs && strstr(out->archs, "compute_");
     for (int32_t format = PTXRT_OUTPUT_CUBIN; !out->format && format <= PTXRT_OUTPUT_PTX; format++)
         if (has_suffix(out->path, formats[format]))
             out->format = format;
     if (!out->format)
-        out->format = several ? PTXRT_OUTPUT_FATBIN : PTXRT_OUTPUT_CUBIN;
+        out->format = several || has_ptx ? PTXRT_OUTPUT_FATBIN : PTXRT_OUTPUT_CUBIN;
     if (!out->archs && out->format != PTXRT_OUTPUT_PTX)
         return usage(
             "machine code needs a target, as in --arch sm_90; 'ptxrt devices' shows yours");
     if (several && out->format != PTXRT_OUTPUT_FATBIN)
         return usage("only a fatbin can have several targets");
+    if (has_ptx && out->format == PTXRT_OUTPUT_CUBIN)
+        return usage("%s means PTX, which a cubin cannot hold; write sm%s, or make a fatbin",
+                     out->archs, strchr(out->archs, '_'));
     return 0;
-}
-
-typedef struct clash {
-    const char *output;
-    int status;
-} clash;
-
-static void look_for_clash(void *context, const char *input) {
-    clash *search = context;
-    if (!search->status)
-        search->status = refuse_overwrite(input, search->output);
-}
-
-int check_output(inputs *in, const char *path) {
-    if (!path)
-        return 0;
-    clash search = {path, 0};
-    for (uint32_t i = 0; i < in->paths.count; i++)
-        look_for_clash(&search, in->paths.items[i]);
-    if (inputs_visit_headers(in, look_for_clash, &search) || search.status)
-        return EXIT_FAILURE;
-    return output_check(path);
 }
 
 static void *show_progress(void *data) {
@@ -134,20 +119,16 @@ static void write_prerequisite(void *stream, const char *path) {
     }
 }
 
-int target_write_depfile(const target *out, inputs *in) {
-    output file;
+int target_write_depfile(const target *out, inputs *in, output *file) {
     if (!out->depfile)
         return 0;
-    if (output_open(&file, out->depfile))
+    if (output_open(file, out->depfile))
         return EXIT_FAILURE;
-    write_make_word(file.stream, out->path);
-    fputc(':', file.stream);
+    write_make_word(file->stream, out->path);
+    fputc(':', file->stream);
     for (uint32_t i = 0; i < in->paths.count; i++)
-        write_prerequisite(file.stream, in->paths.items[i]);
-    int status = inputs_visit_headers(in, write_prerequisite, file.stream);
-    fputc('\n', file.stream);
-    if (!status)
-        status = output_commit(&file);
-    output_discard(&file);
+        write_prerequisite(file->stream, in->paths.items[i]);
+    int status = inputs_visit_headers(in, write_prerequisite, file->stream);
+    fputc('\n', file->stream);
     return status;
 }

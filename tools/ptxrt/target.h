@@ -26,12 +26,11 @@ enum { OPTION_ARCH = FIRST_OWN_OPTION, OPTION_FORMAT, OPTION_DEPFILE, FIRST_FREE
 int target_option(target *out, inputs *in, int option, const char *value);
 /* Settles the format, by the output's suffix or else by the number of chips. */
 int target_choose_format(target *out);
-/* Fails if `path`, which may be NULL, is an open input or its header, or cannot be written. */
-int check_output(inputs *in, const char *path);
 
 /* Shows progress on a terminal. */
 int target_compile(const target *out, inputs *in, ptxrt_blob **out_code);
-/* Writes the depfile, if one was asked for: a Make rule that names the inputs and their headers. */
-int target_write_depfile(const target *out, inputs *in);
+/* Opens and writes the depfile, if one was asked for: a Make rule that names the inputs and their
+ * headers. The caller commits it. */
+int target_write_depfile(const target *out, inputs *in, output *file);
 
 #endif

@@ -25,8 +25,7 @@ static void add(void *context, const char *path) {
 /* A file that the run itself writes would set off the next run, for ever. */
 static void add_data(watched *files, const request *asked, const char *path) {
     for (uint32_t i = 0; i < asked->saves.count; i++)
-        if (!strcmp(path, asked->saves.items[i].path) ||
-            platform_same_file(path, asked->saves.items[i].path))
+        if (same_destination(path, asked->saves.items[i].path))
             return;
     add(files, path);
 }

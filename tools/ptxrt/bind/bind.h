@@ -33,7 +33,8 @@ typedef struct bind_param {
 typedef struct bind_kernel {
     const char *identifier;  /* unique in the module, and not reserved */
     const char *declaration; /* for a comment */
-    /* For ptxrt_module_expect_kernel, which a wrapper calls for each kernel when it loads. */
+    /* For ptxrt_module_expect_kernel. A wrapper checks every kernel when it loads, and fetches each
+     * at its first launch. */
     const char *symbol; /* any bytes: write it as a string literal */
     const char *layout;
     const bind_param *params;
@@ -58,6 +59,8 @@ typedef struct bind_language {
     bool pascal_class; /* the same for the module's default name alone */
     /* Keywords and the emitter's own names, between single spaces. */
     const char *reserved;
+    /* Optional: whether the names made from this module name would clash with others. */
+    bool (*is_taken)(const char *module_identifier);
     /* Writes the whole file. Write errors are noticed afterwards. */
     void (*emit)(FILE *out, const bind_module *module);
 } bind_language;

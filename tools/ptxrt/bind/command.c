@@ -1,5 +1,8 @@
 /* `ptxrt bind`: options, and choosing the kernels to wrap. */
+#include "../inputs.h"
 #include "model.h"
+
+enum { OPTION_LANG = FIRST_OWN_OPTION, OPTION_NAME, OPTION_EMBED, OPTION_KERNEL };
 
 static const bind_language *const LANGUAGES[] = {
     &bind_c,
@@ -10,6 +13,7 @@ static const bind_language *const LANGUAGES[] = {
 
 typedef struct request {
     const char *path, *output, *name;
+    inputs in;
     const bind_language *language;
     bool embed;
     const char **wanted; /* --kernel */
@@ -32,21 +36,29 @@ static int find_language(const char *name, request *asked) {
 }
 
 static int parse(int argc, char **argv, request *asked) {
-    static const struct option options[] = {
-        {"lang", required_argument, NULL, 'l'},   {"output", required_argument, NULL, 'o'},
-        {"name", required_argument, NULL, 'n'},   {"embed", no_argument, NULL, 'e'},
-        {"kernel", required_argument, NULL, 'k'}, {0},
-    };
+    static const struct option options[] = {{"lang", required_argument, NULL, OPTION_LANG},
+                                            {"output", required_argument, NULL, 'o'},
+                                            {"name", required_argument, NULL, OPTION_NAME},
+                                            {"embed", no_argument, NULL, OPTION_EMBED},
+                                            {"kernel", required_argument, NULL, OPTION_KERNEL},
+                                            SOURCE_OPTIONS,
+                                            {0}};
     const char *language = NULL;
-    for (int option; (option = next_option(argc, argv, "o:", options)) != -1;) {
+    for (int option; (option = next_option(argc, argv, "o:" SOURCE_LETTERS, options)) != -1;) {
         switch (option) {
-        case 'l': language = optarg; break;
+        case OPTION_LANG: language = optarg; break;
         case 'o': asked->output = optarg; break;
-        case 'n': asked->name = optarg; break;
-        case 'e': asked->embed = true; break;
-        default: asked->wanted[asked->wanted_count++] = optarg; break;
+        case OPTION_NAME: asked->name = optarg; break;
+        case OPTION_EMBED: asked->embed = true; break;
+        case OPTION_KERNEL: asked->wanted[asked->wanted_count++] = optarg; break;
+        default:
+            if (inputs_option(&asked->in, option, optarg))
+                return EXIT_USAGE;
         }
     }
+    if (!asked->embed && (asked->in.compiler_options || asked->in.instances))
+        return usage(
+            "options for CUDA source need --embed, as a wrapper loads its file without them");
     if (argc - optind != 1)
         return usage("give one file of kernels");
     asked->path = argv[optind];
@@ -88,8 +100,8 @@ static int list_kernels(const ptxrt_code *code, const char *path, kernel_list *l
             list->items[list->count++] = kernels[k];
     }
     if (list->count == 0)
-        return fail("%s lists no kernels. If it is CUDA source or LTO-IR, compile it first, with "
-                    "nvcc -ptx or ptxrt compile.",
+        return fail("%s lists no kernels. Name a template's instances with --instance; compile "
+                    "LTO-IR first, with ptxrt compile.",
                     path);
     qsort(list->items, list->count, sizeof(void *), compare_kernels);
     size_t kept = 1;
@@ -128,11 +140,22 @@ static int keep_wanted(const request *asked, kernel_list *list) {
     return 0;
 }
 
+static const char *mend_name(bind_storage *storage, const bind_language *language,
+                             const char *wanted) {
+    const char *name = bind_identifier(storage, language, wanted);
+    if (language->is_taken && language->is_taken(name))
+        name =
+            bind_identifier(storage, language, bind_keep(storage, format_text("%s kernels", name)));
+    if (strcmp(name, wanted) != 0)
+        note("--name '%s' is written as %s in %s", wanted, name, language->name);
+    return name;
+}
+
 /* The suffix keeps the module's name clear of a kernel that is named after its file. */
 static const char *name_module(bind_storage *storage, const request *asked) {
     bind_language language = *asked->language;
     if (asked->name)
-        return bind_identifier(storage, &language, asked->name);
+        return mend_name(storage, &language, asked->name);
     const char *file = base_name(asked->path);
     char *name = bind_keep(storage, format_text("%.*s kernels", (int)strcspn(file, "."), file));
     language.pascal_case |= language.pascal_class;
@@ -162,14 +185,21 @@ static int write_wrapper(const request *asked, const kernel_list *list, bind_mod
     return status;
 }
 
-/* An embedded file is read once, so that the wrapper describes exactly the bytes that it holds. */
-static int open_code(const request *asked, char **data, size_t *size, ptxrt_code **code) {
-    ptxrt_error *error = NULL;
-    if (!asked->embed)
-        return ptxrt_code_open(asked->path, code, &error) ? fail_with(error) : 0;
-    int status = read_file(asked->path, data, size);
-    if (status == 0 && ptxrt_code_open_memory(*data, *size, asked->path, code, &error) != PTXRT_OK)
-        return fail_with(error);
+/* Gives the bytes to embed, if that was asked for, to be freed. */
+static int open_code(request *asked, char **data, size_t *size) {
+    inputs *in = &asked->in;
+    text_list_add(&in->paths, asked->path);
+    if (inputs_open(in) || inputs_check_outputs(in, &asked->output, 1))
+        return EXIT_FAILURE;
+    if (!inputs_hold_source(in))
+        return asked->embed ? inputs_read_bytes(in, data, size) : 0;
+    ptxrt_blob *ptx = NULL;
+    int status = inputs_compile_source(in, NULL, &ptx);
+    if (status == 0 && asked->embed) {
+        *size = ptxrt_blob_size(ptx);
+        *data = memcpy(allocate(*size + 1, 1), ptxrt_blob_data(ptx), *size);
+    }
+    ptxrt_release(ptx);
     return status;
 }
 
@@ -177,21 +207,18 @@ static int run(int argc, char **argv) {
     request asked = {.wanted = allocate((size_t)argc, sizeof(char *))};
     bind_module module = {0};
     kernel_list list = {0};
-    ptxrt_code *code = NULL;
     char *data = NULL;
     int status = parse(argc, argv, &asked);
     if (status == 0)
-        status = refuse_overwrite(asked.path, asked.output);
+        status = open_code(&asked, &data, &module.code_size);
     if (status == 0)
-        status = open_code(&asked, &data, &module.code_size, &code);
-    if (status == 0)
-        status = list_kernels(code, asked.path, &list);
+        status = list_kernels(asked.in.codes[0], asked.path, &list);
     if (status == 0)
         status = keep_wanted(&asked, &list);
     module.code = (const unsigned char *)data;
     if (status == 0)
         status = write_wrapper(&asked, &list, &module);
-    ptxrt_release(code);
+    inputs_free(&asked.in);
     free(data);
     free(list.items);
     free(asked.wanted);
@@ -199,16 +226,17 @@ static int run(int argc, char **argv) {
 }
 
 const command bind_command = {
-    .name = "bind",
-    .synopsis = "FILE --lang c|csharp|fortran|python -o OUT [options]",
-    .summary = "Generate a typed wrapper for each kernel",
-    .help = "  --lang LANGUAGE  c (a header, also for C++), csharp, fortran or python\n"
-            "  -o OUT           the file to write; - is standard output\n"
-            "  --embed          put the module inside the wrapper\n"
-            "  --name NAME      the wrapper's class, module or prefix; add.ptx gives add_kernels\n"
-            "  --kernel NAME    wrap only this kernel; may be repeated\n"
-            "\n"
-            "Types come from the C++ names in FILE. Comments say what is unknown about an\n"
-            "extern \"C\" kernel. A wrapper that no longer matches its module fails to load.\n",
-    .run = run,
+    "bind",
+    "FILE --lang c|csharp|fortran|python -o OUT [options]",
+    "Generate a typed wrapper for each kernel.",
+    "Types come from the C++ names in FILE. Comments say what is unknown about an extern \"C\"\n"
+    "kernel. A wrapper that no longer matches its module fails to load.\n"
+    "\n"
+    "  --lang LANGUAGE       c (a header, also for C++), csharp, fortran or python\n"
+    "  -o, --output OUT      the file to write; - is standard output\n"
+    "  --embed               put the module inside the wrapper; CUDA source goes in as PTX\n"
+    "  --name NAME           the wrapper's class, module or prefix; add.ptx gives add_kernels\n"
+    "  --kernel NAME         wrap only this kernel; may be repeated\n"
+    "\n" SOURCE_HELP,
+    run,
 };

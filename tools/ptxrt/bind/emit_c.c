@@ -1,4 +1,6 @@
-/* The wrapper for C and C++: one header of inline functions. */
+/* The wrapper for C and C++: one header of inline functions. Users commit it, so it may use only
+ * what every later <ptxrt.h> will have. */
+#include "../c_names.h"
 #include "bind.h"
 
 #include <inttypes.h>
@@ -54,7 +56,7 @@ static void emit_kernel(FILE *out, const bind_module *module, size_t index) {
     fprintf(out, "\n/* Launches %s. */\n", kernel->declaration);
     fprintf(out,
             "static inline ptxrt_status %s_%s(\n"
-            "    const %s_t *self, const ptxrt_launch_options *options,\n",
+            "    %s_t *self, const ptxrt_launch_options *options,\n",
             module->identifier, kernel->identifier, module->identifier);
     for (uint32_t i = 0; i < kernel->param_count; i++) {
         fputs("    ", out);
@@ -72,17 +74,19 @@ static void emit_kernel(FILE *out, const bind_module *module, size_t index) {
         fputs("    };\n", out);
     }
     fprintf(out,
-            "    return ptxrt_launch(self->kernels[%" PRIu64 "], options, %s, %" PRIu32
+            "    return ptxrt_bind_launch_%s(self, %" PRIu64 ", options, %s, %" PRIu32
             ", error);\n}\n",
-            (uint64_t)index, kernel->param_count ? "args" : "NULL", kernel->param_count);
+            module->identifier, (uint64_t)index, kernel->param_count ? "args" : "NULL",
+            kernel->param_count);
 }
 
 static void emit_type(FILE *out, const bind_module *module) {
     const char *name = module->identifier;
     fprintf(out,
             "typedef struct %s_t {\n"
-            "    ptxrt_module *module;\n"
-            "    ptxrt_kernel *kernels[%" PRIu64 "];\n"
+            "    ptxrt_module *module; /* borrow it, as to get a variable */\n"
+            "    ptxrt_kernel *kernels[%" PRIu64
+            "]; /* private; each is NULL until it is launched */\n"
             "} %s_t;\n\n"
             "/* Also safe after a load that failed. */\n"
             "static inline void %s_release(%s_t *self) {\n"
@@ -94,33 +98,73 @@ static void emit_type(FILE *out, const bind_module *module) {
             name, (uint64_t)module->kernel_count, name, name, name);
 }
 
-static void emit_attach(FILE *out, const bind_module *module) {
-    const char *name = module->identifier;
-    fprintf(out,
-            "/* Finds the kernels in a loaded module. Fails if they no longer match this file. */\n"
-            "static inline ptxrt_status %s_attach(\n"
-            "    ptxrt_module *module, %s_t *self, ptxrt_error **error) {\n"
-            "    static const char *const expected[][2] = {\n",
-            name, name);
+static void emit_expected(FILE *out, const bind_module *module) {
+    fprintf(out, "static const char *const ptxrt_bind_expected_%s[][2] = {\n", module->identifier);
     for (size_t i = 0; i < module->kernel_count; i++) {
         const bind_kernel *kernel = &module->kernels[i];
-        fputs("        {\"", out);
+        fputs("    {\"", out);
         bind_write_escaped(out, kernel->symbol, strlen(kernel->symbol));
         fprintf(out, "\", \"%s\"},\n", kernel->layout);
     }
-    fprintf(out,
-            "    };\n"
-            "    ptxrt_status status = PTXRT_OK;\n"
-            "    memset(self, 0, sizeof *self);\n"
-            "    self->module = (ptxrt_module *)ptxrt_retain(module);\n"
-            "    for (size_t i = 0; i < sizeof expected / sizeof *expected && !status; i++)\n"
-            "        status = ptxrt_module_expect_kernel(module, expected[i][0], expected[i][1],\n"
-            "                                            &self->kernels[i], error);\n"
-            "    if (status != PTXRT_OK)\n"
-            "        %s_release(self);\n"
-            "    return status;\n"
-            "}\n\n",
-            name);
+    fputs("};\n\n", out);
+}
+
+static void emit_attach(FILE *out, const bind_module *module) {
+    const char *name = module->identifier;
+    fprintf(
+        out,
+        "/* Takes a reference to a loaded module. Fails if it no longer matches this file. */\n"
+        "static inline ptxrt_status %s_attach(\n"
+        "    ptxrt_module *module, %s_t *self, ptxrt_error **error) {\n"
+        "    memset(self, 0, sizeof *self);\n"
+        "    for (size_t i = 0; i < sizeof self->kernels / sizeof *self->kernels; i++) {\n"
+        "        const char *const *expected = ptxrt_bind_expected_%s[i];\n"
+        "        ptxrt_status status =\n"
+        "            ptxrt_module_expect_kernel(module, expected[0], expected[1], NULL, error);\n"
+        "        if (status != PTXRT_OK)\n"
+        "            return status;\n"
+        "    }\n"
+        "    self->module = (ptxrt_module *)ptxrt_retain(module);\n"
+        "    return PTXRT_OK;\n"
+        "}\n\n",
+        name, name, name);
+}
+
+/* C99, C++ and MSVC share no standard atomics. */
+static void emit_launch(FILE *out, const bind_module *module) {
+    const char *name = module->identifier;
+    fprintf(
+        out,
+        "\n/* Private. A kernel is compiled at its first launch, from any thread. */\n"
+        "static inline ptxrt_status ptxrt_bind_launch_%s(\n"
+        "    %s_t *self, size_t index, const ptxrt_launch_options *options,\n"
+        "    const ptxrt_arg *args, uint32_t count, ptxrt_error **error) {\n"
+        "    ptxrt_kernel **slot = &self->kernels[index];\n"
+        "#ifdef _MSC_VER\n"
+        "    ptxrt_kernel *kernel = *(ptxrt_kernel *volatile *)slot;\n"
+        "#else\n"
+        "    ptxrt_kernel *kernel = __atomic_load_n(slot, __ATOMIC_ACQUIRE);\n"
+        "#endif\n"
+        "    if (!kernel) {\n"
+        "        const char *const *expected = ptxrt_bind_expected_%s[index];\n"
+        "        ptxrt_status status =\n"
+        "            ptxrt_module_expect_kernel(self->module, expected[0], expected[1], &kernel, "
+        "error);\n"
+        "        if (status != PTXRT_OK)\n"
+        "            return status;\n"
+        "#ifdef _MSC_VER\n"
+        "        void *first = _InterlockedCompareExchangePointer((void **)slot, kernel, NULL);\n"
+        "#else\n"
+        "        void *first = __sync_val_compare_and_swap(slot, (ptxrt_kernel *)NULL, kernel);\n"
+        "#endif\n"
+        "        if (first) {\n"
+        "            ptxrt_release(kernel);\n"
+        "            kernel = (ptxrt_kernel *)first;\n"
+        "        }\n"
+        "    }\n"
+        "    return ptxrt_launch(kernel, options, args, count, error);\n"
+        "}\n",
+        name, name, name);
 }
 
 /* Words, not a string: MSVC limits a literal's length, and compilers are slow on single bytes. */
@@ -149,7 +193,7 @@ static void emit_code(FILE *out, const bind_module *module) {
 static void emit_load(FILE *out, const bind_module *module) {
     const char *name = module->identifier;
     fprintf(out,
-            "/* Loads %s, and finds its kernels. */\n"
+            "/* Loads %s, and checks its kernels. */\n"
             "static inline ptxrt_status %s_load(\n"
             "    ptxrt_device *device, %s%s_t *self, ptxrt_error **error) {\n"
             "    ptxrt_module *module = NULL;\n",
@@ -174,11 +218,14 @@ static void emit(FILE *out, const bind_module *module) {
     fprintf(out,
             "/* The kernels of %s. Generated by ptxrt bind: do not edit. */\n"
             "#ifndef PTXRT_BIND_%s\n#define PTXRT_BIND_%s\n\n"
-            "#include <ptxrt.h>\n#include <stdbool.h>\n\n",
+            "#include <ptxrt.h>\n#include <stdbool.h>\n#include <string.h>\n"
+            "#ifdef _MSC_VER\n#include <intrin.h>\n#endif\n\n",
             module->file_name, module->identifier, module->identifier);
     emit_type(out, module);
+    emit_expected(out, module);
     emit_attach(out, module);
     emit_load(out, module);
+    emit_launch(out, module);
     for (size_t i = 0; i < module->kernel_count; i++)
         emit_kernel(out, module, i);
     fputs("\n#endif\n", out);
@@ -189,5 +236,6 @@ const bind_language bind_c = {
     .name = "c",
     .max_identifier = 120,
     .reserved = "t load attach release",
+    .is_taken = c_prefix_is_taken,
     .emit = emit,
 };

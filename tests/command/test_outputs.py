@@ -1,0 +1,123 @@
+"""No command loses data through where its output goes."""
+
+import io
+import os
+import shlex
+import signal
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+pytestmark = pytest.mark.usefixtures("on_cpu")
+
+ADD = "run kernels.ptx wa --threads 2 inout:i32=1,2 inout:i32=10,20 2 "
+
+
+def files():
+    return {path.name: path.read_bytes() for path in Path().iterdir() if path.is_file()}
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        ADD + "--save 0=a --save 1=./a",
+        ADD + "--save 0=a --save 1=sub/../a",
+        ADD + "--save 0=- --save 1=-",
+        "embed kernels.ptx -o a --header ./a",
+        "embed kernels.ptx -o a --depfile a",
+        "embed kernels.ptx -o a --header b --depfile ./b",
+        "compile kernels.ptx --arch sm_90 -o a --depfile ./a",
+    ],
+)
+def test_two_outputs_cannot_be_one_file(ptxrt, line):
+    os.mkdir("sub")
+    before = files()
+    ptxrt.fails(2, line)
+    assert files() == before
+
+
+def test_a_link_to_a_file_that_does_not_exist_yet_is_followed(ptxrt, posix):
+    os.mkdir("sub")
+    os.symlink("../real.npy", "sub/link.npy")
+    ptxrt.fails(2, ADD + "--save 0=sub/link.npy --save 1=real.npy", "twice")
+    ptxrt(ADD + "--save 0=sub/link.npy")
+    assert Path("sub/link.npy").is_symlink()
+    assert np.load("real.npy").tolist() == [11, 22]
+
+
+def test_a_loop_of_links_is_left_alone(ptxrt, posix):
+    os.symlink("a.npy", "a.npy")
+    ptxrt.fails(1, "embed kernels.ptx -o a.npy", "a.npy", "symbolic links")
+    assert Path("a.npy").is_symlink()
+
+
+@pytest.mark.parametrize("name", ["-", "/dev/stdout", "/dev/fd/1"])
+def test_output_to_stdout_keeps_what_it_appends_to(ptxrt, posix, name):
+    Path("log").write_text("precious\n")
+    with open("log", "a") as log:
+        assert ptxrt.result(f"embed kernels.ptx -o {name}", stdout=log).returncode == 0
+    assert Path("log").read_text() == "precious\n" + ptxrt("embed kernels.ptx -o -")
+
+
+def test_an_array_on_stdout_has_no_text_mixed_in(ptxrt):
+    words = shlex.split(ADD + "--save 0=- --info --repeat 1")
+    result = subprocess.run([*ptxrt.command, *words], capture_output=True, check=True)
+    expected = io.BytesIO()
+    np.save(expected, np.int32([11, 22]))
+    assert result.stdout == expected.getvalue()
+    assert b"arg1: 10 20\n" in result.stderr
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "embed kernels.ptx -o a --header b --depfile /dev/full",
+        "embed kernels.ptx -o a --header /dev/full --depfile b",
+        "embed kernels.ptx -o /dev/full --header a --depfile b",
+        "compile kernels.ptx --arch compute_75 -o /dev/full --depfile a",
+        "compile kernels.ptx --arch compute_75 -o a --depfile /dev/full",
+        "bind kernels.ptx --lang c -o /dev/full",
+    ],
+)
+def test_a_full_disk_changes_no_file(ptxrt, posix, line):
+    Path("a").write_text("precious")
+    before = files()
+    ptxrt.fails(1, line, "/dev/full", "No space left")
+    assert files() == before
+
+
+def with_closed_pipe(ptxrt, line):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer, "wb") as pipe:
+        return ptxrt.result(line, stdout=pipe)
+
+
+def test_a_closed_pipe_leaves_no_temporary_file(ptxrt, posix):
+    before = files()
+    result = with_closed_pipe(ptxrt, ADD + "--save 0=a.npy --save 1=-")
+    assert (result.returncode, files()) == (-signal.SIGPIPE, before)
+
+
+def test_a_closed_pipe_does_not_cost_the_saved_result(ptxrt, posix):
+    with_closed_pipe(ptxrt, ADD + "--save 0=a.npy" + " --get coef:f32" * 1000)
+    assert np.load("a.npy").tolist() == [11, 22]
+
+
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+def test_a_signal_leaves_no_temporary_file(ptxrt, posix, name):
+    number, before = getattr(signal, name), files()
+    words = shlex.split("run kernels.ptx wa --threads 1 out:i32:1 out:i32:999999 0")
+    with subprocess.Popen(
+        [*ptxrt.command, *words, "--save=0=a.npy", "--save=1=-"],
+        stdout=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),
+    ) as process:
+        # The pipe now fills up, which holds the command with its temporary file open.
+        process.stdout.read(1)
+        assert files() != before
+        process.send_signal(number)
+        assert process.wait() == -number
+    assert files() == before
