@@ -19,10 +19,10 @@ static const char *const WORDS =
 
 /* What comes before _t in the types of C, C++ and POSIX. */
 static const char *const TYPES =
-    "blkcnt blkcnt# blksize caddr cc char# clock clockid cnd cpu_set daddr dev div double errno "
-    "error fenv fexcept float fpos fpos# fpregset fsblkcnt fsblkcnt# fsfilcnt fsfilcnt# fsid gid "
-    "glob greg gregset id imaxdiv ino ino# int# int_fast# int_least# intmax intptr key ldiv lldiv "
-    "locale loff max_align mbstate mcontext mode mtx nfds nlink nullptr off off# pid pthread "
+    "atomic_* blkcnt blkcnt# blksize caddr cc char# clock clockid cnd cpu_set daddr dev div double "
+    "errno error fenv fexcept float fpos fpos# fpregset fsblkcnt fsblkcnt# fsfilcnt fsfilcnt# fsid "
+    "gid glob greg gregset id imaxdiv ino ino# int# int_fast# int_least# intmax intptr key ldiv "
+    "lldiv locale loff max_align mbstate mcontext mode mtx nfds nlink nullptr off off# pid pthread "
     "pthread_* ptrdiff quad regex register regmatch regoff rlim rsize sem sig sig_atomic sigevent "
     "siginfo sigset sigval size socklen speed ssize stack suseconds thrd thrd_start time timer "
     "tss tss_dtor u_int# u_quad ucontext uid uint# uint_fast# uint_least# uintmax uintptr "
