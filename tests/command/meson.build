@@ -33,7 +33,7 @@ command_fixtures += executable(
   'with_stand_in.c',
   objects: ptxrt_command.extract_all_objects(recursive: false),
   dependencies: [stand_in_dep, command_dependencies],
-  link_args: command_link_args,
+  link_args: command_link_args + ['-Wl,--wrap=prt_library_open_toolkit'],
 )
 
 foreach name : [
@@ -47,6 +47,7 @@ foreach name : [
   'run',
   'source',
   'stand_in',
+  'troubleshooting',
   'usage',
 ]
   test(

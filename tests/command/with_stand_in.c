@@ -2,7 +2,14 @@
  * goes wrong with them. */
 #include "stand_in.h"
 
+#include "base/library.h"
+
+#include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
+#ifndef _WIN32
+#include <sys/wait.h>
+#endif
 
 static const struct {
     const char *script, *call;
@@ -12,8 +19,50 @@ static const struct {
     {"taken", "DevicePrimaryCtxRetain", CUDA_ERROR_DEVICE_UNAVAILABLE},
 };
 
+static const char *script;
+
+prt_library *__real_prt_library_open_toolkit(const char *stem, prt_text *why);
+prt_library *__wrap_prt_library_open_toolkit(const char *stem, prt_text *why);
+prt_library *__wrap_prt_library_open_toolkit(const char *stem, prt_text *why) {
+    return __real_prt_library_open_toolkit(strcmp(script, "no toolkit") ? stem : "absent", why);
+}
+
+static void show(ptxrt_error *error) {
+    fprintf(stderr, "%s\n", ptxrt_error_message(error));
+    ptxrt_release(error);
+}
+
+/* Leaves the command to run in the child of a process that has used the GPU. */
+static void fork_first(void) {
+#ifndef _WIN32
+    ptxrt_device *device;
+    ptxrt_error *error = NULL;
+    ptxrt_device_open("gpu", &device, NULL);
+    if (fork() > 0) {
+        wait(NULL);
+        _Exit(EXIT_FAILURE);
+    }
+    ptxrt_device_wait(device, 0, &error);
+    show(error);
+    ptxrt_release(device);
+#endif
+}
+
+/* What an old wrapper does when it loads. */
+static void expect_another_kernel(void) {
+    ptxrt_device *device;
+    ptxrt_module *module;
+    ptxrt_error *error = NULL;
+    ptxrt_device_open("cpu", &device, NULL);
+    ptxrt_module_load(device, "kernels.ptx", NULL, &module, NULL);
+    ptxrt_module_expect_kernel(module, "unpack", "f4", NULL, &error);
+    show(error);
+    ptxrt_release(module);
+    ptxrt_release(device);
+}
+
 __attribute__((constructor)) static void install(void) {
-    const char *script = getenv("STAND_IN") ? getenv("STAND_IN") : "";
+    script = getenv("STAND_IN") ? getenv("STAND_IN") : "";
     stand_in_install();
     stand_in.version = 12000;
     stand_in.device_count = 2;
@@ -30,4 +79,8 @@ __attribute__((constructor)) static void install(void) {
             stand_in.failing = failures[i].call;
             stand_in.failure = failures[i].result;
         }
+    if (strcmp(script, "forked") == 0)
+        fork_first();
+    if (strcmp(script, "stale") == 0)
+        expect_another_kernel();
 }
