@@ -107,6 +107,11 @@ def test_embedded_bytes_are_the_files(ptxrt, compiler, original, file, name):
     assert subprocess.check_output("./dump") == data + b"\0"
 
 
+def test_embed_says_when_compiler_options_have_no_effect(ptxrt):
+    assert "no effect" in ptxrt.result("embed kernels.ptx -o k.c --max-registers 32").stderr
+    assert ptxrt.result("embed kernels.ptx -o k.c").stderr == ""
+
+
 def test_embed_refuses_a_damaged_module(ptxrt):
     Path("half.cubin").write_bytes(Path("kernels.cubin").read_bytes()[:999])
     ptxrt.fails(1, "embed half.cubin -o module.c", "half.cubin")

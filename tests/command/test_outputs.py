@@ -61,6 +61,13 @@ def test_output_to_stdout_keeps_what_it_appends_to(ptxrt, posix, name):
     assert Path("log").read_text() == "precious\n" + ptxrt("embed kernels.ptx -o -")
 
 
+def test_a_closed_descriptor_is_not_taken_for_another_output(ptxrt, posix):
+    ptxrt.fails(1, "embed kernels.ptx -o /dev/fd/3 --header a.h", "/dev/fd/3")
+    result = ptxrt.result("embed kernels.ptx -o - --header a.h", preexec_fn=lambda: os.close(1))
+    assert result.returncode == 1
+    assert not Path("a.h").exists()
+
+
 def test_an_array_on_stdout_has_no_text_mixed_in(ptxrt):
     words = shlex.split(ADD + "--save 0=- --info --repeat 1")
     result = subprocess.run([*ptxrt.command, *words], capture_output=True, check=True)

@@ -142,6 +142,11 @@ static int embed_compiled(embedding *job) {
 }
 
 static int embed_as_it_is(embedding *job, const char *path) {
+    const inputs *in = &job->in;
+    if (in->compiler_options || in->instances || in->options.optimization ||
+        in->options.max_registers || in->options.flags)
+        note("%s is embedded as it is, so the compiler options have no effect; --arch compiles it",
+             path);
     char *data = NULL;
     int status =
         check_images(job->in.codes[0], path) || inputs_read_bytes(&job->in, &data, &job->size);

@@ -64,9 +64,13 @@ int output_reserve_stdout(void) {
     return 0;
 }
 
+static int descriptor_of(const char *path) {
+    return output_is_stdout(path) ? real_stdout : platform_descriptor(path);
+}
+
 /* The name to replace, to be freed; NULL for what is written directly. */
 static char *target_of(const char *path) {
-    return output_is_stdout(path) || platform_descriptor(path) >= 0 ? NULL : platform_target(path);
+    return descriptor_of(path) >= 0 ? NULL : platform_target(path);
 }
 
 bool same_destination(const char *a, const char *b) {
@@ -126,7 +130,7 @@ static int fail_to_write(output *file) {
 
 /* A descriptor keeps its position, so that what `>>` appends to survives. */
 static FILE *open_directly(const char *path) {
-    int descriptor = output_is_stdout(path) ? real_stdout : platform_descriptor(path);
+    int descriptor = descriptor_of(path);
     if (descriptor < 0)
         return platform_open(path, true);
     descriptor = dup(descriptor);
@@ -193,10 +197,11 @@ void output_discard(output *file) {
 }
 
 int output_check(const char *path) {
-    /* Opening a pipe only to close it would end its reader's input. */
+    /* Opening a pipe only to close it would end its reader's input. A descriptor that is closed
+     * must be found now, before another output's file takes its number. */
     char *target = target_of(path);
     output file = {0};
-    int status = target ? output_open(&file, path) : 0;
+    int status = target || descriptor_of(path) >= 0 ? output_open(&file, path) : 0;
     output_discard(&file);
     free(target);
     return status;

@@ -164,7 +164,7 @@ static int take_option(request *asked, file_list *tiles, int option, const char 
         if (parse_amount("--timeout", value, &asked->timeout))
             return EXIT_USAGE;
         return asked->timeout > 0 ? 0 : usage("--timeout must be more than 0 seconds");
-    case OPTION_DEVICE: asked->device = value; break;
+    case OPTION_DEVICE: asked->device = *value ? value : NULL; break;
     case OPTION_LINK: text_list_add(&asked->inputs.paths, value); break;
     case OPTION_CHECK: asked->inputs.options.flags |= PTXRT_LOAD_CHECK; break;
     case OPTION_EAGER: asked->inputs.options.flags |= PTXRT_LOAD_EAGER; break;
