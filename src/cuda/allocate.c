@@ -1,5 +1,5 @@
 /* The pool holds whole cuMemAlloc blocks, not the driver's stream-ordered memory: these work with
- * IPC and CUDA-aware MPI, and releasing one makes no driver call, so it cannot break a capture. A
+ * IPC and CUDA-aware MPI, and keeping one takes no driver call. A
  * block is reused only after all the work that was queued at its release has ended. */
 #include "cuda/allocate.h"
 
@@ -11,9 +11,10 @@
 typedef struct block {
     prt_memory base;
     enum { FROM_DEVICE, FROM_PINNED, FROM_MANAGED, REGISTERED, FOREIGN } source;
-    int size_class;   /* -1 if it is not for the pool */
-    uint64_t release; /* how many blocks had been released before it */
-    struct block *next;
+    int size_class;     /* -1 if it is not for the pool */
+    uint64_t release;   /* how many blocks had been released before it */
+    struct block *next; /* in the pool */
+    prt_gpu_remains remains;
 } block;
 
 /* Eight classes for each power of two, so rounding wastes an eighth at most. */
@@ -55,25 +56,32 @@ bool prt_pool_open(prt_gpu *gpu) {
     return true;
 }
 
-/* Each of these calls first waits for the GPU's work, whichever library queued it. The driver does
- * not document that of host memory, which its owner may free next, so there ptxrt waits too. */
+static void free_block(const prt_driver *cu, prt_gpu_remains *remains) {
+    block *released = PRT_OWNER_OF(remains, block);
+    if (cu && released->source == FROM_PINNED)
+        cu->MemFreeHost(released->base.host);
+    else if (cu)
+        cu->MemFree(released->base.address);
+    prt_free(released);
+}
+
+/* The driver's frees wait for all of the GPU's work, which covers other libraries. It does not
+ * promise to, so ptxrt waits for its own first. */
 static void give_back(prt_gpu *gpu, block *list) {
+    for (block *each = list; each; each = each->next)
+        each->remains = (prt_gpu_remains){free_block, each->next ? &each->next->remains : NULL};
+    prt_gpu_retire(gpu, list ? &list->remains : NULL);
+}
+
+/* This cannot be put off, even during a capture: the memory's owner may free it next. */
+static void unregister(prt_gpu *gpu, block *released) {
     prt_gpu_scope scope;
-    bool entered = list && prt_gpu_enter_relaxed(gpu, &scope, NULL) == PTXRT_OK;
-    for (block *next; list; list = next) {
-        next = list->next;
-        if (entered && list->base.host)
-            prt_gpu_drain(gpu);
-        if (entered && list->source == FROM_PINNED)
-            gpu->cu->MemFreeHost(list->base.host);
-        else if (entered && list->source == REGISTERED)
-            gpu->cu->MemHostUnregister(list->base.host);
-        else if (entered)
-            gpu->cu->MemFree(list->base.address);
-        prt_free(list);
-    }
-    if (entered)
+    if (prt_gpu_enter_to_release(gpu, &scope)) {
+        prt_gpu_catch_up(gpu, INT64_MAX);
+        gpu->cu->MemHostUnregister(released->base.host);
         prt_gpu_leave(&scope);
+    }
+    prt_free(released);
 }
 
 static block *take_all(struct prt_pool *pool) {
@@ -136,7 +144,8 @@ static void keep(prt_gpu *gpu, block *released) {
     if (prt_gpu_is_idle(gpu))
         pool->settled = pool->releases;
     pthread_mutex_unlock(&pool->lock);
-    give_back(gpu, evicted);
+    if (evicted)
+        give_back(gpu, evicted);
 }
 
 static bool has_become_idle(prt_gpu *gpu) {
@@ -223,8 +232,7 @@ static block *new_block(prt_device *device, uint64_t size) {
 ptxrt_status prt_gpu_memory_create(prt_device *device, int32_t kind, uint64_t size,
                                    prt_memory **out, ptxrt_error **error) {
     prt_gpu *gpu = (prt_gpu *)device;
-    if (gpu->fault)
-        return prt_error_repeat(error, gpu->fault);
+    PRT_TRY(prt_gpu_check_health(gpu, error));
     int size_class = kind == PTXRT_MEMORY_DEVICE ? class_for(size) : -1;
     if (size_class >= 0 && class_size(size_class) > gpu->pool->limit)
         size_class = -1;
@@ -262,15 +270,17 @@ static ptxrt_status register_host(prt_gpu *gpu, block *made, ptxrt_error **error
 }
 
 static ptxrt_status check_foreign(prt_gpu *gpu, block *made, ptxrt_error **error) {
-    CUpointer_attribute keys[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
-                                  CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
-                                  CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
-                                  CU_POINTER_ATTRIBUTE_RANGE_SIZE};
+    CUpointer_attribute keys[] = {
+        CU_POINTER_ATTRIBUTE_MEMORY_TYPE,    CU_POINTER_ATTRIBUTE_IS_MANAGED,
+        CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+        CU_POINTER_ATTRIBUTE_RANGE_SIZE,     CU_POINTER_ATTRIBUTE_DEVICE_POINTER,
+        CU_POINTER_ATTRIBUTE_HOST_POINTER};
     unsigned type = 0, managed = 0;
     int ordinal = 0;
-    CUdeviceptr start = 0, address = made->base.address;
+    CUdeviceptr start = 0, on_device = 0, address = made->base.address;
     size_t length = 0;
-    void *values[] = {&type, &managed, &ordinal, &start, &length};
+    void *on_host = NULL;
+    void *values[] = {&type, &managed, &ordinal, &start, &length, &on_device, (void *)&on_host};
     CUresult result = gpu->cu->PointerGetAttributes(PRT_COUNT(keys), keys, values, address);
     PRT_TRY(prt_gpu_check(gpu, result, "cannot wrap the pointer", error));
     if (!type)
@@ -282,12 +292,15 @@ static ptxrt_status check_foreign(prt_gpu *gpu, block *made, ptxrt_error **error
         return prt_fail(error, PTXRT_ERROR_INVALID,
                         "cannot wrap 0x%llx for GPU %d: it is on GPU %d", address, gpu->base.index,
                         ordinal);
-    if (length && made->base.size > start + length - address)
+    if (address - start < length && made->base.size > start + length - address)
         return prt_fail(error, PTXRT_ERROR_INVALID,
                         "cannot wrap %" PRIu64 " bytes at 0x%llx: its allocation ends after %llu",
                         made->base.size, address, start + length - address);
     if (managed || type == CU_MEMORYTYPE_HOST)
-        made->base.host = (void *)(uintptr_t)address;
+        made->base.host = on_host ? on_host : (void *)(uintptr_t)address;
+    /* On some systems, registered host memory has another address on the device. */
+    if (type == CU_MEMORYTYPE_HOST && on_device)
+        made->base.address = on_device;
     return PTXRT_OK;
 }
 
@@ -319,6 +332,8 @@ void prt_gpu_memory_destroy(prt_memory *memory) {
     block *released = (block *)memory;
     if (released->source == FOREIGN)
         prt_free(released);
+    else if (released->source == REGISTERED)
+        unregister(gpu, released);
     else if (released->size_class >= 0 && !memory->exported &&
              class_size(released->size_class) <= gpu->pool->limit)
         keep(gpu, released);

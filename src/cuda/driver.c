@@ -26,18 +26,20 @@ static atomic_uint started_in;
 
 static _Atomic(ptxrt_error *) faults[64];
 
-void prt_driver_hold_fault(uint32_t index, ptxrt_error *fault) {
-    ptxrt_release(fault && index < PRT_COUNT(faults) ? atomic_exchange(&faults[index], fault)
-                                                     : fault);
+void prt_driver_remember_fault(uint32_t index, ptxrt_error *fault) {
+    ptxrt_error *none = NULL;
+    ptxrt_retain(fault);
+    if (index >= PRT_COUNT(faults) || !atomic_compare_exchange_strong(&faults[index], &none, fault))
+        ptxrt_release(fault);
 }
 
-ptxrt_error *prt_driver_take_fault(uint32_t index) {
-    return index < PRT_COUNT(faults) ? atomic_exchange(&faults[index], NULL) : NULL;
+ptxrt_error *prt_driver_recall_fault(uint32_t index) {
+    return index < PRT_COUNT(faults) ? ptxrt_retain(faults[index]) : NULL;
 }
 
 void prt_driver_replace(prt_symbol (*resolve)(const char *symbol)) {
     for (uint32_t i = 0; i < PRT_COUNT(faults); i++)
-        ptxrt_release(prt_driver_take_fault(i));
+        ptxrt_release(atomic_exchange(&faults[i], NULL));
     prt_lock_global(PRT_LOCK_DRIVER);
     stand_in = resolve;
     is_loaded = false;

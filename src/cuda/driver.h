@@ -10,7 +10,18 @@
 
 enum { PRT_OLDEST_DRIVER = 12000 };
 
-/* The member, its symbol, the version of its prototype, and whether it is required. */
+#if CUDA_VERSION < 12030
+typedef struct {
+    unsigned char from_port, to_port, type, reserved[5];
+} CUgraphEdgeData;
+enum { CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC = 1, CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC = 1 };
+typedef CUresult(CUDAAPI *PFN_cuGraphAddDependencies_v12030)(CUgraph, const CUgraphNode *,
+                                                             const CUgraphNode *,
+                                                             const CUgraphEdgeData *, size_t);
+#endif
+
+/* The member, its symbol, the version of its prototype, and whether it is required. Tests and
+ * benchmarks use cuLaunchKernel and the capture calls, in playing another library. */
 #define PRT_DRIVER_SYMBOLS(X)                                                                      \
     X(Init, "cuInit", 2000, true)                                                                  \
     X(DriverGetVersion, "cuDriverGetVersion", 2020, true)                                          \
@@ -81,13 +92,18 @@ enum { PRT_OLDEST_DRIVER = 12000 };
     X(StreamIsCapturing, "cuStreamIsCapturing", 10000, true)                                       \
     X(StreamBeginCapture, "cuStreamBeginCapture_v2", 10010, true)                                  \
     X(StreamEndCapture, "cuStreamEndCapture", 10000, true)                                         \
-    X(StreamGetCaptureInfo, "cuStreamGetCaptureInfo_v2", 11030, true)                              \
     X(EventCreate, "cuEventCreate", 2000, true)                                                    \
     X(EventDestroy, "cuEventDestroy_v2", 4000, true)                                               \
     X(EventRecord, "cuEventRecord", 2000, true)                                                    \
     X(EventQuery, "cuEventQuery", 2000, true)                                                      \
     X(EventSynchronize, "cuEventSynchronize", 2000, true)                                          \
     X(EventElapsedTime, "cuEventElapsedTime", 2000, true)                                          \
+    X(GraphCreate, "cuGraphCreate", 10000, true)                                                   \
+    X(GraphAddKernelNode, "cuGraphAddKernelNode_v2", 12000, true)                                  \
+    X(GraphAddMemcpyNode, "cuGraphAddMemcpyNode", 10000, true)                                     \
+    X(GraphAddMemsetNode, "cuGraphAddMemsetNode", 10000, true)                                     \
+    X(GraphAddDependencies, "cuGraphAddDependencies_v2", 12030, false)                             \
+    X(GraphKernelNodeSetAttribute, "cuGraphKernelNodeSetAttribute", 11000, true)                   \
     X(GraphInstantiateWithFlags, "cuGraphInstantiateWithFlags", 11040, true)                       \
     X(GraphDestroy, "cuGraphDestroy", 10000, true)                                                 \
     X(GraphExecDestroy, "cuGraphExecDestroy", 10000, true)                                         \
@@ -108,10 +124,10 @@ ptxrt_status prt_driver_load(const prt_driver **out, ptxrt_error **error);
 /* Loads and initialises it. Fails in the child of a process that had done so. */
 ptxrt_status prt_driver_start(const prt_driver **out, ptxrt_error **error);
 
-/* A fault outlives its context, so the first one is held here while its GPU is closed. The first
- * call takes over a reference, and the second gives it back, or NULL. */
-void prt_driver_hold_fault(uint32_t index, ptxrt_error *fault);
-ptxrt_error *prt_driver_take_fault(uint32_t index);
+/* A fault outlives its context, so each GPU's first is remembered here, for when it is opened
+ * again. Both take a reference of their own; the second gives NULL if there was no fault. */
+void prt_driver_remember_fault(uint32_t index, ptxrt_error *fault);
+ptxrt_error *prt_driver_recall_fault(uint32_t index);
 
 /* Tests put a stand-in in the driver's place with this, while no GPU is open. */
 void prt_driver_replace(prt_symbol (*resolve)(const char *symbol));

@@ -8,6 +8,10 @@ typedef struct {
     const char *advice;
 } known_result;
 
+/* Results that older headers lack. */
+#define ERROR_CONTAINED ((CUresult)226)
+#define ERROR_TENSOR_MEMORY_LEAK ((CUresult)721)
+
 static const char find_it[] =
     "To find the line, run it on the device \"cpu\", or under compute-sanitizer.";
 
@@ -23,6 +27,14 @@ static const known_result known[] = {
     {CUDA_ERROR_LAUNCH_FAILED, PTXRT_ERROR_FAULT, find_it},
     {CUDA_ERROR_ASSERT, PTXRT_ERROR_FAULT, "The driver printed the failed assertion on stderr."},
     {CUDA_ERROR_ECC_UNCORRECTABLE, PTXRT_ERROR_FAULT, "The GPU's memory is faulty."},
+    {ERROR_CONTAINED, PTXRT_ERROR_FAULT,
+     "The usual causes are a bad access to another GPU's memory, and faulty hardware."},
+    {ERROR_TENSOR_MEMORY_LEAK, PTXRT_ERROR_FAULT,
+     "A kernel must free its tensor memory before it ends."},
+    {CUDA_ERROR_MPS_CLIENT_TERMINATED, PTXRT_ERROR_FAULT,
+     "The MPS server stopped this process's work."},
+    {CUDA_ERROR_EXTERNAL_DEVICE, PTXRT_ERROR_FAULT,
+     "A device that shares memory with the GPU failed."},
     {CUDA_ERROR_LAUNCH_TIMEOUT, PTXRT_ERROR_FAULT,
      "This GPU drives a display, so the system's watchdog kills kernels after a few seconds (2 on "
      "Windows). Split the work into shorter launches, use a GPU with no display, or raise the "
@@ -39,6 +51,15 @@ static const known_result known[] = {
     {CUDA_ERROR_INVALID_CLUSTER_SIZE, PTXRT_ERROR_INVALID,
      "Clusters of up to 8 blocks work on every GPU that has them."},
     {CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE, PTXRT_ERROR_INVALID, "Use fewer blocks."},
+    {CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES, PTXRT_ERROR_INVALID, "Use a smaller block."},
+    {CUDA_ERROR_JIT_COMPILER_NOT_FOUND, PTXRT_ERROR_UNAVAILABLE,
+     "The driver's libnvidia-ptxjitcompiler is missing. Reinstall the driver, or load a cubin."},
+    {CUDA_ERROR_JIT_COMPILATION_DISABLED, PTXRT_ERROR_UNAVAILABLE,
+     "Unset CUDA_DISABLE_PTX_JIT, or load a cubin."},
+    {CUDA_ERROR_CAPTURED_EVENT, PTXRT_ERROR_INVALID,
+     "The event was recorded into another library's capture; record it again after that ends."},
+    {CUDA_ERROR_STREAM_CAPTURE_INVALIDATED, PTXRT_ERROR_INVALID,
+     "Another library's capture of the stream has failed, and must be ended first."},
     {CUDA_ERROR_STREAM_CAPTURE_IMPLICIT, PTXRT_ERROR_INVALID,
      "Another library is capturing a stream, so the default stream cannot be used."},
     {CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, PTXRT_ERROR_INVALID,
@@ -51,6 +72,8 @@ static known_result look_up(CUresult result) {
             return known[i];
     return (known_result){result, PTXRT_ERROR_DRIVER, NULL};
 }
+
+bool prt_gpu_is_fault(CUresult result) { return look_up(result).status == PTXRT_ERROR_FAULT; }
 
 void prt_gpu_suspect(prt_gpu *gpu, prt_gpu_function *function) {
     static const char more[] = ", ...";
@@ -82,7 +105,12 @@ static void keep_first_fault(prt_gpu *gpu, known_result kind, const char *why) {
                       gpu->suspects[0] ? gpu->suspects : "none of ptxrt's, so another library's",
                       kind.advice);
         prt_error_set_driver_code(&fault, (int32_t)kind.result);
-        gpu->fault = fault;
+        /* With no memory for the message, the next call tries again. */
+        if (ptxrt_error_status(fault) == PTXRT_ERROR_FAULT) {
+            prt_driver_remember_fault((uint32_t)gpu->base.index, fault);
+            gpu->fault = ptxrt_retain(fault);
+        }
+        ptxrt_release(fault);
     }
     pthread_mutex_unlock(&gpu->lock);
 }

@@ -23,7 +23,7 @@ ptxrt_status prt_gpu_event_create(prt_device *device, prt_event **out, ptxrt_err
 void prt_gpu_event_destroy(prt_device *device, prt_event *event) {
     prt_gpu *gpu = (prt_gpu *)device;
     prt_gpu_scope scope;
-    if (prt_gpu_enter_relaxed(gpu, &scope, NULL) == PTXRT_OK) {
+    if (prt_gpu_enter_to_release(gpu, &scope)) {
         gpu->cu->EventDestroy(handle_of(event));
         prt_gpu_leave(&scope);
     }

@@ -7,25 +7,32 @@
 #include "cuda/texture.h"
 #include "cuda/work.h"
 
+static void relax(prt_gpu_scope *scope) {
+    scope->mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    scope->relaxed = scope->cu->ThreadExchangeStreamCaptureMode(&scope->mode) == CUDA_SUCCESS;
+}
+
 ptxrt_status prt_gpu_enter_relaxed(prt_gpu *gpu, prt_gpu_scope *scope, ptxrt_error **error) {
     PRT_TRY(prt_gpu_enter(gpu, scope, error));
-    scope->mode = CU_STREAM_CAPTURE_MODE_RELAXED;
-    scope->relaxed = gpu->cu->ThreadExchangeStreamCaptureMode(&scope->mode) == CUDA_SUCCESS;
+    relax(scope);
     return PTXRT_OK;
+}
+
+bool prt_gpu_enter_to_release(prt_gpu *gpu, prt_gpu_scope *scope) {
+    if (prt_gpu_enter_unchecked(gpu, scope, NULL) != PTXRT_OK)
+        return false;
+    relax(scope);
+    return true;
 }
 
 static void close_gpu(prt_device *device) {
     prt_gpu *gpu = (prt_gpu *)device;
     prt_staging_close(gpu);
     prt_pool_close(gpu);
-    prt_gpu_scope scope;
-    bool entered = gpu->context && prt_gpu_enter_relaxed(gpu, &scope, NULL) == PTXRT_OK;
-    prt_gpu_forget_queues(gpu);
-    if (entered)
-        prt_gpu_leave(&scope);
+    prt_gpu_progress_close(gpu);
     if (gpu->context)
         gpu->cu->DevicePrimaryCtxRelease(gpu->device);
-    prt_driver_hold_fault((uint32_t)device->index, gpu->fault);
+    ptxrt_release(gpu->fault);
     pthread_mutex_destroy(&gpu->lock);
     prt_free(gpu);
 }
@@ -45,10 +52,9 @@ static ptxrt_status get(prt_device *device, int32_t key, int64_t *out, ptxrt_err
 }
 
 static ptxrt_status trim(prt_device *device, ptxrt_error **error) {
-    (void)error;
     prt_pool_trim((prt_gpu *)device);
     prt_staging_trim((prt_gpu *)device);
-    return PTXRT_OK;
+    return prt_gpu_check_health((prt_gpu *)device, error);
 }
 
 static const prt_backend backend = {
@@ -109,6 +115,7 @@ static CUresult read_attributes(prt_gpu *gpu) {
         {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y, &base->max_grid[1]},
         {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z, &base->max_grid[2]},
         {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, &base->max_shared},
+        {CU_DEVICE_ATTRIBUTE_MAX_PITCH, &gpu->max_pitch},
         {CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT, &watchdog},
         {CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH, &clusters},
         {CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH, &cooperative},
@@ -171,7 +178,7 @@ ptxrt_status prt_cuda_open(uint32_t index, prt_device **out, ptxrt_error **error
     gpu->base.index = (int32_t)index;
     gpu->cu = cu;
     gpu->era = 1;
-    gpu->fault = prt_driver_take_fault(index);
+    gpu->fault = prt_driver_recall_fault(index);
     pthread_mutex_init(&gpu->lock, NULL);
     ptxrt_status status = prt_gpu_check(gpu, connect_gpu(gpu), "cannot open the GPU", error);
     if (status == PTXRT_OK && !(prt_pool_open(gpu) && prt_staging_open(gpu)))

@@ -12,23 +12,41 @@ typedef struct prt_gpu_queue {
     prt_queue base;
     CUstream stream;
     bool is_ours;
-    bool is_released; /* only `last` remains, to tell when its work has ended */
-    CUevent last;
     _Atomic uint64_t submitted, completed;
+    bool is_abandoned; /* only `mark` remains, to tell when its work has ended */
+    CUevent mark;      /* follows the work up to the count `marked` */
+    uint64_t marked;
+    uint64_t owed; /* the count that the latest sweep waits for */
     struct prt_gpu_queue *next;
 } prt_gpu_queue;
+
+/* Part of something that has been released, but that queued work may still use. */
+typedef struct prt_gpu_remains {
+    /* Called within a relaxed scope, or with a NULL driver to free only the host's memory. */
+    void (*destroy)(const prt_driver *cu, struct prt_gpu_remains *remains);
+    struct prt_gpu_remains *next;
+} prt_gpu_remains;
+
+/* The struct whose member `remains` this is. */
+#define PRT_OWNER_OF(pointer, type) ((type *)((char *)(pointer)-offsetof(type, remains)))
 
 typedef struct prt_gpu {
     prt_device base;
     const prt_driver *cu;
     CUdevice device;
     CUcontext context;
+    uint32_t max_pitch;
     struct prt_pool *pool;
     struct prt_staging *staging;
 
-    pthread_mutex_t lock;         /* guards what follows */
-    prt_gpu_queue queues;         /* the default stream, which heads the list of all */
-    prt_gpu_queue unseen;         /* counts the work of released queues that no event marks */
+    pthread_mutex_t lock;     /* guards what follows */
+    prt_gpu_queue queues;     /* the default stream, which heads the list of all */
+    prt_gpu_queue unseen;     /* counts the work of released queues that no event marks */
+    prt_gpu_remains *remains; /* what could not be destroyed yet */
+    struct {
+        uint64_t begun, ended;
+        CUresult result; /* of the last to end */
+    } sweeps;
     char suspects[512];           /* the kernels launched since the last good wait */
     _Atomic uint64_t era;         /* rises whenever `suspects` is emptied */
     _Atomic(ptxrt_error *) fault; /* the first one, which the context never recovers from */
@@ -36,10 +54,13 @@ typedef struct prt_gpu {
 
 typedef struct prt_gpu_function {
     prt_function base;
-    CUfunction function;
     atomic_uint dynamic_shared; /* the most that has been opted into */
     _Atomic uint64_t era;       /* the last in which it was listed among the suspects */
 } prt_gpu_function;
+
+static inline CUfunction prt_gpu_handle_of(const prt_function *function) {
+    return (CUfunction)(uintptr_t)function->native;
+}
 
 /* Every driver call that needs a context lies between an enter and a leave. */
 typedef struct prt_gpu_scope {
@@ -62,8 +83,17 @@ static inline ptxrt_status prt_gpu_check(prt_gpu *gpu, CUresult result, const ch
     return status ? status : PTXRT_ERROR_DRIVER;
 }
 
+/* Fails once a kernel has faulted. The driver promises that only of calls that queue work. */
+static inline ptxrt_status prt_gpu_check_health(prt_gpu *gpu, ptxrt_error **error) {
+    if (!gpu->fault)
+        return PTXRT_OK;
+    prt_error_repeat(error, gpu->fault);
+    return PTXRT_ERROR_FAULT;
+}
+
 /* Makes the GPU's context current, unless it is. After a failure, do not leave. */
-static inline ptxrt_status prt_gpu_enter(prt_gpu *gpu, prt_gpu_scope *scope, ptxrt_error **error) {
+static inline ptxrt_status prt_gpu_enter_unchecked(prt_gpu *gpu, prt_gpu_scope *scope,
+                                                   ptxrt_error **error) {
     *scope = (prt_gpu_scope){.cu = gpu->cu};
     CUcontext current = NULL;
     CUresult result = gpu->cu->CtxGetCurrent(&current);
@@ -74,9 +104,17 @@ static inline ptxrt_status prt_gpu_enter(prt_gpu *gpu, prt_gpu_scope *scope, ptx
     return prt_gpu_check(gpu, result, "cannot use the GPU", error);
 }
 
-/* The same for allocating, freeing, loading and unloading, which would otherwise break a stream
- * capture that any thread has open. Releases pass a NULL error, and skip the driver on failure. */
+static inline ptxrt_status prt_gpu_enter(prt_gpu *gpu, prt_gpu_scope *scope, ptxrt_error **error) {
+    PRT_TRY(prt_gpu_check_health(gpu, error));
+    return prt_gpu_enter_unchecked(gpu, scope, error);
+}
+
+/* The same for allocating, loading and waiting, which would otherwise break a stream capture that
+ * any thread has open. */
 ptxrt_status prt_gpu_enter_relaxed(prt_gpu *gpu, prt_gpu_scope *scope, ptxrt_error **error);
+
+/* A relaxed scope that is entered even after a fault. False if the driver has shut down. */
+bool prt_gpu_enter_to_release(prt_gpu *gpu, prt_gpu_scope *scope);
 
 static inline void prt_gpu_leave(prt_gpu_scope *scope) {
     if (scope->relaxed)
@@ -97,8 +135,8 @@ static inline ptxrt_status prt_gpu_finish(prt_gpu *gpu, prt_gpu_scope *scope, CU
 ptxrt_status prt_gpu_function_init(prt_gpu *gpu, prt_gpu_function *function, CUfunction handle,
                                    const ptxrt_signature *signature, ptxrt_error **error);
 
-/* Within a relaxed scope: waits for our queued work, before destroying what it may use. */
-void prt_gpu_drain(prt_gpu *gpu);
+/* Whether the context never recovers from this result. */
+PRT_COLD bool prt_gpu_is_fault(CUresult result);
 
 /* Lists a kernel among those that a fault will name. */
 PRT_COLD void prt_gpu_suspect(prt_gpu *gpu, prt_gpu_function *function);

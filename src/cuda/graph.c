@@ -1,11 +1,11 @@
-/* Graphs. The recorded commands are captured in one go on a private stream, so no capture is ever
- * open while the caller's code runs, and nothing that the caller does can break one. */
+/* Graphs, built node by node. Capturing them would be shorter, but any thread's wait for the whole
+ * GPU breaks a capture, and fails too. */
 #include "base/memory.h"
 #include "cuda/queue.h"
 #include "cuda/work.h"
 
 typedef struct {
-    CUgraphNode node;
+    CUgraphNode node;           /* the last of the command's */
     prt_gpu_function *function; /* NULL unless the command is a launch */
 } graph_step;
 
@@ -17,38 +17,107 @@ struct prt_graph {
     graph_step steps[];
 };
 
-static CUresult capture_command(prt_gpu *gpu, CUstream stream, const prt_command *command,
-                                graph_step *step) {
-    if (command->kind == PRT_COMMAND_COPY)
-        return prt_gpu_issue_copy(gpu, stream, &command->copy);
-    if (command->kind == PRT_COMMAND_FILL)
-        return prt_gpu_issue_fill(gpu, stream, &command->fill);
-    step->function = (prt_gpu_function *)command->launch.function;
-    CUstreamCaptureStatus status;
-    const CUgraphNode *last = NULL;
-    size_t count = 0;
-    CUresult result = prt_gpu_issue_launch(gpu, stream, &command->launch);
+/* Each node follows the one before. */
+typedef struct {
+    prt_gpu *gpu;
+    CUgraph graph;
+    CUgraphNode last;
+} chain;
+
+/* A node may not leave it to the driver to place managed memory, on Windows for one. */
+static CUresult type_of(const prt_driver *cu, CUdeviceptr address, CUmemorytype *out) {
+    CUpointer_attribute key = CU_POINTER_ATTRIBUTE_IS_MANAGED;
+    unsigned is_managed = 0;
+    void *value = &is_managed;
+    CUresult result = cu->PointerGetAttributes(1, &key, &value, address);
+    *out = is_managed ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_UNIFIED;
+    return result;
+}
+
+static CUresult add_copy(chain *c, const prt_copy *copy) {
+    const prt_driver *cu = c->gpu->cu;
+    CUDA_MEMCPY3D params = {.srcDevice = copy->from->address + copy->from_offset,
+                            .dstDevice = copy->to->address + copy->to_offset,
+                            .WidthInBytes = copy->size,
+                            .Height = 1,
+                            .Depth = 1};
+    CUgraphNode before = c->last;
+    CUresult result = type_of(cu, params.srcDevice, &params.srcMemoryType);
     if (result == CUDA_SUCCESS)
-        result = gpu->cu->StreamGetCaptureInfo(stream, &status, NULL, NULL, &last, &count);
-    if (count)
-        step->node = last[0];
+        result = type_of(cu, params.dstDevice, &params.dstMemoryType);
+    return result ? result
+                  : cu->GraphAddMemcpyNode(&c->last, c->graph, &before, before != NULL, &params,
+                                           c->gpu->context);
+}
+
+static CUresult add_fill(chain *c, const prt_fill *fill) {
+    CUDA_MEMSET_NODE_PARAMS sets[PRT_MOST_MEMSETS];
+    size_t count = prt_gpu_plan_fill(fill, sets);
+    CUresult result = CUDA_SUCCESS;
+    for (size_t i = 0; i < count && result == CUDA_SUCCESS; i++) {
+        CUgraphNode before = c->last;
+        result = c->gpu->cu->GraphAddMemsetNode(&c->last, c->graph, &before, before != NULL,
+                                                &sets[i], c->gpu->context);
+    }
+    return result;
+}
+
+static CUDA_KERNEL_NODE_PARAMS kernel_params(const prt_launch *launch) {
+    return (CUDA_KERNEL_NODE_PARAMS){
+        .func = prt_gpu_handle_of(launch->function),
+        .gridDimX = launch->grid[0],
+        .gridDimY = launch->grid[1],
+        .gridDimZ = launch->grid[2],
+        .blockDimX = launch->block[0],
+        .blockDimY = launch->block[1],
+        .blockDimZ = launch->block[2],
+        .sharedMemBytes = launch->shared,
+        .kernelParams = launch->params,
+    };
+}
+
+/* In a graph, a dependent launch is a kind of edge between two kernels. Where there can be no such
+ * edge the kernel waits for the previous work to end, which is always correct. */
+static CUresult add_launch(chain *c, const prt_launch *launch, bool follows_a_kernel) {
+    const prt_driver *cu = c->gpu->cu;
+    CUlaunchAttribute modes[PRT_MOST_MODES];
+    CUlaunchConfig config = {.attrs = modes};
+    CUresult result = prt_gpu_prepare_launch(c->gpu, launch, &config);
+    bool overlaps =
+        follows_a_kernel && cu->GraphAddDependencies && prt_gpu_may_overlap(c->gpu, launch);
+    CUDA_KERNEL_NODE_PARAMS params = kernel_params(launch);
+    CUgraphNode before = c->last;
+    if (result == CUDA_SUCCESS)
+        result = cu->GraphAddKernelNode(&c->last, c->graph, &before, before && !overlaps, &params);
+    for (unsigned i = 0; i < config.numAttrs && result == CUDA_SUCCESS; i++)
+        if (modes[i].id != CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)
+            result = cu->GraphKernelNodeSetAttribute(c->last, modes[i].id, &modes[i].value);
+    CUgraphEdgeData edge = {.from_port = CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC,
+                            .type = CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC};
+    if (result == CUDA_SUCCESS && overlaps)
+        result = cu->GraphAddDependencies(c->graph, &before, &c->last, &edge, 1);
     return result;
 }
 
 static CUresult build(prt_gpu *gpu, const prt_command *commands, prt_graph *graph) {
-    const prt_driver *cu = gpu->cu;
-    CUstream stream;
-    CUresult result = cu->StreamCreateWithPriority(&stream, CU_STREAM_NON_BLOCKING, 0);
+    chain c = {.gpu = gpu};
+    CUresult result = gpu->cu->GraphCreate(&c.graph, 0);
     if (result != CUDA_SUCCESS)
         return result;
-    if ((result = cu->StreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_RELAXED)) == CUDA_SUCCESS) {
-        for (size_t i = 0; i < graph->count && result == CUDA_SUCCESS; i++)
-            result = capture_command(gpu, stream, &commands[i], &graph->steps[i]);
-        CUresult ended = cu->StreamEndCapture(stream, &graph->graph);
-        result = result ? result : ended;
+    graph->graph = c.graph;
+    for (size_t i = 0; i < graph->count && result == CUDA_SUCCESS; i++) {
+        const prt_command *command = &commands[i];
+        if (command->kind == PRT_COMMAND_COPY) {
+            result = add_copy(&c, &command->copy);
+        } else if (command->kind == PRT_COMMAND_FILL) {
+            result = add_fill(&c, &command->fill);
+        } else {
+            graph->steps[i].function = (prt_gpu_function *)command->launch.function;
+            result = add_launch(&c, &command->launch, i && graph->steps[i - 1].function);
+        }
+        graph->steps[i].node = c.last;
     }
-    cu->StreamDestroy(stream);
-    return result ? result : cu->GraphInstantiateWithFlags(&graph->executable, graph->graph, 0);
+    return result ? result : gpu->cu->GraphInstantiateWithFlags(&graph->executable, c.graph, 0);
 }
 
 ptxrt_status prt_gpu_graph_create(prt_device *device, const prt_command *commands, size_t count,
@@ -74,7 +143,7 @@ ptxrt_status prt_gpu_graph_create(prt_device *device, const prt_command *command
 void prt_gpu_graph_destroy(prt_device *device, prt_graph *graph) {
     prt_gpu *gpu = (prt_gpu *)device;
     prt_gpu_scope scope;
-    if (prt_gpu_enter_relaxed(gpu, &scope, NULL) == PTXRT_OK) {
+    if (prt_gpu_enter_to_release(gpu, &scope)) {
         if (graph->executable)
             gpu->cu->GraphExecDestroy(graph->executable);
         if (graph->graph)
@@ -84,6 +153,14 @@ void prt_gpu_graph_destroy(prt_device *device, prt_graph *graph) {
     prt_free(graph);
 }
 
+static void suspect_kernels(prt_gpu *gpu, prt_graph *graph) {
+    uint64_t era = gpu->era;
+    for (size_t i = 0; graph->era != era && i < graph->count; i++)
+        if (graph->steps[i].function && graph->steps[i].function->era != era)
+            prt_gpu_suspect(gpu, graph->steps[i].function);
+    graph->era = era;
+}
+
 ptxrt_status prt_gpu_graph_launch(prt_device *device, prt_queue *queue, prt_graph *graph,
                                   ptxrt_error **error) {
     prt_gpu *gpu = (prt_gpu *)device;
@@ -91,30 +168,16 @@ ptxrt_status prt_gpu_graph_launch(prt_device *device, prt_queue *queue, prt_grap
     prt_gpu_scope scope;
     PRT_TRY(prt_gpu_enter(gpu, &scope, error));
     CUresult result = gpu->cu->GraphLaunch(graph->executable, own->stream);
-    PRT_TRY(prt_gpu_finish(gpu, &scope, result, "cannot launch the graph", error));
     prt_gpu_submitted(own);
-    uint64_t era = gpu->era;
-    for (size_t i = 0; graph->era != era && i < graph->count; i++)
-        if (graph->steps[i].function && graph->steps[i].function->era != era)
-            prt_gpu_suspect(gpu, graph->steps[i].function);
-    graph->era = era;
-    return PTXRT_OK;
+    if (result == CUDA_SUCCESS || prt_gpu_is_fault(result))
+        suspect_kernels(gpu, graph);
+    return prt_gpu_finish(gpu, &scope, result, "cannot launch the graph", error);
 }
 
 ptxrt_status prt_gpu_graph_update(prt_device *device, prt_graph *graph, size_t command,
                                   const prt_launch *launch, ptxrt_error **error) {
     prt_gpu *gpu = (prt_gpu *)device;
-    CUDA_KERNEL_NODE_PARAMS params = {
-        .func = graph->steps[command].function->function,
-        .gridDimX = launch->grid[0],
-        .gridDimY = launch->grid[1],
-        .gridDimZ = launch->grid[2],
-        .blockDimX = launch->block[0],
-        .blockDimY = launch->block[1],
-        .blockDimZ = launch->block[2],
-        .sharedMemBytes = launch->shared,
-        .kernelParams = launch->params,
-    };
+    CUDA_KERNEL_NODE_PARAMS params = kernel_params(launch);
     prt_gpu_scope scope;
     PRT_TRY(prt_gpu_enter_relaxed(gpu, &scope, error));
     CUresult result = gpu->cu->GraphExecKernelNodeSetParams(graph->executable,

@@ -3,7 +3,14 @@
 #include "cuda/queue.h"
 #include "cuda/work.h"
 
-enum { PORTABLE_CLUSTER_BLOCKS = 8, MOST_MODES = 3 };
+enum { PORTABLE_CLUSTER_BLOCKS = 8 };
+
+static CUresult allow_cluster(prt_gpu *gpu, CUfunction handle, const uint32_t cluster[3]) {
+    if ((uint64_t)cluster[0] * cluster[1] * cluster[2] <= PORTABLE_CLUSTER_BLOCKS)
+        return CUDA_SUCCESS;
+    return gpu->cu->FuncSetAttribute(handle, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED,
+                                     1);
+}
 
 ptxrt_status prt_gpu_function_init(prt_gpu *gpu, prt_gpu_function *function, CUfunction handle,
                                    const ptxrt_signature *signature, ptxrt_error **error) {
@@ -21,9 +28,9 @@ ptxrt_status prt_gpu_function_init(prt_gpu *gpu, prt_gpu_function *function, CUf
                                     .registers = values[2],
                                     .local = values[3],
                                     .native = (uintptr_t)handle};
-    function->function = handle;
     function->dynamic_shared = (unsigned)values[4];
-    return PTXRT_OK;
+    return prt_gpu_check(gpu, allow_cluster(gpu, handle, signature->required_cluster),
+                         "cannot allow the kernel's cluster size", error);
 }
 
 /* Only ever raises the limit: lowering it would break another thread's launch. */
@@ -31,8 +38,9 @@ PRT_COLD static CUresult raise_shared(prt_gpu *gpu, prt_gpu_function *function, 
     CUresult result = CUDA_SUCCESS;
     pthread_mutex_lock(&gpu->lock);
     if (shared > function->dynamic_shared) {
-        result = gpu->cu->FuncSetAttribute(
-            function->function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)shared);
+        result =
+            gpu->cu->FuncSetAttribute(prt_gpu_handle_of(&function->base),
+                                      CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)shared);
         if (result == CUDA_SUCCESS)
             function->dynamic_shared = shared;
     }
@@ -49,8 +57,7 @@ PRT_COLD static CUresult add_modes(prt_gpu *gpu, const prt_launch *launch, CUlau
     if (launch->flags & PTXRT_LAUNCH_COOPERATIVE)
         config->attrs[config->numAttrs++] =
             (CUlaunchAttribute){.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value.cooperative = 1};
-    /* An older GPU waits for the previous kernel to end, which is always correct. */
-    if (launch->flags & PTXRT_LAUNCH_DEPENDENT && gpu->base.arch >= 90)
+    if (prt_gpu_may_overlap(gpu, launch))
         config->attrs[config->numAttrs++] =
             (CUlaunchAttribute){.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
                                 .value.programmaticStreamSerializationAllowed = 1};
@@ -58,42 +65,50 @@ PRT_COLD static CUresult add_modes(prt_gpu *gpu, const prt_launch *launch, CUlau
         config->attrs[config->numAttrs++] =
             (CUlaunchAttribute){.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
                                 .value.clusterDim = {cluster[0], cluster[1], cluster[2]}};
-    if ((uint64_t)cluster[0] * cluster[1] * cluster[2] <= PORTABLE_CLUSTER_BLOCKS)
-        return CUDA_SUCCESS;
-    return gpu->cu->FuncSetAttribute(((prt_gpu_function *)launch->function)->function,
-                                     CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1);
+    return allow_cluster(gpu, prt_gpu_handle_of(launch->function), cluster);
+}
+
+__attribute__((always_inline)) inline CUresult
+prt_gpu_prepare_launch(prt_gpu *gpu, const prt_launch *launch, CUlaunchConfig *config) {
+    CUresult result = allow_shared(gpu, (prt_gpu_function *)launch->function, launch->shared);
+    if (result == CUDA_SUCCESS && (launch->flags || launch->cluster[0]))
+        result = add_modes(gpu, launch, config);
+    return result;
+}
+
+/* With CUDA_LAUNCH_BLOCKING=1, a launch reports its own kernel's fault. */
+PRT_COLD static ptxrt_status explain_launch(prt_gpu *gpu, prt_gpu_queue *queue,
+                                            prt_gpu_function *function, CUresult result,
+                                            ptxrt_error **error) {
+    if (prt_gpu_is_fault(result)) {
+        prt_gpu_submitted(queue);
+        prt_gpu_suspect(gpu, function);
+    }
+    ptxrt_status status;
+    prt_gpu_explain(gpu, result, &status, error, "cannot launch %s",
+                    function->base.signature->name);
+    return status;
 }
 
 /* cuLaunchKernelEx serves plain launches too: it is about 1% quicker than cuLaunchKernel. */
-__attribute__((always_inline)) inline CUresult prt_gpu_issue_launch(prt_gpu *gpu, CUstream stream,
-                                                                    const prt_launch *launch) {
-    prt_gpu_function *function = (prt_gpu_function *)launch->function;
-    const uint32_t *grid = launch->grid, *block = launch->block;
-    CUlaunchAttribute modes[MOST_MODES];
-    CUlaunchConfig config = {grid[0],  grid[1],        grid[2], block[0], block[1],
-                             block[2], launch->shared, stream,  modes,    0};
-    CUresult result = allow_shared(gpu, function, launch->shared);
-    if (result == CUDA_SUCCESS && (launch->flags || launch->cluster[0]))
-        result = add_modes(gpu, launch, &config);
-    return result ? result
-                  : gpu->cu->LaunchKernelEx(&config, function->function, launch->params, NULL);
-}
-
 ptxrt_status prt_gpu_launch(prt_device *device, prt_queue *queue, const prt_launch *launch,
                             ptxrt_error **error) {
     prt_gpu *gpu = (prt_gpu *)device;
     prt_gpu_queue *own = prt_gpu_queue_of(gpu, queue);
     prt_gpu_function *function = (prt_gpu_function *)launch->function;
     prt_gpu_scope scope;
-    PRT_TRY(prt_gpu_enter(gpu, &scope, error));
-    CUresult result = prt_gpu_issue_launch(gpu, own->stream, launch);
+    PRT_TRY(prt_gpu_enter_unchecked(gpu, &scope, error));
+    const uint32_t *grid = launch->grid, *block = launch->block;
+    CUlaunchAttribute modes[PRT_MOST_MODES];
+    CUlaunchConfig config = {grid[0],  grid[1],        grid[2],     block[0], block[1],
+                             block[2], launch->shared, own->stream, modes,    0};
+    CUresult result = prt_gpu_prepare_launch(gpu, launch, &config);
+    if (result == CUDA_SUCCESS)
+        result = gpu->cu->LaunchKernelEx(&config, prt_gpu_handle_of(launch->function),
+                                         launch->params, NULL);
     prt_gpu_leave(&scope);
-    if (result != CUDA_SUCCESS) {
-        ptxrt_status status;
-        prt_gpu_explain(gpu, result, &status, error, "cannot launch %s",
-                        function->base.signature->name);
-        return status;
-    }
+    if (result != CUDA_SUCCESS)
+        return explain_launch(gpu, own, function, result, error);
     prt_gpu_submitted(own);
     if (function->era != gpu->era)
         prt_gpu_suspect(gpu, function);
@@ -109,8 +124,8 @@ ptxrt_status prt_gpu_occupancy(prt_device *device, prt_function *base, uint32_t 
     int blocks = 0;
     CUresult result = allow_shared(gpu, function, shared);
     if (result == CUDA_SUCCESS)
-        result = gpu->cu->OccupancyMaxActiveBlocksPerMultiprocessor(&blocks, function->function,
-                                                                    (int)block_threads, shared);
+        result = gpu->cu->OccupancyMaxActiveBlocksPerMultiprocessor(
+            &blocks, prt_gpu_handle_of(base), (int)block_threads, shared);
     *out_blocks = (uint32_t)blocks;
     return prt_gpu_finish(gpu, &scope, result, "cannot compute the occupancy", error);
 }
@@ -120,8 +135,7 @@ ptxrt_status prt_gpu_set_carveout(prt_device *device, prt_function *function, in
     prt_gpu *gpu = (prt_gpu *)device;
     prt_gpu_scope scope;
     PRT_TRY(prt_gpu_enter(gpu, &scope, error));
-    CUresult result =
-        gpu->cu->FuncSetAttribute(((prt_gpu_function *)function)->function,
-                                  CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, percent);
+    CUresult result = gpu->cu->FuncSetAttribute(
+        prt_gpu_handle_of(function), CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, percent);
     return prt_gpu_finish(gpu, &scope, result, "cannot set the carve-out", error);
 }

@@ -8,6 +8,7 @@ library_sources += files(
   'launch.c',
   'program.c',
   'program_jit.c',
+  'progress.c',
   'queue.c',
   'staging.c',
   'texture.c',

@@ -1,6 +1,7 @@
 #include "cuda/program.h"
 
 #include "cuda/program_jit.h"
+#include "cuda/progress.h"
 
 /* One module of the driver's: the whole program, or a slice of it. */
 typedef struct piece {
@@ -31,6 +32,7 @@ typedef struct program {
     prt_map members; /* from symbol to the address of a member */
     prt_arena arena;
     prt_text log;
+    prt_gpu_remains remains;
 } program;
 
 /* ---- Loading --------------------------------------------------------------------------------- */
@@ -171,6 +173,7 @@ ptxrt_status prt_gpu_program_create(prt_device *device, const ptxrt_image *const
                                     size_t count, const char *name,
                                     const ptxrt_load_options *options, prt_program **out,
                                     ptxrt_error **error) {
+    PRT_TRY(prt_gpu_check_health((prt_gpu *)device, error));
     program *p = prt_alloc(1, sizeof *p);
     if (!p)
         return prt_no_memory(error);
@@ -188,34 +191,34 @@ ptxrt_status prt_gpu_program_create(prt_device *device, const ptxrt_image *const
     return status;
 }
 
-static void unload(program *p) {
-    size_t first = 0;
-    while (first < p->piece_count && !p->pieces[first].module.handle)
-        first++;
-    prt_gpu_scope scope;
-    if (first == p->piece_count || prt_gpu_enter_relaxed(p->gpu, &scope, NULL) != PTXRT_OK)
-        return;
-    if (p->members.count > 0)
-        prt_gpu_drain(p->gpu);
-    for (size_t i = first; i < p->piece_count; i++)
-        prt_gpu_module_unload(p->gpu, &p->pieces[i].module);
-    prt_gpu_leave(&scope);
+static void unload(const prt_driver *cu, prt_gpu_remains *remains) {
+    program *p = PRT_OWNER_OF(remains, program);
+    for (size_t i = 0; i < p->piece_count; i++) {
+        if (cu)
+            prt_gpu_module_unload(cu, &p->pieces[i].module);
+        prt_free(p->pieces[i].module.options);
+    }
+    prt_free(p->pieces);
+    prt_free(p);
 }
 
 void prt_gpu_program_destroy(prt_program *base) {
     program *p = (program *)base;
-    unload(p);
     prt_slicer_destroy(p->slicer);
-    for (size_t i = 0; i < p->piece_count; i++)
-        prt_free(p->pieces[i].module.options);
-    prt_free(p->pieces);
     prt_free(p->leaders);
     prt_map_free(&p->members);
     prt_arena_free(&p->arena);
     prt_text_free(&p->log);
     pthread_cond_destroy(&p->loaded);
     pthread_mutex_destroy(&p->lock);
-    prt_free(p);
+    bool is_loaded = false;
+    for (size_t i = 0; i < p->piece_count; i++)
+        is_loaded |= p->pieces[i].module.handle != NULL;
+    p->remains.destroy = unload;
+    if (is_loaded)
+        prt_gpu_retire(p->gpu, &p->remains);
+    else
+        unload(NULL, &p->remains);
 }
 
 /* ---- Functions and variables ----------------------------------------------------------------- */
@@ -281,6 +284,7 @@ static ptxrt_status add_member(program *p, CUmodule module, const char *symbol,
 
 static ptxrt_status get_member(program *p, const char *symbol, const ptxrt_signature *signature,
                                member **out, ptxrt_error **error) {
+    PRT_TRY(prt_gpu_check_health(p->gpu, error));
     CUmodule module = NULL;
     size_t length = strlen(symbol);
     ptxrt_status status = PTXRT_OK;

@@ -1,5 +1,7 @@
 #include "cuda/program_jit.h"
 
+#include "cuda/allocate.h"
+
 enum {
     LOG_SIZE = 64 << 10,
     MAX_JIT_OPTIONS = 10,
@@ -174,6 +176,13 @@ static CUresult load_as_library(const prt_driver *cu, const void *code, jit_opti
     return result;
 }
 
+static CUresult load_code(loader *load, const void *code, jit_options *jit) {
+    const prt_driver *cu = load->gpu->cu;
+    if (load->is_parallel)
+        return load_as_library(cu, code, jit, &load->module);
+    return cu->ModuleLoadDataEx(&load->module.handle, code, jit->count, jit->keys, jit->values);
+}
+
 static ptxrt_status run_load(void *context, const prt_link_job *job, prt_link_result *result,
                              ptxrt_error **error) {
     loader *load = context;
@@ -189,10 +198,15 @@ static ptxrt_status run_load(void *context, const prt_link_job *job, prt_link_re
     prt_gpu_scope scope;
     ptxrt_status status = prt_gpu_enter_relaxed(load->gpu, &scope, error);
     if (status == PTXRT_OK) {
-        CUresult outcome = load->is_parallel
-                               ? load_as_library(cu, code, jit, &load->module)
-                               : cu->ModuleLoadDataEx(&load->module.handle, code, jit->count,
-                                                      jit->keys, jit->values);
+        /* The driver overwrites the logs' sizes with their lengths. */
+        void *values[MAX_JIT_OPTIONS];
+        memcpy(values, jit->values, sizeof values);
+        CUresult outcome = load_code(load, code, jit);
+        if (outcome == CUDA_ERROR_OUT_OF_MEMORY) {
+            prt_pool_trim(load->gpu);
+            memcpy(jit->values, values, sizeof values);
+            outcome = load_code(load, code, jit);
+        }
         prt_gpu_leave(&scope);
         result->culprit = &job->inputs[0];
         status = conclude(load->gpu, job->name, outcome, jit, result, error);
@@ -214,9 +228,9 @@ ptxrt_status prt_gpu_module_load(prt_gpu *gpu, const prt_link_job *job, bool is_
     return PTXRT_OK;
 }
 
-void prt_gpu_module_unload(prt_gpu *gpu, prt_gpu_module *module) {
+void prt_gpu_module_unload(const prt_driver *cu, prt_gpu_module *module) {
     if (module->library)
-        gpu->cu->LibraryUnload(module->library);
+        cu->LibraryUnload(module->library);
     else if (module->handle)
-        gpu->cu->ModuleUnload(module->handle);
+        cu->ModuleUnload(module->handle);
 }

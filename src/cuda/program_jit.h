@@ -17,6 +17,6 @@ ptxrt_status prt_gpu_module_load(prt_gpu *gpu, const prt_link_job *job, bool is_
                                  prt_gpu_module *out, prt_text *log, ptxrt_error **error);
 
 /* Within a relaxed scope. Does nothing to a module that is not loaded. */
-void prt_gpu_module_unload(prt_gpu *gpu, prt_gpu_module *module);
+void prt_gpu_module_unload(const prt_driver *cu, prt_gpu_module *module);
 
 #endif

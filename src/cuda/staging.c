@@ -4,14 +4,7 @@
 
 #include <sched.h>
 
-enum {
-    MOST_LANES = 12,
-    /* Larger pieces are up to a sixth slower on a host whose memory is busy. */
-    CHUNK_SIZE = 1 << 20,
-    /* Pinning the chunks costs about what the driver takes to copy this much, so a program that
-     * copies less in all is better off without them. */
-    BREAK_EVEN = 64 << 20
-};
+enum { MOST_LANES = 12 };
 
 typedef struct {
     struct prt_staging *staging;
@@ -27,7 +20,7 @@ struct prt_staging {
     uint64_t unstaged;      /* bytes of large copies that were left to the driver */
     void *pinned;
     CUevent reached;
-    /* Shared by the lanes: the copy engine loses about 20 microseconds at each change of stream. */
+    /* Shared by the lanes: with a stream for each, every piece takes about 20 microseconds more. */
     CUstream stream;
     lane lanes[MOST_LANES]; /* the caller works the first */
     uint32_t lane_count;
@@ -48,10 +41,10 @@ typedef struct {
 } piece;
 
 static piece claim(struct prt_staging *staging) {
-    uint64_t offset = atomic_fetch_add(&staging->claimed, CHUNK_SIZE);
+    uint64_t offset = atomic_fetch_add(&staging->claimed, PRT_STAGING_CHUNK);
     if (offset >= staging->job.size || staging->result != CUDA_SUCCESS)
         return (piece){0, 0};
-    return (piece){offset, PRT_MIN(CHUNK_SIZE, staging->job.size - offset)};
+    return (piece){offset, PRT_MIN(PRT_STAGING_CHUNK, staging->job.size - offset)};
 }
 
 static bool note(struct prt_staging *staging, CUresult result) {
@@ -143,7 +136,7 @@ static void dismantle(struct prt_staging *staging) {
     stop_threads(staging);
     const prt_driver *cu = staging->gpu->cu;
     prt_gpu_scope scope;
-    if (staging->lane_count && prt_gpu_enter_relaxed(staging->gpu, &scope, NULL) == PTXRT_OK) {
+    if (staging->lane_count && prt_gpu_enter_to_release(staging->gpu, &scope)) {
         for (uint32_t i = 0; i < 2 * staging->lane_count; i++)
             if (staging->lanes[i / 2].crossed[i % 2])
                 cu->EventDestroy(staging->lanes[i / 2].crossed[i % 2]);
@@ -169,7 +162,8 @@ static bool assemble(struct prt_staging *staging) {
     if (processors < 2)
         return false;
     staging->lane_count = PRT_MIN(processors, MOST_LANES);
-    if (cu->MemHostAlloc(&staging->pinned, (size_t)2 * CHUNK_SIZE * staging->lane_count, 0) ||
+    if (cu->MemHostAlloc(&staging->pinned, (size_t)2 * PRT_STAGING_CHUNK * staging->lane_count,
+                         0) ||
         cu->StreamCreateWithPriority(&staging->stream, CU_STREAM_NON_BLOCKING, 0) ||
         cu->EventCreate(&staging->reached, CU_EVENT_DISABLE_TIMING))
         return false;
@@ -177,7 +171,8 @@ static bool assemble(struct prt_staging *staging) {
         lane *made = &staging->lanes[i];
         made->staging = staging;
         for (unsigned side = 0; side < 2; side++) {
-            made->chunks[side] = (char *)staging->pinned + (size_t)(2 * i + side) * CHUNK_SIZE;
+            made->chunks[side] =
+                (char *)staging->pinned + (size_t)(2 * i + side) * PRT_STAGING_CHUNK;
             if (cu->EventCreate(&made->crossed[side], CU_EVENT_DISABLE_TIMING))
                 return false;
         }
@@ -190,7 +185,7 @@ static bool is_ready(struct prt_staging *staging, uint64_t size) {
     if (staging->lane_count)
         return true;
     staging->unstaged += size;
-    if (staging->unstaged < BREAK_EVEN)
+    if (staging->unstaged < PRT_STAGING_BREAK_EVEN)
         return false;
     if (assemble(staging))
         return true;

@@ -5,8 +5,15 @@
 
 #include "cuda/gpu.h"
 
-/* Below this, waking the threads costs about as much as they save. */
-enum { PRT_SMALLEST_STAGED = 16 << 20 };
+enum {
+    /* Below this, waking the threads costs about as much as they save. */
+    PRT_SMALLEST_STAGED = 16 << 20,
+    /* Larger pieces are up to a sixth slower on a host whose memory is busy. */
+    PRT_STAGING_CHUNK = 1 << 20,
+    /* Pinning the chunks costs about what the driver takes to copy this much, so a program that
+     * copies less in all is better off without them. */
+    PRT_STAGING_BREAK_EVEN = 64 << 20
+};
 
 typedef struct prt_transfer {
     CUdeviceptr device;

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/types.h"
 #include "cuda/allocate.h"
+#include "cuda/progress.h"
 
 #include <inttypes.h>
 
@@ -125,21 +126,21 @@ ptxrt_status prt_gpu_texture_create(prt_device *device, const ptxrt_texture_opti
     return status;
 }
 
-void prt_gpu_texture_destroy(prt_device *device, prt_texture *base) {
-    prt_gpu *gpu = (prt_gpu *)device;
-    prt_gpu_texture *texture = (prt_gpu_texture *)base;
-    prt_gpu_scope scope;
-    if (prt_gpu_enter_relaxed(gpu, &scope, NULL) == PTXRT_OK) {
-        prt_gpu_drain(gpu);
-        if (base->surface)
-            gpu->cu->SurfObjectDestroy(base->surface);
-        if (base->texture)
-            gpu->cu->TexObjectDestroy(base->texture);
-        if (texture->array)
-            gpu->cu->ArrayDestroy(texture->array);
-        prt_gpu_leave(&scope);
-    }
+static void destroy_texture(const prt_driver *cu, prt_gpu_remains *remains) {
+    prt_gpu_texture *texture = PRT_OWNER_OF(remains, prt_gpu_texture);
+    if (cu && texture->base.surface)
+        cu->SurfObjectDestroy(texture->base.surface);
+    if (cu && texture->base.texture)
+        cu->TexObjectDestroy(texture->base.texture);
+    if (cu && texture->array)
+        cu->ArrayDestroy(texture->array);
     prt_free(texture);
+}
+
+void prt_gpu_texture_destroy(prt_device *device, prt_texture *base) {
+    prt_gpu_texture *texture = (prt_gpu_texture *)base;
+    texture->remains.destroy = destroy_texture;
+    prt_gpu_retire((prt_gpu *)device, &texture->remains);
 }
 
 static CUtensorMapDataType tensor_type(ptxrt_type type) {

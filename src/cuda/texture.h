@@ -7,6 +7,7 @@
 typedef struct prt_gpu_texture {
     prt_texture base;
     CUarray array; /* NULL over linear memory */
+    prt_gpu_remains remains;
 } prt_gpu_texture;
 
 ptxrt_status prt_gpu_texture_create(prt_device *device, const ptxrt_texture_options *options,

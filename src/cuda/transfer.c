@@ -51,39 +51,44 @@ ptxrt_status prt_gpu_download(prt_queue *queue, prt_memory *from, uint64_t offse
     return transfer(queue, from, &(prt_transfer){from->address + offset, data, size, false}, error);
 }
 
-CUresult prt_gpu_issue_copy(prt_gpu *gpu, CUstream stream, const prt_copy *copy) {
-    return gpu->cu->MemcpyAsync(copy->to->address + copy->to_offset,
-                                copy->from->address + copy->from_offset, copy->size, stream);
-}
-
 ptxrt_status prt_gpu_copy(prt_queue *queue, const prt_copy *copy, ptxrt_error **error) {
     prt_gpu *gpu = (prt_gpu *)copy->to->device;
     prt_gpu_queue *own = prt_gpu_queue_of(gpu, queue);
     prt_gpu_scope scope;
     PRT_TRY(prt_gpu_enter(gpu, &scope, error));
-    CUresult result = prt_gpu_issue_copy(gpu, own->stream, copy);
+    CUresult result =
+        gpu->cu->MemcpyAsync(copy->to->address + copy->to_offset,
+                             copy->from->address + copy->from_offset, copy->size, own->stream);
     prt_gpu_submitted(own);
     return prt_gpu_finish(gpu, &scope, result, "cannot copy", error);
 }
 
-CUresult prt_gpu_issue_fill(prt_gpu *gpu, CUstream stream, const prt_fill *fill) {
+size_t prt_gpu_plan_fill(const prt_fill *fill, CUDA_MEMSET_NODE_PARAMS out[PRT_MOST_MEMSETS]) {
     CUdeviceptr address = fill->memory->address + fill->offset;
-    uint32_t period = fill->pattern_size, words[4];
+    uint32_t period = fill->pattern_size, words[PRT_MOST_MEMSETS] = {0};
     while (period > 1 && memcmp(fill->pattern, fill->pattern + period / 2, period / 2) == 0)
         period /= 2;
-    memcpy(words, fill->pattern, sizeof words);
+    memcpy(words, fill->pattern, period);
     uint64_t count = fill->size / period;
-    if (period == 1)
-        return gpu->cu->MemsetD8Async(address, fill->pattern[0], count, stream);
-    if (period == 2)
-        return gpu->cu->MemsetD16Async(address, (uint16_t)words[0], count, stream);
-    if (period == 4)
-        return gpu->cu->MemsetD32Async(address, words[0], count, stream);
+    if (period <= 4) {
+        out[0] = (CUDA_MEMSET_NODE_PARAMS){address, 0, words[0], period, count, 1};
+        return 1;
+    }
     /* The driver has no wider fill: each word is a column of a matrix with the pattern as rows. */
-    CUresult result = CUDA_SUCCESS;
-    for (uint64_t i = 0; i < period / 4 && result == CUDA_SUCCESS; i++)
-        result = gpu->cu->MemsetD2D32Async(address + 4 * i, period, words[i], 1, count, stream);
-    return result;
+    for (uint64_t i = 0; i < period / 4; i++)
+        out[i] = (CUDA_MEMSET_NODE_PARAMS){address + 4 * i, period, words[i], 4, 1, count};
+    return period / 4;
+}
+
+static CUresult issue_memset(const prt_driver *cu, const CUDA_MEMSET_NODE_PARAMS *set,
+                             CUstream stream) {
+    if (set->pitch)
+        return cu->MemsetD2D32Async(set->dst, set->pitch, set->value, 1, set->height, stream);
+    if (set->elementSize == 1)
+        return cu->MemsetD8Async(set->dst, (uint8_t)set->value, set->width, stream);
+    if (set->elementSize == 2)
+        return cu->MemsetD16Async(set->dst, (uint16_t)set->value, set->width, stream);
+    return cu->MemsetD32Async(set->dst, set->value, set->width, stream);
 }
 
 ptxrt_status prt_gpu_fill(prt_queue *queue, const prt_fill *fill, ptxrt_error **error) {
@@ -91,7 +96,11 @@ ptxrt_status prt_gpu_fill(prt_queue *queue, const prt_fill *fill, ptxrt_error **
     prt_gpu_queue *own = prt_gpu_queue_of(gpu, queue);
     prt_gpu_scope scope;
     PRT_TRY(prt_gpu_enter(gpu, &scope, error));
-    CUresult result = prt_gpu_issue_fill(gpu, own->stream, fill);
+    CUDA_MEMSET_NODE_PARAMS sets[PRT_MOST_MEMSETS];
+    size_t count = prt_gpu_plan_fill(fill, sets);
+    CUresult result = CUDA_SUCCESS;
+    for (size_t i = 0; i < count && result == CUDA_SUCCESS; i++)
+        result = issue_memset(gpu->cu, &sets[i], own->stream);
     prt_gpu_submitted(own);
     return prt_gpu_finish(gpu, &scope, result, "cannot fill", error);
 }
@@ -106,10 +115,7 @@ static CUarray array_of(const prt_box_end *end) {
     return end->texture ? ((prt_gpu_texture *)end->texture)->array : NULL;
 }
 
-ptxrt_status prt_gpu_copy_box(prt_device *device, prt_queue *queue, const prt_box *box,
-                              ptxrt_error **error) {
-    prt_gpu *gpu = (prt_gpu *)device;
-    prt_gpu_queue *own = prt_gpu_queue_of(gpu, queue);
+static CUresult issue_box(const prt_driver *cu, const prt_box *box, CUstream stream) {
     const prt_box_end *to = &box->to, *from = &box->from;
     CUDA_MEMCPY3D copy = {
         .srcXInBytes = from->x,
@@ -134,11 +140,51 @@ ptxrt_status prt_gpu_copy_box(prt_device *device, prt_queue *queue, const prt_bo
         .Height = box->height,
         .Depth = box->depth,
     };
+    return cu->Memcpy3DAsync(&copy, stream);
+}
+
+/* One row of a box, as a box of its own. Moves the start of linear memory, held in `memory`. */
+static prt_box_end row_of(prt_box_end end, uint64_t width, uint64_t y, uint64_t z,
+                          prt_memory *memory) {
+    if (end.texture)
+        return (prt_box_end){.texture = end.texture, .x = end.x, .y = end.y + y, .z = end.z + z};
+    uint64_t offset = ((end.z + z) * end.rows + end.y + y) * end.pitch + end.x;
+    memory->address = (end.host ? (uintptr_t)end.host : end.memory->address) + offset;
+    return (prt_box_end){.memory = end.host ? NULL : memory,
+                         .host = end.host ? (char *)end.host + offset : NULL,
+                         .pitch = width,
+                         .rows = 1};
+}
+
+/* For pitches past the driver's limit of 2 GiB, which leave room for few rows. */
+static CUresult issue_rows(const prt_driver *cu, const prt_box *box, CUstream stream) {
+    CUresult result = CUDA_SUCCESS;
+    for (uint64_t i = 0; i < box->height * box->depth && result == CUDA_SUCCESS; i++) {
+        uint64_t y = i % box->height, z = i / box->height;
+        prt_memory to = {0}, from = {0};
+        prt_box row = {row_of(box->to, box->width, y, z, &to),
+                       row_of(box->from, box->width, y, z, &from), box->width, 1, 1};
+        result = row.to.texture || row.from.texture
+                     ? issue_box(cu, &row, stream)
+                     : cu->MemcpyAsync(to.address, from.address, box->width, stream);
+    }
+    return result;
+}
+
+ptxrt_status prt_gpu_copy_box(prt_device *device, prt_queue *queue, const prt_box *box,
+                              ptxrt_error **error) {
+    prt_gpu *gpu = (prt_gpu *)device;
+    prt_gpu_queue *own = prt_gpu_queue_of(gpu, queue);
+    const prt_box_end *to = &box->to, *from = &box->from;
     prt_gpu_scope scope;
     PRT_TRY(prt_gpu_enter_relaxed(gpu, &scope, error));
-    CUresult result = gpu->cu->Memcpy3DAsync(&copy, own->stream);
+    bool is_too_wide = PRT_MAX(to->pitch, from->pitch) > gpu->max_pitch;
+    CUresult result = (is_too_wide ? issue_rows : issue_box)(gpu->cu, box, own->stream);
     prt_gpu_submitted(own);
-    if (result == CUDA_SUCCESS && (to->host || from->host))
-        result = gpu->cu->StreamSynchronize(own->stream);
+    /* Even after a failure, since earlier rows may be on their way. */
+    if (to->host || from->host) {
+        CUresult waited = gpu->cu->StreamSynchronize(own->stream);
+        result = result ? result : waited;
+    }
     return prt_gpu_finish(gpu, &scope, result, "cannot copy the box", error);
 }

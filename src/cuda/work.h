@@ -4,10 +4,18 @@
 
 #include "cuda/gpu.h"
 
-/* Within a scope: hand one command to the driver. */
-CUresult prt_gpu_issue_copy(prt_gpu *gpu, CUstream stream, const prt_copy *copy);
-CUresult prt_gpu_issue_fill(prt_gpu *gpu, CUstream stream, const prt_fill *fill);
-CUresult prt_gpu_issue_launch(prt_gpu *gpu, CUstream stream, const prt_launch *launch);
+enum { PRT_MOST_MEMSETS = 4, PRT_MOST_MODES = 3 };
+
+/* Splits a fill into what the driver can do, and gives the number of parts. */
+size_t prt_gpu_plan_fill(const prt_fill *fill, CUDA_MEMSET_NODE_PARAMS out[PRT_MOST_MEMSETS]);
+
+/* Within a scope: opts the function into what the launch needs, and adds its modes to `config`. */
+CUresult prt_gpu_prepare_launch(prt_gpu *gpu, const prt_launch *launch, CUlaunchConfig *config);
+
+/* An older GPU waits for the previous kernel to end, which is always correct. */
+static inline bool prt_gpu_may_overlap(const prt_gpu *gpu, const prt_launch *launch) {
+    return launch->flags & PTXRT_LAUNCH_DEPENDENT && gpu->base.arch >= 90;
+}
 
 ptxrt_status prt_gpu_upload(prt_queue *queue, prt_memory *to, uint64_t offset, const void *data,
                             uint64_t size, ptxrt_error **error);

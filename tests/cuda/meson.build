@@ -4,6 +4,8 @@ stand_in_dep = declare_dependency(
     'stand_in',
     'stand_in.c',
     'stand_in_calls.c',
+    'stand_in_memory.c',
+    'stand_in_work.c',
     c_args: test_args,
     dependencies: ptxrt_internal_dep.partial_dependency(includes: true, compile_args: true),
   ),

@@ -1,6 +1,8 @@
 /* The stand-in's book-keeping. */
 #include "stand_in.h"
 
+#include "base/memory.h"
+
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,6 +12,7 @@ _Thread_local int stand_in_contexts[8], stand_in_depth;
 _Thread_local CUstreamCaptureMode stand_in_mode;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static _Thread_local int lock_depth;
 static stand_in_object *objects;
 static char misuse[200];
 static bool has_faulted;
@@ -18,29 +21,63 @@ static struct {
     size_t count;
 } counts[128];
 
+/* One for each stream that there has been, after one for each context's default stream. */
+static struct {
+    uint64_t queued, reached;
+    int device;
+} * lines;
+static size_t line_count;
+
+void stand_in_lock(void) {
+    if (lock_depth++ == 0)
+        pthread_mutex_lock(&lock);
+}
+
+void stand_in_unlock(void) {
+    if (--lock_depth == 0)
+        pthread_mutex_unlock(&lock);
+}
+
 static prt_symbol resolve(const char *wanted) {
     if (stand_in.missing && strcmp(wanted, stand_in.missing) == 0)
         return NULL;
-#define MATCH(member, symbol, version, required) {symbol, (prt_symbol)stand_in_table.member},
-    const struct {
+#define MATCH(member, symbol, version, required) {symbol, offsetof(prt_driver, member)},
+    static const struct {
         const char *name;
-        prt_symbol function;
+        size_t offset;
     } symbols[] = {PRT_DRIVER_SYMBOLS(MATCH)};
-    for (size_t i = 0; i < sizeof symbols / sizeof *symbols; i++)
-        if (strcmp(wanted, symbols[i].name) == 0)
-            return symbols[i].function;
-    return NULL;
+    const prt_driver *tables[] = {&stand_in_calls_table, &stand_in_memory_table,
+                                  &stand_in_work_table};
+    prt_symbol found = NULL;
+    for (size_t i = 0; i < PRT_COUNT(symbols); i++)
+        for (size_t j = 0; j < PRT_COUNT(tables) && !found; j++)
+            if (strcmp(wanted, symbols[i].name) == 0)
+                memcpy((void *)&found, (const char *)tables[j] + symbols[i].offset, sizeof found);
+    return found;
+}
+
+static size_t new_line(int device) {
+    void *grown = realloc(lines, (line_count + 1) * sizeof *lines);
+    if (!grown)
+        abort();
+    lines = grown;
+    lines[line_count].queued = lines[line_count].reached = 0;
+    lines[line_count].device = device;
+    return line_count++;
 }
 
 void stand_in_install(void) {
     stand_in = (stand_in_state){.version = 13000,
                                 .device_count = 2,
                                 .arch = 90,
+                                .max_pitch = INT32_MAX,
                                 .memory_limit = 1 << 30,
                                 .failure = CUDA_ERROR_UNKNOWN};
     memset(counts, 0, sizeof counts);
     misuse[0] = '\0';
     has_faulted = false;
+    for (line_count = 0; line_count <= STAND_IN_MOST_DEVICES;)
+        new_line((int)line_count);
     prt_driver_replace(resolve);
 }
 
@@ -52,18 +89,29 @@ static size_t *count_of(const char *call) {
     return &counts[i].count;
 }
 
-size_t stand_in_calls(const char *call) { return *count_of(call); }
+size_t stand_in_calls(const char *call) {
+    stand_in_lock();
+    size_t count = *count_of(call);
+    stand_in_unlock();
+    return count;
+}
 
-void stand_in_misuse(const char *call, const char *what) {
-    pthread_mutex_lock(&lock);
+CUresult stand_in_misuse(const char *call, const char *what) {
+    stand_in_lock();
     if (!misuse[0])
         (void)snprintf(misuse, sizeof misuse, "%s: %s", call, what);
-    pthread_mutex_unlock(&lock);
+    stand_in_unlock();
+    return CUDA_ERROR_INVALID_VALUE;
 }
 
 const char *stand_in_verdict(void) {
     if (stand_in_depth || stand_in_mode != CU_STREAM_CAPTURE_MODE_GLOBAL)
         stand_in_misuse("the thread", "its context or capture mode was not restored");
+    for (size_t i = 0; i < PRT_COUNT(stand_in.retains); i++) {
+        if (stand_in.retains[i])
+            stand_in_misuse("context", "leaked");
+        stand_in.retains[i] = 0;
+    }
     while (objects) {
         stand_in_object *leaked = objects;
         stand_in_misuse(leaked->kind, "leaked");
@@ -73,23 +121,32 @@ const char *stand_in_verdict(void) {
     return misuse[0] ? misuse : NULL;
 }
 
+static bool is_one_of(const char *call, const char *const *words) {
+    while (*words && !strstr(call, *words))
+        words++;
+    return *words != NULL;
+}
+#define IS_ONE_OF(call, ...) is_one_of(call, (const char *[]){__VA_ARGS__, NULL})
+
 static bool breaks_a_capture(const char *call) {
     if (strcmp(call, "CtxSynchronize") == 0)
         return true;
     return stand_in_mode != CU_STREAM_CAPTURE_MODE_RELAXED &&
-           (strstr(call, "Alloc") || strstr(call, "Free") || strstr(call, "Module") ||
-            strstr(call, "Synchronize") || strstr(call, "Query") || strstr(call, "Array"));
+           IS_ONE_OF(call, "Alloc", "Free", "egister", "Module", "Library", "Synchronize", "Query",
+                     "Array");
 }
 
 CUresult stand_in_enter(const char *call, bool needs_context) {
+    stand_in_lock();
     if (needs_context && !stand_in_depth)
         stand_in_misuse(call, "no context is current");
     if (stand_in.is_capturing && breaks_a_capture(call))
         stand_in_misuse(call, "it breaks a capture");
-    pthread_mutex_lock(&lock);
     ++*count_of(call);
-    has_faulted |= stand_in.fault && (strstr(call, "Synchronize") || strstr(call, "DtoH"));
-    CUresult result = has_faulted && needs_context ? stand_in.fault : CUDA_SUCCESS;
+    has_faulted |= stand_in.fault && IS_ONE_OF(call, "Synchronize", "Query", "DtoH");
+    bool reports_faults =
+        has_faulted && IS_ONE_OF(call, "Synchronize", "Query", "Launch", "Memcpy", "Memset");
+    CUresult result = reports_faults ? stand_in.fault : CUDA_SUCCESS;
     if ((stand_in.calls_to_failure && --stand_in.calls_to_failure == 0) ||
         (stand_in.failing && strcmp(call, stand_in.failing) == 0)) {
         result = stand_in.failure;
@@ -97,7 +154,7 @@ CUresult stand_in_enter(const char *call, bool needs_context) {
         if (stand_in.fails_once)
             stand_in.failing = NULL;
     }
-    pthread_mutex_unlock(&lock);
+    stand_in_unlock();
     return result;
 }
 
@@ -108,33 +165,34 @@ static size_t *use_of(const char *kind) {
                                          : &other;
 }
 
-static bool is_context(const char *kind) { return strcmp(kind, "context") == 0; }
-
 CUresult stand_in_create(const char *call, const char *kind, size_t size, void *out_handle) {
-    CUresult result = stand_in_enter(call, !is_context(kind));
+    CUresult result = stand_in_enter(call, true);
     if (result != CUDA_SUCCESS)
         return result;
-    pthread_mutex_lock(&lock);
+    stand_in_lock();
     stand_in_object *made =
         size <= stand_in.memory_limit - *use_of(kind) || use_of(kind) != &stand_in.memory_in_use
             ? calloc(1, sizeof *made + size + 1)
             : NULL;
     if (made) {
-        *made = (stand_in_object){kind, stand_in_contexts[stand_in_depth], size, objects};
+        *made = (stand_in_object){kind, stand_in_contexts[stand_in_depth], made->bytes, size,
+                                  .next = objects};
+        if (strcmp(kind, "stream") == 0)
+            made->point.line = new_line(made->device);
         objects = made;
         *use_of(kind) += size;
         memcpy(out_handle, &(void *){made->bytes}, sizeof(void *));
     }
-    pthread_mutex_unlock(&lock);
+    stand_in_unlock();
     return made ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
 }
 
 stand_in_object *stand_in_find(const void *address) {
-    pthread_mutex_lock(&lock);
+    stand_in_lock();
     stand_in_object *found = objects;
-    while (found && (uintptr_t)address - (uintptr_t)found->bytes > found->size)
+    while (found && (uintptr_t)address - (uintptr_t)found->start >= PRT_MAX(found->size, 1))
         found = found->next;
-    pthread_mutex_unlock(&lock);
+    stand_in_unlock();
     return found;
 }
 
@@ -144,7 +202,7 @@ static stand_in_object *find_own(const char *call, const char *kind, const void 
         stand_in_misuse(call, "the handle is dead, or of another kind");
         return NULL;
     }
-    if (!is_context(kind) && found->device != stand_in_contexts[stand_in_depth])
+    if (found->device != stand_in_contexts[stand_in_depth])
         stand_in_misuse(call, "the wrong context is current");
     return found;
 }
@@ -152,30 +210,74 @@ static stand_in_object *find_own(const char *call, const char *kind, const void 
 CUresult stand_in_use(const char *call, const char *kind, const void *handle) {
     CUresult result = stand_in_enter(call, true);
     bool is_default_stream = !handle && strcmp(kind, "stream") == 0;
+    if (is_default_stream && stand_in.is_capturing)
+        stand_in_misuse(call, "the default stream is used during a capture");
+    if (handle && handle == stand_in.captured && IS_ONE_OF(call, "Query", "Synchronize", "Record"))
+        stand_in_misuse(call, "it breaks or changes the stream's capture");
     return is_default_stream || find_own(call, kind, handle) ? result : CUDA_ERROR_INVALID_HANDLE;
 }
 
 CUresult stand_in_check_range(const char *call, CUdeviceptr address, size_t size) {
     stand_in_object *found = stand_in_find((void *)(uintptr_t)address);
-    if (found && address + size <= (uintptr_t)found->bytes + found->size)
+    if (found && address + size <= (uintptr_t)found->start + found->size)
         return CUDA_SUCCESS;
-    stand_in_misuse(call, "the range is not in a live allocation");
-    return CUDA_ERROR_INVALID_VALUE;
+    return stand_in_misuse(call, "the range is not in a live allocation");
+}
+
+stand_in_point stand_in_end_of(CUstream stream) {
+    stand_in_lock();
+    const stand_in_object *found = stream ? stand_in_find(stream) : NULL;
+    size_t line = found ? found->point.line : (size_t)stand_in_contexts[stand_in_depth];
+    stand_in_point end = {line, lines[line].queued};
+    stand_in_unlock();
+    return end;
+}
+
+void stand_in_queue(CUstream stream, const void *address) {
+    stand_in_lock();
+    stand_in_point end = stand_in_end_of(stream);
+    end.count = ++lines[end.line].queued;
+    stand_in_object *used = stand_in_find(address);
+    if (used)
+        used->point = end;
+    stand_in_unlock();
+}
+
+void stand_in_reach(stand_in_point point) {
+    stand_in_lock();
+    lines[point.line].reached = PRT_MAX(lines[point.line].reached, point.count);
+    stand_in_unlock();
+}
+
+void stand_in_reach_all(void) {
+    stand_in_lock();
+    for (size_t i = 0; i < line_count; i++)
+        if (lines[i].device == stand_in_contexts[stand_in_depth])
+            lines[i].reached = lines[i].queued;
+    stand_in_unlock();
+}
+
+/* After a failure, the caller may have no way left to learn that work has ended. */
+static bool is_under_work(const stand_in_object *object) {
+    return object->point.count > lines[object->point.line].reached &&
+           strcmp(object->kind, "event") != 0 && !stand_in.injected && !has_faulted;
 }
 
 /* Destroys even when told to fail: a caller can do nothing about that, so it is not its leak. */
 CUresult stand_in_destroy(const char *call, const char *kind, const void *handle) {
-    CUresult result = stand_in_enter(call, !is_context(kind));
+    CUresult result = stand_in_enter(call, true);
     stand_in_object *found = find_own(call, kind, handle);
     if (!found)
         return CUDA_ERROR_INVALID_HANDLE;
-    pthread_mutex_lock(&lock);
+    stand_in_lock();
+    if (is_under_work(found))
+        stand_in_misuse(call, "queued work may still use it");
     stand_in_object **link = &objects;
     while (*link != found)
         link = &(*link)->next;
     *link = found->next;
     *use_of(kind) -= found->size;
-    pthread_mutex_unlock(&lock);
+    stand_in_unlock();
     free(found);
     return result;
 }

@@ -233,7 +233,7 @@ static void textures(soak_worker *w) {
     uint32_t box[] = {1 + soak_random(w, 200), 1 + soak_random(w, 6), 1 + soak_random(w, 3)};
     ptxrt_texture_options options = {sizeof options, .type = PTXRT_U8, .width = box[0],
                                      .height = box[1], .depth = box[2]};
-    ptxrt_region there = {.size = sizeof there};
+    ptxrt_region there = {.struct_size = sizeof there};
     CHECK(w, ptxrt_texture_create, device, &options, &there.texture);
     box_round_trip(w, &there, box);
     ptxrt_release(there.texture);
