@@ -36,7 +36,7 @@ expect_sum() {
     [[ $output == *"111 222 333 444 555" ]]
 }
 
-for package in "$dist"/ptxrt-*-abi3-*.whl "$dist"/ptxrt-*[0-9].tar.gz "git+file://$root"; do
+for package in "$dist"/ptxrt-*-abi3-manylinux*.whl "$dist"/ptxrt-*[0-9].tar.gz "git+file://$root"; do
     [[ $package == *-linux-x64.tar.gz ]] && continue
     echo "$package"
     python3 -m venv --clear environment
