@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass, fields
 from typing import Any, Literal
 
-from ._arrays import TYPES
+from ._arrays import TYPES, DType
 from ._errors import InvalidError
 
 
@@ -118,7 +118,7 @@ def make_param(
     size: int, alignment: int | None, kinds: int, element: int, const: int, name: str | None
 ) -> Any:
     names = frozenset(kind for bit, kind in enumerate(_KINDS) if kinds >> bit & 1)
-    dtype = TYPES[element].name if element > 0 else None
+    dtype = DType(TYPES[element].name) if element > 0 else None
     return make("Param", size, alignment or None, names, dtype, const == 1, name)
 
 
