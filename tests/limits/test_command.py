@@ -1,6 +1,7 @@
 """The limits on the command's arguments and data files."""
 
 import struct
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -56,9 +57,9 @@ def test_endless_data_is_not_read(line, name):
 
 def test_size_of_raw_data_from_a_pipe():
     Path("pipe.bin").symlink_to("/dev/stdin")
-    words = run("in:u32=pipe.bin")
-    succeeds(*words, input=bytes(256 * MIB))
-    assert "limit of 256 MiB" in refuses(*words, input=bytes(256 * MIB + 4))
+    with subprocess.Popen(["yes"], stdout=subprocess.PIPE) as source:
+        assert "limit of 256 MiB" in refuses(*run("in:u32=pipe.bin"), stdin=source.stdout)
+    assert succeeds(*run("inout:u32=pipe.bin"), input=b"\7" * 8) == "arg0: 0 117901063\n"
 
 
 def test_count_of_repeats():
