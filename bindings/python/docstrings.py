@@ -37,8 +37,9 @@ def rows(body: list[ast.stmt], owner: str) -> Iterator[tuple[str, str, str]]:
             yield owner, name, describe(body, name, name)
     for node in body:
         if isinstance(node, ast.ClassDef):
-            parts = describe(node.body, "__new__", node.name), ast.get_docstring(node)
-            yield f"ptxrt.{node.name}", "", "\n\n".join(filter(None, parts))
+            call, end, text = describe(node.body, "__new__", node.name).rpartition("\n--\n\n")
+            text = "\n\n".join(filter(None, (ast.get_docstring(node), text)))
+            yield f"ptxrt.{node.name}", "", call + end + text
             yield from rows(node.body, f"ptxrt.{node.name}")
 
 

@@ -146,6 +146,20 @@ def test_uploading_a_buffer_copies_it(device, memory):
     assert (copy.dtype, copy.memory, copy.download().tolist()) == ("int32", "device", [2, 3])
 
 
+def test_bfloat16_s_bits_are_not_converted_as_numbers(device):
+    buffer = device.empty(1, "bfloat16")
+    buffer.fill(1)
+    assert device.upload(buffer, "bfloat16").download().tolist() == [0x3F80]
+    with pytest.raises(ptxrt.InvalidError, match="from bfloat16"):
+        device.upload(buffer, "float32")
+
+
+def test_wrapping_a_buffer_shares_it(device):
+    buffer = device.zeros(2, "int32")
+    device.wrap(buffer[1:]).fill(3)
+    assert buffer.download().tolist() == [0, 3]
+
+
 def test_a_dtype_equals_numpy_s(device):
     for dtype in (device.empty(1, "f32").dtype, device.upload(np.zeros(1, "f4")).dtype):
         assert dtype == np.float32 and dtype == np.dtype("f4") and dtype in {"float32"}
@@ -212,6 +226,7 @@ def test_fill(device, dtype, value, expected):
         ("float16", 1e9),
         ("bool", 2),
         ("bool", "no"),
+        ("bfloat16", 3.4e38),
         ("float32", np.complex64(1j)),
     ],
 )

@@ -161,11 +161,11 @@ def test_compile_to_a_cubin():
 
 def test_compile_reports_its_progress():
     needs("nvjitlink")
-    seen, archs = [], ["sm_80", "sm_90"]
+    seen, archs = [], ["sm_80", 90]
     fatbin = ptxrt.compile(
         (SET % 1).encode(), arch=archs, output="fatbin", progress=lambda *steps: seen.append(steps)
     )
-    assert {image.arch for image in ptxrt.Code(fatbin).images()} >= set(archs)
+    assert {image.arch for image in ptxrt.Code(fatbin).images()} >= {"sm_80", "sm_90"}
     assert seen == sorted(set(seen))
     assert seen[-1][0] == seen[-1][1] >= 2
     with pytest.raises(ZeroDivisionError):

@@ -148,12 +148,15 @@ def check_unmasked(source: Any) -> None:
 
 
 def convert(source: Any, dtype: Any) -> Any:
+    index, _, shown = element(dtype)
+    given = str(getattr(source, "dtype", "")).removeprefix("torch.")
+    if index != BYTES and given == shown:
+        return source
+    if index == BFLOAT16 or given == "bfloat16":
+        raise InvalidError("NumPy cannot convert to or from bfloat16: do that with PyTorch")
+    check_unmasked(source)
     import numpy
 
-    check_unmasked(source)
-    index, _, shown = element(dtype)
-    if index == BFLOAT16:
-        raise InvalidError("NumPy cannot convert to bfloat16: upload a PyTorch tensor of it")
     if isinstance(source, bytes | bytearray):
         return numpy.frombuffer(source, _numpy_dtype(shown))
     if index == BYTES and shown != "bytes":
@@ -206,6 +209,8 @@ def unpack(index: int, data: bytes) -> Any:
 def _pack_bfloat16(value: Any) -> bytes:
     (bits,) = struct.unpack("<I", struct.pack("<f", value))
     rounded = bits + 0x7FFF + (bits >> 16 & 1) if value == value else 0x7FC00000
+    if rounded >> 16 & 0x7FFF == 0x7F80 and not math.isinf(value):
+        raise OverflowError
     return struct.pack("<H", rounded >> 16)
 
 

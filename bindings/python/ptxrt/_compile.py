@@ -10,16 +10,17 @@ from .typing import LoadOptions, Source
 
 def compile(
     *sources: Source,
-    arch: str | Sequence[str] | None = None,
+    arch: str | int | Sequence[str | int] | None = None,
     output: Literal["cubin", "fatbin", "ptx"] = "cubin",
     progress: Callable[[int, int], object] | None = None,
     **options: Unpack[LoadOptions],
 ) -> bytes:
-    """Compile and link ahead of time. `arch` is "sm_90", or for a fatbin a list of such.
+    """Compile and link ahead of time. `arch` is "sm_90" or 90, or for a fatbin a list of such.
 
     `progress` is called on this thread with the steps done and the steps in all, as they change.
     """
-    archs = arch if arch is None or isinstance(arch, str) else ",".join(arch)
+    chips = [arch] if isinstance(arch, str | int) else arch or []
+    archs = ",".join(f"sm_{chip}" if isinstance(chip, int) else chip for chip in chips) or None
     counters = array("I", [0, 0])
 
     def run() -> bytes:

@@ -137,6 +137,11 @@ PyObject *device_wrap(Device *self, PyObject *args, PyObject *keywords) {
     if (!PyArg_ParseTupleAndKeywords(args, keywords, "O|$O:wrap", names, &object, &given) ||
         !device_bound_retired(self) || !as_stream(self, given, &stream))
         return NULL;
+    /* No protocol lends the CPU device's memory, and its streams need no ordering. */
+    if (self->index < 0 && Py_IS_TYPE(object, buffer_type) && ((Buffer *)object)->device == self) {
+        Py_XDECREF((PyObject *)stream);
+        return Py_NewRef(object);
+    }
     array view;
     bool ok = array_open(object, self, stream, &view) &&
               (view.on_device || !view.read_only ||
