@@ -18,6 +18,36 @@ static CUresult copy_through_driver(const prt_driver *cu, CUstream stream,
     return result ? result : cu->StreamSynchronize(stream);
 }
 
+/* How many bytes from `host` on belong to one pinned range; 0 if it is in none. */
+static uint64_t pinned_from(const prt_driver *cu, const char *host) {
+    CUpointer_attribute keys[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+                                  CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+                                  CU_POINTER_ATTRIBUTE_RANGE_SIZE};
+    unsigned type = 0;
+    CUdeviceptr start = 0, address = (uintptr_t)host;
+    size_t length = 0;
+    void *values[] = {&type, &start, &length};
+    if (cu->PointerGetAttributes(PRT_COUNT(keys), keys, values, address) != CUDA_SUCCESS)
+        return 0;
+    return type == CU_MEMORYTYPE_HOST && address - start < length ? start + length - address : 0;
+}
+
+/* The driver refuses host memory that starts in a pinned range and runs past its end. */
+static CUresult copy_in_parts(const prt_driver *cu, CUstream stream, prt_transfer rest) {
+    CUresult result;
+    while ((result = copy_through_driver(cu, stream, &rest)) == CUDA_ERROR_INVALID_VALUE) {
+        prt_transfer part = rest;
+        part.size = pinned_from(cu, rest.host);
+        if (!part.size || part.size >= rest.size ||
+            (result = copy_through_driver(cu, stream, &part)) != CUDA_SUCCESS)
+            break;
+        rest.device += part.size;
+        rest.host += part.size;
+        rest.size -= part.size;
+    }
+    return result;
+}
+
 static ptxrt_status transfer(prt_queue *queue, prt_memory *memory, const prt_transfer *job,
                              ptxrt_error **error) {
     prt_gpu *gpu = (prt_gpu *)memory->device;
@@ -30,7 +60,7 @@ static ptxrt_status transfer(prt_queue *queue, prt_memory *memory, const prt_tra
     CUresult result = CUDA_SUCCESS;
     bool staged = is_large && prt_staging_copy(gpu, own->stream, job, &result);
     if (!staged)
-        result = copy_through_driver(gpu->cu, own->stream, job);
+        result = copy_in_parts(gpu->cu, own->stream, *job);
     /* A blocking upload may return while the driver's own staged copy is still on its way. */
     if (!staged && job->is_upload && !own->stream)
         prt_gpu_submitted(own);

@@ -60,15 +60,16 @@ static CUresult PointerGetAttributes(unsigned count, CUpointer_attribute *keys, 
 }
 
 /* Memory that the driver does not know is ordinary host memory. */
-static CUresult touch(const char *call, const void *address, size_t size, CUstream stream) {
-    if (stand_in_find(address))
-        TRY(stand_in_check_range(call, (uintptr_t)address, size));
+static CUresult touch(const void *address, size_t size, CUstream stream) {
+    const stand_in_object *found = stand_in_find(address);
+    if (found && size > found->size - (size_t)((const char *)address - found->start))
+        return CUDA_ERROR_INVALID_VALUE;
     stand_in_queue(stream, address);
     return CUDA_SUCCESS;
 }
-static CUresult move(const char *call, CUstream stream, void *to, const void *from, size_t size) {
-    TRY(touch(call, to, size, stream));
-    TRY(touch(call, from, size, stream));
+static CUresult move(CUstream stream, void *to, const void *from, size_t size) {
+    TRY(touch(to, size, stream));
+    TRY(touch(from, size, stream));
     memcpy(to, from, size);
     return CUDA_SUCCESS;
 }
@@ -76,7 +77,7 @@ static CUresult transfer(const char *call, CUstream stream, CUdeviceptr device, 
                          const void *from, size_t size) {
     TRY(stand_in_use(call, "stream", stream));
     TRY(stand_in_check_range(call, device, size));
-    return move(call, stream, to, from, size);
+    return move(stream, to, from, size);
 }
 /* This may return before the device has the data. */
 static CUresult MemcpyHtoD(CUdeviceptr to, const void *from, size_t size) {
@@ -137,7 +138,7 @@ CUresult stand_in_copy(const char *call, const CUDA_MEMCPY3D *copy, CUstream str
                 TRY(stand_in_check_range(call, (uintptr_t)to, copy->WidthInBytes));
             if (copy->srcMemoryType != CU_MEMORYTYPE_HOST)
                 TRY(stand_in_check_range(call, (uintptr_t)from, copy->WidthInBytes));
-            TRY(move(call, stream, to, from, copy->WidthInBytes));
+            TRY(move(stream, to, from, copy->WidthInBytes));
         }
     }
     return CUDA_SUCCESS;

@@ -117,9 +117,13 @@ static void every_call_that_uses_the_gpu_repeats_the_fault(void) {
     assert_repeats(ptxrt_graph_set_args, graph, 0, (ptxrt_arg[]){ptxrt_arg_u32(2)}, 1);
 }
 
-static void the_fault_outlives_every_handle(void) {
+static void release_everything(void) {
     release_kept(NULL);
     test_release_device(NULL);
+}
+
+static void the_fault_outlives_every_handle(void) {
+    release_everything();
     ptxrt_status status = ptxrt_device_open(NULL, &test_device, &test_error);
     assert_fails(status ? status : wait_for_device(), PTXRT_ERROR_FAULT, first_message);
     test_release_device(NULL);
@@ -133,10 +137,10 @@ typedef struct {
     ptxrt_status (*find)(void);
     CUresult code;
     const char *advice;
-    bool exits_with_live_handles;
+    bool exits_with_live_handles, launches_block;
 } fault;
 
-static void provoke(const fault *f) {
+static ptxrt_status provoke(const fault *f) {
     make_one_of_each();
     ptxrt_kernel *culprit = kernel(f->kernel);
     assert_ok(launch(kernel("mix"), ptxrt_threads(1), ptxrt_arg_buffer(buffer),
@@ -146,23 +150,29 @@ static void provoke(const fault *f) {
                        : f->address == MISALIGNED ? ptxrt_buffer_address(buffer) + 1
                                                   : 0;
     assert_ok(launch_harmless());
-    assert_ok(launch(culprit, on_stream(ptxrt_threads(1), stream), ptxrt_arg_address(address)));
+    if (is_scripted && f->launches_block)
+        stand_in.failing = "LaunchKernelEx", stand_in.failure = f->code;
+    ptxrt_status status =
+        launch(culprit, on_stream(ptxrt_threads(1), stream), ptxrt_arg_address(address));
     if (is_scripted)
         stand_in.fault = f->code;
+    return status ? status : f->find();
 }
 
 static void run_child(const fault *f) {
     /* A failed assertion must end the child, not go on to the next test. */
     test_set_environment("CMOCKA_TEST_ABORT", "1");
+    test_set_environment("CUDA_LAUNCH_BLOCKING", f->launches_block ? "1" : NULL);
     if (is_scripted) {
         test_set_environment("PTXRT_DEVICE", "gpu");
         stand_in_install();
     }
+    /* Registered before the driver starts, this runs after the driver has shut down. */
+    assert_int_equal(atexit(release_everything), 0);
     assert_int_equal(test_open_device(NULL), 0);
     if (!test_on_gpu())
         _exit(NO_GPU);
-    provoke(f);
-    ptxrt_status status = f->find();
+    ptxrt_status status = provoke(f);
     char suspects[100];
     (void)snprintf(suspects, sizeof suspects, "last good wait: add_to_counter, %s.", f->kernel);
     (void)snprintf(first_message, sizeof first_message, "%s", ptxrt_error_message(test_error));
@@ -189,27 +199,32 @@ static void run_case(const fault *f) {
 
 static void a_wild_pointer_is_found_by_a_wait(void **state) {
     run_case(&(fault){"store", UNMAPPED, wait_for_device, CUDA_ERROR_ILLEGAL_ADDRESS,
-                      "a host pointer", false});
+                      "a host pointer", false, false});
 }
 
 static void a_misaligned_store_is_found_by_a_timed_wait(void **state) {
     run_case(&(fault){"store", MISALIGNED, poll_device, CUDA_ERROR_MISALIGNED_ADDRESS,
-                      "To find the line", true});
+                      "To find the line", true, false});
 }
 
 static void a_trap_is_found_by_a_download(void **state) {
     run_case(&(fault){"trap_if_null", NULL_POINTER, download, CUDA_ERROR_LAUNCH_FAILED,
-                      "To find the line", false});
+                      "To find the line", false, false});
 }
 
 static void a_failed_assertion_is_found_by_an_event(void **state) {
     run_case(&(fault){"assert_not_null", NULL_POINTER, wait_for_event, CUDA_ERROR_ASSERT,
-                      "failed assertion", true});
+                      "failed assertion", true, false});
 }
 
 static void a_fault_that_a_release_finds_is_not_lost(void **state) {
     run_case(&(fault){"store", NULL_POINTER, release_then_wait, CUDA_ERROR_ILLEGAL_ADDRESS,
-                      "a host pointer", false});
+                      "a host pointer", false, false});
+}
+
+static void a_blocking_launch_names_its_own_kernel(void **state) {
+    run_case(&(fault){"store", UNMAPPED, wait_for_device, CUDA_ERROR_ILLEGAL_ADDRESS,
+                      "a host pointer", false, true});
 }
 
 int main(int count, char **words) {
@@ -220,6 +235,7 @@ int main(int count, char **words) {
         cmocka_unit_test(a_trap_is_found_by_a_download),
         cmocka_unit_test(a_failed_assertion_is_found_by_an_event),
         cmocka_unit_test(a_fault_that_a_release_finds_is_not_lost),
+        cmocka_unit_test(a_blocking_launch_names_its_own_kernel),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

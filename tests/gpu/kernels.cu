@@ -10,7 +10,7 @@ __global__ void mix(unsigned *out, const unsigned *in, unsigned factor, unsigned
 
 __global__ void add_to_counter(unsigned amount) { counter += amount; }
 
-/* Each of these faults when it is given the right address. */
+/* Each of these three faults when it is given the right address. */
 __global__ void store(unsigned *out) { *out = 1; }
 
 __global__ void trap_if_null(unsigned *out) {
@@ -19,3 +19,10 @@ __global__ void trap_if_null(unsigned *out) {
 }
 
 __global__ void assert_not_null(unsigned *out) { assert(out); }
+
+/* Stores after some tens of milliseconds. */
+__global__ void store_late(volatile unsigned *out, unsigned value, unsigned cycles) {
+    for (long long start = clock64(); clock64() - start < cycles;) {
+    }
+    *out = value;
+}

@@ -9,6 +9,16 @@ if not windows
     kwargs: test_options,
   )
 
+  foreach name : ['captures', 'graphs', 'large', 'ordering']
+    test(
+      'gpu ' + name,
+      executable(name, name + '.c', dependencies: runtime_test_dep),
+      depends: [gpu_kernels, runtime_kernels],
+      suite: 'gpu',
+      kwargs: test_options,
+    )
+  endforeach
+
   kernel_faults = executable('kernel_faults', 'kernel_faults.c', dependencies: stand_in_dep)
   foreach name, args : {'kernel faults': [], 'stand-in kernel faults': ['--stand-in']}
     test(name, kernel_faults, args: args, depends: gpu_kernels, suite: 'gpu', kwargs: test_options)

@@ -1,0 +1,141 @@
+/* What has ended, and what is done with, when a call returns. */
+#include "other_library.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+
+enum { LONG = 60000000, SHORT = 2000000 }; /* in the GPU's cycles */
+
+static ptxrt_kernel *store_late(void) {
+    test_needs_gpu();
+    return keep(test_kernel(PTX, "store_late"));
+}
+
+static ptxrt_status store(ptxrt_kernel *late, ptxrt_buffer *out, uint32_t value, uint32_t cycles,
+                          ptxrt_stream *stream) {
+    return launch(late, on_stream(ptxrt_threads(1), stream), ptxrt_arg_buffer(out),
+                  ptxrt_arg_u32(value), ptxrt_arg_u32(cycles));
+}
+
+/* This rests on what the driver does, not on what it promises. */
+static void releasing_a_shared_buffer_waits_for_another_librarys_work(void **state) {
+    ptxrt_kernel *late = store_late();
+    ptxrt_buffer *flag = keep(new_buffer(PTXRT_MEMORY_PINNED, 4));
+    CUdeviceptr address = ptxrt_buffer_address(flag);
+    CUstream foreign;
+    assert_driver(cu->StreamCreateWithPriority(&foreign, CU_STREAM_NON_BLOCKING, 0));
+    for (uint32_t memory = 0, value = 1; memory <= PTXRT_MEMORY_MANAGED; memory++, value++) {
+        keep(new_buffer((int32_t)memory, 64)); /* so that the page stays mapped */
+        ptxrt_buffer *shared = new_buffer((int32_t)memory, 64);
+        ptxrt_buffer_address(shared);
+        assert_driver(cu->LaunchKernel((CUfunction)(uintptr_t)ptxrt_native(late), 1, 1, 1, 1, 1, 1,
+                                       0, foreign, (void *[]){&address, &value, &(uint32_t){LONG}},
+                                       NULL));
+        ptxrt_release(shared);
+        assert_int_equal(*(volatile uint32_t *)ptxrt_buffer_host(flag), value);
+    }
+    assert_driver(cu->StreamDestroy(foreign));
+}
+
+static void an_upload_is_done_with_every_kind_of_host_memory(void **state) {
+    enum { SIZE = 1 << 16 };
+    static char ordinary[SIZE], expected[SIZE];
+    ptxrt_kernel *late = store_late();
+    ptxrt_buffer *unused = zeros(0, 4);
+    ptxrt_stream *streams[] = {NULL, new_stream()};
+    char *sources[] = {ordinary, ptxrt_buffer_host(keep(new_buffer(PTXRT_MEMORY_PINNED, SIZE))),
+                       ptxrt_buffer_host(keep(new_buffer(PTXRT_MEMORY_MANAGED, SIZE)))};
+    for (int32_t memory = 0; memory <= PTXRT_MEMORY_MANAGED; memory++) {
+        ptxrt_buffer *buffer = keep(new_buffer(memory, SIZE));
+        for (size_t i = 0; i < 2 * COUNT(sources); i++) {
+            char *source = sources[i / 2];
+            memcpy(source, memset(expected, (int)i + 1, SIZE), SIZE);
+            assert_ok(store(late, unused, 0, LONG / 4, streams[i % 2]));
+            assert_ok(ptxrt_buffer_upload(buffer, 0, source, SIZE, streams[i % 2], &test_error));
+            memset(source, 0, SIZE);
+            assert_ok(store(late, unused, 0, LONG / 4, streams[i % 2]));
+            assert_ok(ptxrt_buffer_download(buffer, 0, source, SIZE, streams[i % 2], &test_error));
+            if (memcmp(source, expected, SIZE) != 0)
+                fail_msg("buffer kind %d, source %zu, stream %zu", memory, i / 2, i % 2);
+        }
+    }
+}
+
+static void host_memory_that_is_partly_pinned_is_copied(void **state) {
+    enum { PART = 1 << 16 };
+    static _Alignas(4096) char memory[3 * PART], expected[2 * PART];
+    ptxrt_buffer *buffer = zeros(0, sizeof expected), *pinned;
+    assert_ok(ptxrt_buffer_wrap(test_device, PTXRT_MEMORY_PINNED, 0, (uintptr_t)memory + PART, PART,
+                                &pinned, &test_error));
+    keep(pinned);
+    ptxrt_stream *streams[] = {NULL, new_stream()};
+    for (size_t i = 0; i < 4; i++) {
+        char *start = memory + i / 2 * PART;
+        memcpy(start, memset(expected, (int)i + 1, sizeof expected), sizeof expected);
+        assert_ok(
+            ptxrt_buffer_upload(buffer, 0, start, sizeof expected, streams[i % 2], &test_error));
+        memset(memory, 0, sizeof memory);
+        assert_ok(
+            ptxrt_buffer_download(buffer, 0, start, sizeof expected, streams[i % 2], &test_error));
+        assert_memory_equal(start, expected, sizeof expected);
+    }
+}
+
+typedef struct {
+    ptxrt_kernel *late;
+    ptxrt_buffer *out;
+    ptxrt_stream *stream;
+    ptxrt_event *events[4];
+    atomic_uint rounds;
+    atomic_bool is_stopping;
+} feeder;
+
+enum { MOST_ROUNDS = 10000 };
+
+/* Keeps a few kernels queued at all times. */
+static void *feed(void *argument) {
+    feeder *f = argument;
+    while (!f->is_stopping && f->rounds < MOST_ROUNDS) {
+        ptxrt_event *event = f->events[f->rounds % COUNT(f->events)];
+        ptxrt_event_wait(event, PTXRT_FOREVER, NULL);
+        store(f->late, f->out, f->rounds + 1, SHORT, f->stream);
+        ptxrt_event_record(event, f->stream, NULL);
+        f->rounds++;
+    }
+    return NULL;
+}
+
+static void a_stream_that_is_never_empty_holds_up_no_wait_or_release(void **state) {
+    for (int on_default = 0; on_default < 2; on_default++) {
+        feeder f = {store_late(), keep(new_buffer(PTXRT_MEMORY_PINNED, 4)),
+                    .stream = on_default ? NULL : new_stream()};
+        for (size_t i = 0; i < COUNT(f.events); i++)
+            f.events[i] = new_event();
+        ptxrt_kernel *released = test_kernel(PTX, "store");
+        zeros(0, 4);
+        pthread_t thread;
+        assert_int_equal(pthread_create(&thread, NULL, feed, &f), 0);
+        uint32_t queued;
+        while ((queued = f.rounds) < 10)
+            sched_yield();
+        ptxrt_status status = ptxrt_device_wait(test_device, 60000, &test_error);
+        uint32_t ended = *(volatile uint32_t *)ptxrt_buffer_host(f.out);
+        ptxrt_release(released);
+        f.is_stopping = true;
+        pthread_join(thread, NULL);
+        assert_ok(status);
+        assert_true(ended >= queued);
+        assert_true(f.rounds < MOST_ROUNDS);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        BESIDE(releasing_a_shared_buffer_waits_for_another_librarys_work),
+        BESIDE(an_upload_is_done_with_every_kind_of_host_memory),
+        BESIDE(host_memory_that_is_partly_pinned_is_copied),
+        BESIDE(a_stream_that_is_never_empty_holds_up_no_wait_or_release),
+    };
+    return RUN(tests);
+}
