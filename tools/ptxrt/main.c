@@ -81,9 +81,10 @@ int next_option(int argc, char **argv, const char *letters, const struct option 
     opterr = 0;
     int before = optind, found = -1;
     int option = getopt_long(argc, argv, all, options, &found);
-    if (option == ':')
+    /* MinGW's getopt also gives ':' for a value that is not wanted. */
+    if (option == ':' && !strchr(argv[optind - 1], '='))
         exit(usage("%s needs a value", argv[optind - 1]));
-    if (option == '?') {
+    if (option == '?' || option == ':') {
         /* In the middle of a word, getopt has not yet moved past it. */
         const char *last = argv[optind - 1];
         const char *word = optind > before && last[0] == '-' && last[1] ? last : argv[optind];
