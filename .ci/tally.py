@@ -7,11 +7,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from xml.etree import ElementTree
 
-REPORTS = {
-    "test": Path("build/meson-logs/testlog.json"),
-    "windows": Path("build-windows/meson-logs/testlog.json"),
-    "package": Path("build-package/packages.xml"),
-}
+REPORTS = [
+    ("test", Path("build/meson-logs/testlog.json")),
+    ("abi", Path("build-abi/abi.xml")),
+    ("sanitize", Path("build-asan/meson-logs/testlog.json")),
+    ("sanitize", Path("build-tsan/meson-logs/testlog.json")),
+    ("windows", Path("build-windows/meson-logs/testlog.json")),
+    ("package", Path("build-package/packages.xml")),
+]
 
 
 def meson_results(report: Path) -> Iterator[tuple[str, str]]:
@@ -31,7 +34,7 @@ def pytest_results(report: Path) -> Iterator[tuple[str, str]]:
 
 def main(failed_steps: list[str]) -> int:
     results: list[tuple[str, str, str]] = []
-    for step, report in REPORTS.items():
+    for step, report in REPORTS:
         if report.exists():
             read = meson_results if report.suffix == ".json" else pytest_results
             results += [(step, name, outcome) for name, outcome in read(report)]

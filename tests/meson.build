@@ -1,5 +1,6 @@
 subdir('support')
 subdir('header')
+subdir('abi')
 subdir('base')
 subdir('image')
 subdir('runtime')

@@ -37,6 +37,11 @@ configure() {
     printf '%s\n' "$wanted" >"$folder/configured"
 }
 
+project_version() {
+    meson introspect --projectinfo "$1" |
+        python3 -c 'import json, sys; print(json.load(sys.stdin)["version"])'
+}
+
 # Builds the library, the command, every binding and the tests in build/.
 build_everything() {
     need_compiler
