@@ -7,7 +7,10 @@
 
 enum { PRT_LONGEST_DEMANGLED = 1024, PRT_MOST_ABBREVIATIONS = 128 };
 
+/* Set `rest` to the symbol, and zero the others. */
 typedef struct prt_abbreviated {
+    const char *rest; /* what is not in `symbol` yet */
+    bool failed;
     char symbol[PRT_LONGEST_DEMANGLED + 1];
     size_t length;
     struct {
@@ -17,11 +20,13 @@ typedef struct prt_abbreviated {
     size_t word_count;
 } prt_abbreviated;
 
-/* False if the symbol is still too long. `out` points into `symbol`. */
-bool prt_abbreviate(const char *symbol, prt_abbreviated *out);
+/* Adds all up to the end of an identifier, whose length is written at `start`. */
+void prt_abbreviate(prt_abbreviated *out, const char *start, const char *name, size_t length);
+/* Adds the rest. False if the symbol is still too long, or is not ASCII. */
+bool prt_abbreviation_finish(prt_abbreviated *out);
 
 /* Appends the demangled form of an abbreviated symbol, with its identifiers restored. False if that
- * is past the limit on names, or if something other than an identifier had been replaced. */
+ * is past the limit on names. */
 bool prt_unabbreviate(const prt_abbreviated *abbreviated, const char *demangled, prt_text *out);
 
 #endif

@@ -1,7 +1,7 @@
 #include "image/demangle.h"
 
-#include "image/abbreviation.h"
 #include "image/input_limits.h"
+#include "image/mangling.h"
 #include "image/names.h"
 
 #include <setjmp.h>
@@ -9,13 +9,13 @@
 #include <xxhash.h>
 
 /* libsupc++'s demangler, as __cxa_demangle calls it. This form delivers its output in pieces and
- * owns no memory, so it can be abandoned: a symbol of 300 bytes can stand for gigabytes of text. */
+ * owns no memory, so it can be abandoned at the limit on names. */
 // NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 int __gcclibcxx_demangle_callback(const char *symbol, void (*emit)(const char *, size_t, void *),
                                   void *context);
 
 typedef struct sink {
-    prt_text *text; /* NULL to discard the output */
+    prt_text *text;
     size_t room;
     jmp_buf full;
 } sink;
@@ -25,8 +25,7 @@ static void emit(const char *piece, size_t length, void *context) {
     if (length > to->room)
         longjmp(to->full, 1);
     to->room -= length;
-    if (to->text)
-        prt_text_append(to->text, piece, length);
+    prt_text_append(to->text, piece, length);
 }
 
 static bool run_demangler(const char *symbol, prt_text *out) {
@@ -39,45 +38,40 @@ static bool run_demangler(const char *symbol, prt_text *out) {
 
 static bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
-/* The demangler searches all of a pack expansion before it prints any, which the limit on output
- * cannot stop. So a symbol with many back-references is first tried with its expansions turned into
- * operators that print at once. */
-static bool packs_are_bounded(const char *symbol) {
-    enum { FEW_REFERENCES = 24 };
-    char probe[PRT_LONGEST_DEMANGLED + 1];
-    size_t length = 0, references = 0;
-    bool has_packs = false;
-    for (const char *at = symbol; *at; at++) {
-        if (length + 2 > PRT_LONGEST_DEMANGLED + (at[1] == '\0'))
-            return false;
-        references += at[1] == '_' && (is_digit(*at) || (*at >= 'A' && *at <= 'Z'));
-        const char *instead = strncmp(at, "Dp", 2) == 0   ? "P"
-                              : strncmp(at, "sp", 2) == 0 ? "ng"
-                              : strncmp(at, "sZ", 2) == 0 ? "sz"
-                                                          : NULL;
-        if (!instead) {
-            probe[length++] = *at;
-            continue;
-        }
-        has_packs = true;
-        for (at++; *instead; instead++)
-            probe[length++] = *instead;
-    }
-    probe[PRT_MIN(length, PRT_LONGEST_DEMANGLED)] = '\0';
-    return !has_packs || references <= FEW_REFERENCES || run_demangler(probe, NULL);
-}
-
-static bool read_cxx(const char *symbol, prt_text *out) {
+static bool read_cxx(const char *symbol, prt_text *out, size_t *out_return_type) {
     if (strlen(symbol) <= PRT_LONGEST_DEMANGLED)
-        return packs_are_bounded(symbol) && run_demangler(symbol, out);
-    prt_abbreviated brief;
+        return prt_mangling_is_safe(symbol, NULL, out_return_type) && run_demangler(symbol, out);
+    prt_abbreviated brief = {.rest = symbol};
     prt_text text = {0};
-    bool readable = prt_abbreviate(symbol, &brief) && packs_are_bounded(brief.symbol) &&
-                    run_demangler(brief.symbol, &text) &&
+    bool readable = prt_mangling_is_safe(symbol, &brief, out_return_type) &&
+                    prt_abbreviation_finish(&brief) && run_demangler(brief.symbol, &text) &&
                     prt_unabbreviate(&brief, prt_text_string(&text), out);
     out->failed |= text.failed;
     prt_text_free(&text);
     return readable;
+}
+
+/* A template's symbol gives its return type, which for a kernel is void or an enable_if that means
+ * void. That may hold any brackets, so its end is found by demangling the name alone. */
+static void remove_return_type(const char *symbol, size_t offset, prt_text *text) {
+    const char *start = NULL;
+    if (symbol[offset] == 'v') {
+        start = strncmp(text->data, "void ", 5) == 0 ? text->data + 4 : NULL;
+    } else {
+        prt_text alone = {0}, name = {0};
+        prt_text_append(&alone, symbol, offset);
+        prt_text_append(&name, " ", 1);
+        bool readable = !alone.failed && read_cxx(alone.data, &name, &offset);
+        prt_text_append(&name, "(", 1);
+        text->failed |= alone.failed || name.failed;
+        start = readable && !text->failed ? strstr(text->data, name.data) : NULL;
+        prt_text_free(&alone);
+        prt_text_free(&name);
+    }
+    if (start) {
+        text->length = strlen(start + 1);
+        memmove(text->data, start + 1, text->length + 1);
+    }
 }
 
 /* Stands for template arguments that cannot be read, and still tells the instances apart. */
@@ -167,7 +161,7 @@ static size_t decoration_length(const char *at) {
 
 static void remove_decorations(prt_text *text) {
     char *to = text->data;
-    const char *at = text->data + (strncmp(text->data, "void ", 5) == 0 ? 5 : 0);
+    const char *at = text->data;
     while (*at) {
         bool in_word = *at == '_' && to > text->data && !strchr(":<(, ", to[-1]);
         size_t skipped = in_word ? 0 : decoration_length(at);
@@ -185,7 +179,10 @@ static void demangle(const char *symbol, prt_text *out) {
     symbol = skip_static_prefix(symbol);
     bool readable = false;
     if (strncmp(symbol, "_Z", 2) == 0) {
-        readable = read_cxx(symbol, out);
+        size_t return_type;
+        readable = read_cxx(symbol, out, &return_type);
+        if (readable && return_type && !out->failed)
+            remove_return_type(symbol, return_type, out);
         if (!readable && !out->failed) {
             prt_text_free(out);
             readable = read_outline(symbol, out);

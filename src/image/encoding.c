@@ -79,6 +79,27 @@ static bool is_clean(prt_bytes text) {
     return !search.found;
 }
 
+static bool is_lone_return(prt_bytes text, size_t at) {
+    return text.data[at] == '\r' && prt_u8(text, at + 1) != '\n';
+}
+
+ptxrt_status prt_clean_source(prt_bytes *text, uint8_t **out_copy, ptxrt_error **error) {
+    *out_copy = NULL;
+    size_t first = 0;
+    while (first < text->size && !is_lone_return(*text, first))
+        first++;
+    if (first == text->size)
+        return PTXRT_OK;
+    uint8_t *copy = (uint8_t *)prt_copy_string((const char *)text->data, text->size);
+    if (!copy)
+        return prt_no_memory(error);
+    for (size_t at = first; at < text->size; at++)
+        if (is_lone_return(*text, at))
+            copy[at] = '\n';
+    text->data = *out_copy = copy;
+    return PTXRT_OK;
+}
+
 typedef enum context { IN_CODE, IN_STRING, IN_LINE_COMMENT, IN_BLOCK_COMMENT } context;
 
 /* Moves past one character, or two that belong together, and returns how many. */

@@ -15,4 +15,8 @@ bool prt_decode_text(prt_bytes file, prt_text *storage, prt_bytes *out);
  * NUL-terminated copy, which `text` then describes. */
 ptxrt_status prt_clean_ptx(prt_bytes *text, uint8_t **out_copy, ptxrt_error **error);
 
+/* Likewise for CUDA source, in which it turns a lone CR into LF: NVRTC takes none for a line end.
+ */
+ptxrt_status prt_clean_source(prt_bytes *text, uint8_t **out_copy, ptxrt_error **error);
+
 #endif

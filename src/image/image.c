@@ -21,6 +21,17 @@ struct prt_image_state {
     ptxrt_error *damage; /* so that a bad image is decompressed only once */
 };
 
+/* A child of fork must not find the lock held by a thread that it does not have. */
+static void lock_code(ptxrt_code *code) {
+    prt_delay_forks();
+    pthread_mutex_lock(&code->lock);
+}
+
+static void unlock_code(ptxrt_code *code) {
+    pthread_mutex_unlock(&code->lock);
+    prt_allow_forks();
+}
+
 static void close_image(opened *image) {
     if (!image)
         return;
@@ -57,10 +68,12 @@ static ptxrt_status open_image(const ptxrt_image *image, opened *out, ptxrt_erro
     }
     if (image->kind == PTXRT_IMAGE_PTX)
         return open_ptx(image, out, error);
+    if (image->kind == PTXRT_IMAGE_SOURCE)
+        return prt_clean_source(&out->bytes, &out->copy, error);
     if (image->kind == PTXRT_IMAGE_LTOIR && image->fatbin.size > 0)
         out->bytes = image->fatbin;
     /* An archive aligns its members to two bytes only. */
-    if (image->kind != PTXRT_IMAGE_SOURCE && (uintptr_t)out->bytes.data % 8 != 0)
+    if ((uintptr_t)out->bytes.data % 8 != 0)
         return copy_bytes(out, error);
     return PTXRT_OK;
 }
@@ -112,7 +125,7 @@ static ptxrt_status load(const ptxrt_image *image, bool keep, ptxrt_error **erro
 static ptxrt_status prepare(const ptxrt_image *image, bool keep, ptxrt_error **error) {
     struct prt_image_state *state = image->state;
     ptxrt_status status = PTXRT_OK;
-    pthread_mutex_lock(&image->code->lock);
+    lock_code(image->code);
     if (state->damage || (keep ? !state->kept : !state->is_described)) {
         if (!state->damage)
             load(image, keep, &state->damage);
@@ -123,7 +136,7 @@ static ptxrt_status prepare(const ptxrt_image *image, bool keep, ptxrt_error **e
             state->damage = NULL;
         }
     }
-    pthread_mutex_unlock(&image->code->lock);
+    unlock_code(image->code);
     return status;
 }
 
@@ -139,10 +152,10 @@ static void describe_ahead(void *first, size_t index) {
     const ptxrt_image *image = (const ptxrt_image *)first + index;
     opened *result = prt_alloc(1, sizeof *result);
     if (result && open_image(image, result, NULL) == PTXRT_OK) {
-        pthread_mutex_lock(&image->code->lock);
+        lock_code(image->code);
         if (!image->state->is_described && !image->state->damage)
             describe(image, result, NULL);
-        pthread_mutex_unlock(&image->code->lock);
+        unlock_code(image->code);
     }
     close_image(result);
 }
@@ -152,7 +165,7 @@ void prt_image_read_ahead(const ptxrt_image *image) {
     ptxrt_code *code = image->code;
     size_t first = (size_t)(image - code->images), end = first;
     uint64_t size = 0;
-    pthread_mutex_lock(&code->lock);
+    lock_code(code);
     bool is_walk = first >= PRT_MAX(STREAK, code->read_ahead_end);
     for (size_t back = 1; is_walk && back <= STREAK; back++)
         is_walk = code->images[first - back].state->is_described;
@@ -160,7 +173,7 @@ void prt_image_read_ahead(const ptxrt_image *image) {
         size += code->images[end].unpacked_size;
     if (is_walk)
         code->read_ahead_end = end;
-    pthread_mutex_unlock(&code->lock);
+    unlock_code(code);
     if (size >= WORTH_THREADS)
         prt_parallel_for(end - first, describe_ahead, &code->images[first]);
 }

@@ -11,7 +11,9 @@
 enum {
     PRT_MAX_COMPRESSION_RATIO = 1000, /* of a whole file, beyond its first PRT_MAX_UNPACKED_SIZE */
     PRT_MAX_NAME_LENGTH = 1 << 16,
-    PRT_MAX_NAME_GROWTH = 128, /* of a symbol, when it is demangled */
+    PRT_MAX_NAME_GROWTH = 128,   /* of a symbol, when it is demangled */
+    PRT_MAX_NAME_DEPTH = 256,    /* of its tree, in which a list is as deep as it is long */
+    PRT_MAX_PTX_ITEMS = 1 << 22, /* each takes 50 times the memory of the shortest one's text */
     PRT_MAX_PARAMS = 1 << 15,
     PRT_MAX_PARAM_SIZE = 1 << 20,
     PRT_MAX_EXPRESSION_DEPTH = 64

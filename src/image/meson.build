@@ -11,6 +11,7 @@ library_sources += files(
   'fatbin.c',
   'host.c',
   'image.c',
+  'mangling.c',
   'names.c',
   'param_types.c',
   'ptx_constant.c',

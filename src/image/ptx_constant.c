@@ -76,6 +76,13 @@ static bool apply(const char *text, number *left, number b) {
     return true;
 }
 
+static bool is_too_deep(prt_lexer *lexer, int depth) {
+    if (depth <= PRT_MAX_EXPRESSION_DEPTH)
+        return false;
+    lexer->limit = "an expression is nested deeper than the limit of 64";
+    return true;
+}
+
 static bool read_conditional(prt_lexer *lexer, int depth, number *out);
 
 static bool read_unary(prt_lexer *lexer, int depth, number *out) {
@@ -86,8 +93,8 @@ static bool read_unary(prt_lexer *lexer, int depth, number *out) {
         prt_lexer_next(lexer);
         return true;
     }
-    if (depth > PRT_MAX_EXPRESSION_DEPTH || token.kind != PRT_TOKEN_PUNCT ||
-        !strchr("(+-~!", token.text[0]))
+    if (token.kind != PRT_TOKEN_PUNCT || !strchr("(+-~!", token.text[0]) ||
+        is_too_deep(lexer, depth + 1))
         return false;
     prt_lexer_next(lexer);
     if (token.value == '(') {
@@ -124,7 +131,7 @@ static bool read_binary(prt_lexer *lexer, int depth, int precedence, number *out
 }
 
 static bool read_conditional(prt_lexer *lexer, int depth, number *out) {
-    if (depth > PRT_MAX_EXPRESSION_DEPTH || !read_binary(lexer, depth, 1, out))
+    if (is_too_deep(lexer, depth) || !read_binary(lexer, depth, 1, out))
         return false;
     if (!prt_lexer_accept(lexer, "?"))
         return true;

@@ -42,10 +42,12 @@ static bool read_alignment(prt_lexer *lexer, uint32_t *out) {
     return value != 0 && (value & (value - 1)) == 0 && read_number(lexer, out);
 }
 
+/* The index reads a statement again if this fails, so no list may reach into the next one's. */
 static bool read_attributes(prt_lexer *lexer, prt_ptx_declaration *out) {
     size_t depth = 0;
     do {
-        if (lexer->token.kind == PRT_TOKEN_END || prt_token_is_punct(&lexer->token, ';'))
+        if (lexer->token.kind == PRT_TOKEN_END || prt_token_is_punct(&lexer->token, ';') ||
+            prt_token_is(&lexer->token, ".attribute"))
             return false;
         depth += prt_token_is_punct(&lexer->token, '(');
         if (depth == 0)
@@ -84,10 +86,12 @@ static bool read_qualifier(prt_lexer *lexer, prt_ptx_declaration *out) {
     return out->vector != 0;
 }
 
-static bool multiply_count(prt_ptx_declaration *declaration, uint64_t factor) {
-    return !__builtin_mul_overflow(declaration->count, factor, &declaration->count) &&
-           declaration->count <=
-               PRT_MAX_VARIABLE_SIZE / declaration->type_size / declaration->vector;
+static bool multiply_count(prt_lexer *lexer, prt_ptx_declaration *declaration, uint64_t factor) {
+    if (!__builtin_mul_overflow(declaration->count, factor, &declaration->count) &&
+        declaration->count <= PRT_MAX_VARIABLE_SIZE / declaration->type_size / declaration->vector)
+        return true;
+    lexer->limit = "a variable is larger than the limit of 2^48 bytes";
+    return false;
 }
 
 static bool read_dimensions(prt_lexer *lexer, prt_ptx_declaration *declaration) {
@@ -100,7 +104,7 @@ static bool read_dimensions(prt_lexer *lexer, prt_ptx_declaration *declaration) 
             return false;
         declaration->is_array = true;
         declaration->dimensions = (prt_span){start, (size_t)(lexer->at - start)};
-        if (!multiply_count(declaration, (uint64_t)extent) || !prt_lexer_accept(lexer, "]"))
+        if (!multiply_count(lexer, declaration, (uint64_t)extent) || !prt_lexer_accept(lexer, "]"))
             return false;
     }
     return true;
@@ -137,7 +141,7 @@ static bool read_initializer(prt_lexer *lexer, prt_ptx_declaration *declaration)
     if (!is_list || !declaration->is_unsized)
         return end != start;
     declaration->is_unsized = false;
-    return multiply_count(declaration, count_elements(declaration->initializer));
+    return multiply_count(lexer, declaration, count_elements(declaration->initializer));
 }
 
 bool prt_ptx_parse_declarator(prt_lexer *lexer, prt_ptx_declaration *declaration) {

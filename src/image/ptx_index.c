@@ -15,6 +15,8 @@ typedef struct parser {
 static ptxrt_status expected(const parser *p, const char *what) {
     const prt_token *token = &p->lexer.token;
     unsigned line = token->line;
+    if (p->lexer.limit)
+        return prt_fail(p->error, PTXRT_ERROR_BAD_CODE, "line %u: %s", line, p->lexer.limit);
     if (token->kind == PRT_TOKEN_END)
         return prt_fail(p->error, PTXRT_ERROR_BAD_CODE,
                         "line %u: the PTX is cut short: it ends where %s should be", line, what);
@@ -124,6 +126,10 @@ static ptxrt_status read_header(parser *p) {
 
 static ptxrt_status add_item(parser *p, const prt_ptx_item *item) {
     prt_ptx_index *index = p->index;
+    if (index->item_count == PRT_MAX_PTX_ITEMS)
+        return prt_fail(p->error, PTXRT_ERROR_BAD_CODE,
+                        "line %u: the PTX has more than the limit of %d top-level statements",
+                        (unsigned)item->line, PRT_MAX_PTX_ITEMS);
     if (!prt_reserve(&index->items, &p->item_capacity, index->item_count + 1, sizeof *item))
         return prt_no_memory(p->error);
     size_t position = index->item_count++;
@@ -290,7 +296,7 @@ static ptxrt_status read_variables(parser *p, prt_ptx_item *item) {
     prt_lexer start = p->lexer;
     prt_ptx_declaration declaration;
     if (!prt_ptx_parse_declaration(&p->lexer, &declaration)) {
-        if (!at_kind(p, PRT_TOKEN_DOTTED))
+        if (p->lexer.limit || !at_kind(p, PRT_TOKEN_DOTTED))
             return expected(p, "a variable's type, name and size");
         p->lexer = start;
         PRT_TRY(read_unknown(p, item));

@@ -33,6 +33,8 @@ typedef struct prt_lexer {
     prt_token token; /* the current one */
     const char *at, *end;
     uint32_t line;
+    const char
+        *limit; /* once reading has failed at one of ptxrt's limits, a sentence that says so */
 } prt_lexer;
 
 /* Starts on the first token of `length` bytes, which begin on `line`. A NUL must follow them

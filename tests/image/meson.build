@@ -28,7 +28,7 @@ foreach name : ['shapes.cubin', 'shapes.fatbin']
   image_files += fs.copyfile('cuda12' / name, 'cuda12_' + name)
 endforeach
 
-foreach name : ['ptx', 'names', 'binaries', 'damage', 'devices']
+foreach name : ['ptx', 'demangle', 'names', 'binaries', 'damage', 'devices']
   program = executable('test_' + name, ['test_' + name + '.c', 'reading.c'], dependencies: test_dep)
   test('image_' + name, program, depends: image_files, kwargs: test_options)
 endforeach

@@ -54,12 +54,25 @@ static void input_past_a_limit_is_refused(void **state) {
     prt_text_printf(&nested, PTX_HEADER ".global .b8 a[");
     for (int i = 0; i < 100000; i++)
         prt_text_append(&nested, "(", 1);
-    assert_fails(read_text(nested.data), PTXRT_ERROR_BAD_CODE, "line 4");
+    assert_fails(read_text(nested.data), PTXRT_ERROR_BAD_CODE, "line 4", "the limit of 64");
+    assert_fails(read_text(PTX_HEADER ".global .b8 a[281474976710657];"), PTXRT_ERROR_BAD_CODE,
+                 "the limit of 2^48 bytes");
     fatbin.data[16 + 56 + 4] = 1; /* adds 4 GiB to the first image's decompressed size */
     assert_fails(read_all(fatbin.data, fatbin.length), PTXRT_ERROR_BAD_CODE, "limit");
     prt_text_free(&name);
     prt_text_free(&nested);
     prt_text_free(&fatbin);
+}
+
+/* Each of these statements is read up to its own closing bracket, unless something stops it. */
+static void nested_attributes_take_linear_time(void **state) {
+    enum { STATEMENTS = 200000 };
+    prt_text text = {0};
+    prt_text_printf(&text, PTX_HEADER);
+    for (int i = 0; i < 2 * STATEMENTS; i++)
+        prt_text_printf(&text, "%s", i < STATEMENTS ? ".global .attribute(\n" : ") .later ");
+    assert_fails(read_text(text.data), PTXRT_ERROR_BAD_CODE, "cut short");
+    prt_text_free(&text);
 }
 
 static void every_truncation_is_an_error(void **state) {
@@ -135,6 +148,7 @@ int main(void) {
         cmocka_unit_test(bad_text_is_explained),
         cmocka_unit_test(misuse_is_refused),
         cmocka_unit_test(input_past_a_limit_is_refused),
+        cmocka_unit_test(nested_attributes_take_linear_time),
         cmocka_unit_test(every_truncation_is_an_error),
         cmocka_unit_test(changed_bytes_give_a_description_or_an_error),
         cmocka_unit_test(a_damaged_image_leaves_the_others_usable),

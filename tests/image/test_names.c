@@ -1,4 +1,4 @@
-/* Demangling, and finding kernels and variables by name. */
+/* Finding kernels and variables by name. */
 #include "reading.h"
 
 #include "image/names.h"
@@ -30,6 +30,7 @@ static const char *const symbols[] = {
     "_Z4modeILin3ELb1ELc97EL4Side1EEvv",
     "_Z3anyILi1EEvv",
     "_Z3anyILc1EEvv",
+    "_Z5wholeIiENSt9enable_ifIXsr3std11is_integralIT_EE5valueEvE4typeEPS1_",
 };
 
 static ptxrt_code *code;
@@ -95,6 +96,8 @@ static void source_names_resolve_however_they_are_spelt(void **state) {
          15},
         {"mode<-3, true, 'a', 1>", 16},
         {"mode<(int)-3, (bool)1, (char)97, (Side)1>", 16},
+        {"whole", 19},
+        {"whole<int>(int *p)", 19},
     };
     for (size_t i = 0; i < PRT_COUNT(cases); i++)
         assert_string_equal(kernel_named(contents_of(code, 0), cases[i].name)->symbol,
@@ -124,7 +127,7 @@ static void misspelt_names_suggest_the_nearest(void **state) {
     assert_fails(find("ns::scale<double>"), PTXRT_ERROR_NOT_FOUND, "mean:\n  ns::scale<float>");
     assert_fails(find("_Z2waPfS_i"), PTXRT_ERROR_NOT_FOUND, "Did you mean:\n  wa(");
     assert_fails(find("ner::reduce"), PTXRT_ERROR_NOT_FOUND, "outer::inner::reduce");
-    assert_fails(find("quaternion"), PTXRT_ERROR_NOT_FOUND, "It has:", "and 7 more");
+    assert_fails(find("quaternion"), PTXRT_ERROR_NOT_FOUND, "It has:", "and 8 more");
     assert_fails(find("inner::outer::reduce"), PTXRT_ERROR_NOT_FOUND, "outer::inner::reduce");
     assert_fails(find("f(unsigned *p)"), PTXRT_ERROR_NOT_FOUND, "mean:\n  f(int*)");
     assert_fails(find("mode<-3>"), PTXRT_ERROR_NOT_FOUND, "mean:\n  mode<-3, true");
@@ -146,55 +149,6 @@ static void equal_symbols_count_as_one(void **state) {
     size_t at = 9;
     assert_ok(prt_find_kernel(twice, 2, "wa", "input", &at, &test_error));
     assert_int_equal(at, 0);
-}
-
-static void assert_demangles(const char *symbol, const char *expected) {
-    prt_text text = {0};
-    prt_demangle(symbol, &text);
-    assert_string_equal(text.data, expected);
-    prt_text_free(&text);
-}
-
-/* Each type is a pair of the one before, so the last would take 2^35 characters. */
-static void symbols_that_explode_keep_their_plain_name(void **state) {
-    const char *starts[] = {"_Z4bomb1P1AIS_S_E", "_Z4bombDp1BI1AI1PS1_E"};
-    const char *digits = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ";
-    for (int packed = 0; packed < 2; packed++) {
-        prt_text symbol = {0};
-        prt_text_printf(&symbol, "%s", starts[packed]);
-        for (int i = 1 + packed; i < 36; i++)
-            prt_text_printf(&symbol, "S0_IS%c_S%c_E", digits[i], digits[i]);
-        prt_text_printf(&symbol, "%s", packed ? "E" : "");
-        assert_demangles(symbol.data, "bomb");
-        prt_text_free(&symbol);
-    }
-}
-
-static void odd_symbols_stay_readable(void **state) {
-    assert_demangles("i", "i");
-    assert_demangles("_Z", "_Z");
-    assert_demangles("_Z99short", "_Z99short");
-    assert_demangles("_Z4packIJifEEvDpT_", "pack<int, float>(int, float)");
-    assert_demangles("__nv_static_6__k_cu1__Z5localv", "local()");
-    assert_demangles("_RNvCs1a_4demo7__hidden", "demo::_hidden");
-    assert_demangles("_RNvCs1a_4demo7__hidde", "_RNvCs1a_4demo7__hidde");
-    assert_demangles("_RUN", "_RUN");
-}
-
-static void long_symbols_demangle_in_full(void **state) {
-    prt_text symbol = {0}, expected = {0};
-    prt_text_printf(&symbol, "_ZN3lib4gemmI");
-    prt_text_printf(&expected, "lib::gemm<");
-    for (int i = 10; i < 50; i++) {
-        prt_text_printf(&symbol, "NS_32PredicatedTileAccessIterator2D%dILi%dEEE", i, i);
-        prt_text_printf(&expected, "lib::PredicatedTileAccessIterator2D%d<%d>, ", i, i);
-    }
-    prt_text_printf(&symbol, "LNS_5RoundE12ENS_8EpilogueE6__halfEEvPfi");
-    prt_text_printf(&expected, "(lib::Round)12, lib::Epilogue, __half>(float*, int)");
-    assert_true(symbol.length > 1024);
-    assert_demangles(symbol.data, expected.data);
-    prt_text_free(&symbol);
-    prt_text_free(&expected);
 }
 
 static void instances_too_long_to_demangle_keep_distinct_names(void **state) {
@@ -225,9 +179,6 @@ int main(void) {
         cmocka_unit_test(misspelt_names_suggest_the_nearest),
         cmocka_unit_test(variables_resolve_likewise),
         cmocka_unit_test(equal_symbols_count_as_one),
-        cmocka_unit_test(symbols_that_explode_keep_their_plain_name),
-        cmocka_unit_test(odd_symbols_stay_readable),
-        cmocka_unit_test(long_symbols_demangle_in_full),
         cmocka_unit_test(instances_too_long_to_demangle_keep_distinct_names),
     };
     return cmocka_run_group_tests(tests, open_module, release_module);

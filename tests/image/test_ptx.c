@@ -276,6 +276,8 @@ static void source_is_recognised_and_kept_as_utf8(void **state) {
     const uint16_t wide[] = u"\ufeff// \u00e9\U0001F600 .version\n__global__ void k() {}";
     assert_reads_as(wide, sizeof wide,
                     "// \xc3\xa9\xf0\x9f\x98\x80 .version\n__global__ void k() {}");
+    const char old_mac[] = "// a\r__global__ void k() {}\r\n\r";
+    assert_reads_as(old_mac, sizeof old_mac, "// a\n__global__ void k() {}\r\n\n");
     ptxrt_code *code = open_text("#include \"kernels.cuh\"\n");
     assert_int_equal(ptxrt_image_kind(ptxrt_code_image(code, 0)), PTXRT_IMAGE_SOURCE);
     assert_null(ptxrt_image_arch(ptxrt_code_image(code, 0)));
