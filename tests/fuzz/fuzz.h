@@ -12,7 +12,12 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsi
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t capacity);
 
 /* Stops at a broken promise, so that libFuzzer saves the input. */
-#define require(condition) ((condition) ? (void)0 : abort())
+#define require(condition) ((condition) ? (void)0 : broken(__FILE__, __LINE__, #condition))
+
+static inline _Noreturn void broken(const char *file, int line, const char *condition) {
+    (void)fprintf(stderr, "%s:%d: this does not hold: %s\n", file, line, condition);
+    abort();
+}
 
 static inline void write_input(const char *path, const void *data, size_t size) {
     (void)remove(path); /* truncating it would wait for the disk */

@@ -1,17 +1,52 @@
-# Other compilers still compile the targets, so that they keep up with the code.
+if windows
+  subdir_done()
+endif
+
+fuzz_targets = {
+  'cache': {},
+  'cpu': {'mutator': 'ptx_mutator.c'},
+  'cubin': {'sources': 'reading.c'},
+  'fatbin': {'sources': 'reading.c', 'mutator': 'fatbin_mutator.c'},
+  'host': {'sources': 'reading.c'},
+  'names': {},
+  'npy': {'needs_command': true},
+  'ptx': {'sources': 'reading.c', 'mutator': 'ptx_mutator.c'},
+}
 has_fuzzer = cc.has_link_argument('-fsanitize=fuzzer-no-link')
-foreach name : ['cache', 'code', 'cpu', 'names', 'npy', 'slicer']
-  # The command's objects bring a main(). libFuzzer's is linked first, and wins.
-  has_command = has_fuzzer and name == 'npy'
-  build_target(
-    'fuzz_' + name,
-    [name + '.c', name in ['cpu', 'slicer'] ? 'ptx_mutator.c' : []],
-    target_type: has_fuzzer ? 'executable' : 'static_library',
-    include_directories: include_directories('../../tools/ptxrt'),
-    objects: has_command ? ptxrt_command.extract_all_objects(recursive: false) : [],
-    link_args: ['-fsanitize=fuzzer', has_command ? '-Wl,--allow-multiple-definition' : []],
-    dependencies: [ptxrt_internal_dep, has_command ? command_dependencies : []],
-    build_by_default: not has_fuzzer,
+fuzz_fixtures = [cpu_fixtures, image_files, module_fixtures]
+foreach name, target : fuzz_targets
+  sources = [name + '.c', target.get('sources', [])]
+  options = {'dependencies': ptxrt_internal_dep}
+  link_args = []
+  if target.get('needs_command', false)
+    options = {
+      'dependencies': [ptxrt_internal_dep, command_dependencies],
+      'include_directories': include_directories('../../tools/ptxrt'),
+      'link_with': static_library('command', objects: ptxrt_command.extract_all_objects(recursive: false)),
+    }
+    # The command brings a main() too. Ours is linked first, and wins.
+    link_args = ['-Wl,--allow-multiple-definition']
+  endif
+  replayer = executable('replay_' + name, sources, 'replay.c', link_args: link_args, kwargs: options)
+  test(
+    'replay ' + name,
+    test_python,
+    args: ['-B', files('replay.py'), name, meson.project_build_root(), replayer],
+    depends: fuzz_fixtures,
+    suite: 'fuzz',
+    kwargs: test_options,
   )
+  if has_fuzzer
+    executable(
+      'fuzz_' + name,
+      sources,
+      target.get('mutator', []),
+      link_args: ['-fsanitize=fuzzer', link_args],
+      build_by_default: false,
+      kwargs: options,
+    )
+  endif
 endforeach
-alias_target('fuzz_fixtures', cpu_fixtures, image_files, module_fixtures)
+# Other compilers still compile the mutators, so that they keep up with the code.
+static_library('mutators', 'fatbin_mutator.c', 'ptx_mutator.c', dependencies: ptxrt_internal_dep)
+alias_target('fuzz_fixtures', fuzz_fixtures)

@@ -1,12 +1,14 @@
-"""Usage: seeds.py BUILD FOLDER. Writes each target's first inputs to FOLDER/TARGET."""
+"""Usage: seeds.py TARGET BUILD FOLDER. Writes a target's first inputs to the folder."""
 
 import hashlib
 import io
 import re
+import shutil
 import struct
 import sys
 from pathlib import Path
 
+import containers
 import numpy as np
 
 TESTS = Path(__file__).resolve().parents[1]
@@ -64,17 +66,40 @@ def instruction_forms():
 def cpu(build):
     yield from instruction_forms()
     for text in modules(build):
-        yield from lone_kernels(text)
+        yield from (alone for alone in lone_kernels(text) if len(alone) <= LARGEST)
 
 
-def code(build):
-    return files(build, r"\.(ptx|cubin|fatbin|ltoir|o|a|so)")
+def ptx(build):
+    """Instructions that name no symbol mean nothing to the index, and would only slow it."""
+    for text in modules(build):
+        outline = re.sub(
+            rb"(?m)^(\$L\w+:|@.*|\.loc\s.*|\.reg\s.*|[a-z][^\n_$]*%.*;|ld\.param.*)\n", b"", text
+        )
+        if len(outline) <= LARGEST:
+            yield outline
+    yield (TESTS / "fuzz/statements.ptx").read_bytes()
+    text = "// é\r\n" + containers.PTX.decode().replace("\n", "\r\n")
+    yield from (text.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "utf-16-be"))
+
+
+def cubin(build):
+    return files(build, r"\.cubin")
+
+
+def fatbin(build):
+    return [containers.fatbin(), containers.fatbin() * 2, *files(build, r"\.fatbin")]
+
+
+def host(build):
+    return [*containers.hosts(min(cubin(build), key=len)), *files(build, r"\.(o|a|so)")]
 
 
 def names(build):
-    for symbol in re.findall(rb"\b_Z\w+", b"\n".join(modules(build))):
+    texts = [*modules(build), *(path.read_bytes() for path in TESTS.glob("image/*.c"))]
+    symbols = sorted(set(re.findall(rb"\b_[ZR]\w+", b"\n".join(texts))))
+    for symbol in symbols:
         if b"_param_" not in symbol:
-            yield symbol + b"\nns::scale<float>(float const*, int)"
+            yield symbol + b"\nns::scale<float>(const float *x, unsigned n[2])"
 
 
 def npy(_):
@@ -91,22 +116,17 @@ def cache(_):
         yield struct.pack("<6Q", 1, 0, 0, *map(len, parts)) + b"".join(parts)
 
 
-def main():
-    build, folder = map(Path, sys.argv[1:])
-    targets = {
-        "cache": cache,
-        "code": code,
-        "cpu": cpu,
-        "names": names,
-        "npy": npy,
-        "slicer": modules,
-    }
-    for target, seeds in targets.items():
-        (folder / target).mkdir(parents=True, exist_ok=True)
-        for seed in seeds(build):
-            if len(seed) <= LARGEST or target == "code":
-                (folder / target / hashlib.sha256(seed).hexdigest()[:16]).write_bytes(seed)
+TARGETS = {seeds.__name__: seeds for seeds in (ptx, cpu, cubin, fatbin, host, names, npy, cache)}
+
+
+def write(target, build, folder):
+    """The inputs that once found a fault are seeds too."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for seed in TARGETS[target](build):
+        (folder / hashlib.sha256(seed).hexdigest()[:16]).write_bytes(seed)
+    for path in TESTS.glob(f"fuzz/regressions/{target}/*"):
+        shutil.copy(path, folder)
 
 
 if __name__ == "__main__":
-    main()
+    write(sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3]))
