@@ -2,6 +2,8 @@
 
 #include "base/memory.h"
 
+#include <stdio.h>
+
 static ptxrt_status open_gpu(void) { return ptxrt_device_open("gpu", &test_device, &test_error); }
 
 static ptxrt_device *other_gpu(void) {
@@ -155,6 +157,34 @@ static void a_fault_is_kept_and_names_the_kernels_since_the_last_good_wait(void 
                  "last good wait: second.");
 }
 
+static void a_long_list_of_suspects_is_cut_short(void **state) {
+    for (int i = 0; i < 8; i++) {
+        char name[120], text[300];
+        (void)snprintf(name, sizeof name, "k%0100d", i);
+        (void)snprintf(
+            text, sizeof text,
+            ".version 7.0\n.target sm_75\n.address_size 64\n.entry %s(.param .u64 p) { ret; }",
+            name);
+        assert_ok(
+            launch(keep(test_kernel_from_text(text, name)), ptxrt_threads(1), ptxrt_arg_null()));
+    }
+    stand_in.fault = CUDA_ERROR_ILLEGAL_ADDRESS;
+    assert_fails(ptxrt_device_wait(test_device, 0, &test_error), PTXRT_ERROR_FAULT, "00, k",
+                 "03, ...", "restarts");
+}
+
+static void waits_on_streams_and_events_give_up_in_time(void **state) {
+    ptxrt_stream *stream = new_stream();
+    ptxrt_event *event = new_event();
+    assert_ok(ptxrt_event_record(event, stream, &test_error));
+    stand_in.is_busy = true;
+    assert_fails(ptxrt_stream_wait(stream, 1, &test_error), PTXRT_ERROR_TIMEOUT, "after 1 ms");
+    assert_fails(ptxrt_event_wait(event, 0, &test_error), PTXRT_ERROR_TIMEOUT, "after 0 ms");
+    stand_in.is_busy = false;
+    assert_ok(ptxrt_stream_wait(stream, 0, &test_error));
+    assert_ok(ptxrt_event_wait(event, 0, &test_error));
+}
+
 static void the_watchdog_is_explained_before_and_after_it_strikes(void **state) {
     restart();
     stand_in.has_watchdog = stand_in.is_busy = true;
@@ -204,6 +234,8 @@ int main(void) {
         SCRIPTED(the_shared_memory_limit_is_only_ever_raised),
         SCRIPTED(an_older_gpu_refuses_clusters_and_runs_dependent_launches_in_turn),
         SCRIPTED(a_fault_is_kept_and_names_the_kernels_since_the_last_good_wait),
+        SCRIPTED(a_long_list_of_suspects_is_cut_short),
+        SCRIPTED(waits_on_streams_and_events_give_up_in_time),
         SCRIPTED(the_watchdog_is_explained_before_and_after_it_strikes),
         SCRIPTED(ptx_newer_than_the_driver_is_retried_unless_strict),
         SCRIPTED(the_compilers_log_arrives_inside_the_error),

@@ -83,6 +83,20 @@ static void memory_whose_address_was_taken_is_never_reused(void **state) {
     assert_int_equal(stand_in.memory_in_use, 0);
 }
 
+static void every_size_of_pattern_fills_exactly(void **state) {
+    static const char *const patterns[] = {
+        "a", "ab", "abcd", "abcdefgh", "ababcdcd", "abababab", "0123456789abcdef"};
+    for (size_t i = 0; i < COUNT(patterns); i++) {
+        uint32_t period = (uint32_t)strlen(patterns[i]);
+        char expected[64] = {0};
+        for (size_t j = 0; j < 32; j++)
+            expected[16 + j] = patterns[i][j % period];
+        ptxrt_buffer *buffer = zeros(0, sizeof expected);
+        assert_ok(ptxrt_buffer_fill(buffer, 16, 32, patterns[i], period, NULL, &test_error));
+        assert_holds(buffer, expected, sizeof expected);
+    }
+}
+
 static void staging_is_made_on_need_bounded_and_exact(void **state) {
     enum { SIZE = 40 * MIB + 3 };
     uint32_t *data = test_malloc(SIZE);
@@ -120,6 +134,7 @@ int main(void) {
         SCRIPTED(the_pool_makes_way_for_a_texture_too),
         SCRIPTED(memory_is_not_reused_while_any_stream_is_busy),
         SCRIPTED(memory_whose_address_was_taken_is_never_reused),
+        SCRIPTED(every_size_of_pattern_fills_exactly),
         SCRIPTED(staging_is_made_on_need_bounded_and_exact),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -82,6 +82,22 @@ static void what_fails_as_a_library_is_loaded_plainly(void **state) {
     assert_int_equal(stand_in_calls("ModuleLoadDataEx"), 3);
 }
 
+static void the_load_options_reach_the_compiler(void **state) {
+    ptxrt_load_options options = {sizeof options, PTXRT_LOAD_LINE_INFO | PTXRT_LOAD_VERBOSE,
+                                  .optimization = 2, .max_registers = 40};
+    ptxrt_module *module = NULL;
+    ptxrt_blob *log = NULL;
+    assert_ok(ptxrt_module_load_memory(test_device, three_kernels, strlen(three_kernels), &options,
+                                       &module, &test_error));
+    get_kernel(keep(module), "alone");
+    assert_int_equal(stand_in.jit_options[CU_JIT_OPTIMIZATION_LEVEL], 2);
+    assert_int_equal(stand_in.jit_options[CU_JIT_MAX_REGISTERS], 40);
+    assert_int_equal(stand_in.jit_options[CU_JIT_GENERATE_LINE_INFO], 1);
+    assert_int_equal(stand_in.jit_options[CU_JIT_LOG_VERBOSE], 1);
+    assert_ok(ptxrt_module_log(module, &log, &test_error));
+    assert_non_null(strstr(ptxrt_blob_data(keep(log)), "alone: 1024 registers"));
+}
+
 static void a_link_is_cached(void **state) {
     static const char *const texts[] = {HEADER ".extern .func f();\n.entry k() { call f; }",
                                         HEADER ".visible .func f() { ret; }"};
@@ -109,6 +125,7 @@ int main(void) {
         SCRIPTED(a_slice_that_failed_is_tried_again),
         SCRIPTED(an_eager_load_makes_a_library_of_each_batch),
         SCRIPTED(what_fails_as_a_library_is_loaded_plainly),
+        SCRIPTED(the_load_options_reach_the_compiler),
         SCRIPTED(a_link_is_cached),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -35,7 +35,11 @@ typedef struct {
     int dynamic_shared;
     bool allows_large_clusters;
     CUlaunchConfig launch;
-    char ptx_version[8]; /* of the last PTX to be compiled */
+    CUDA_RESOURCE_DESC resource; /* of the last texture */
+    CUDA_TEXTURE_DESC sampling;
+    CUtensorMapDataType tensor_type;
+    uintptr_t jit_options[64]; /* of the last compilation, by key */
+    char ptx_version[8];       /* of the last PTX to be compiled */
 } stand_in_state;
 
 extern stand_in_state stand_in;

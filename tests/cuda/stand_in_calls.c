@@ -41,6 +41,7 @@ static CUresult DeviceGetAttribute(int *value, CUdevice_attribute key, CUdevice 
     case CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT: *value = stand_in.has_watchdog; break;
     case CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH: *value = stand_in.arch >= 90; break;
     case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: *value = 100 << 10; break;
+    case CU_DEVICE_ATTRIBUTE_TEXTURE_PITCH_ALIGNMENT:
     case CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT: *value = 16; break;
     case CU_DEVICE_ATTRIBUTE_MAX_PITCH: *value = stand_in.max_pitch; break;
     default: *value = 1024;
@@ -93,11 +94,18 @@ static CUresult compile(const char *code, CUresult result, char *log) {
                ? CUDA_ERROR_UNSUPPORTED_PTX_VERSION
                : CUDA_SUCCESS;
 }
+/* Notes the options, and gives the error log among them. */
 static char *error_log(unsigned count, const CUjit_option *keys, void **values) {
-    for (unsigned i = 0; i < count; i++)
+    char *log = NULL;
+    stand_in_lock();
+    memset(stand_in.jit_options, 0, sizeof stand_in.jit_options);
+    for (unsigned i = 0; i < count; i++) {
+        stand_in.jit_options[keys[i]] = (uintptr_t)values[i];
         if (keys[i] == CU_JIT_ERROR_LOG_BUFFER)
-            return values[i];
-    return NULL;
+            log = values[i];
+    }
+    stand_in_unlock();
+    return log;
 }
 static CUresult ModuleLoadDataEx(CUmodule *module, const void *code, unsigned count,
                                  CUjit_option *keys, void **values) {

@@ -198,6 +198,7 @@ static CUresult ArrayDestroy(CUarray array) { return DESTROY("array", array); }
 static CUresult TexObjectCreate(CUtexObject *object, const CUDA_RESOURCE_DESC *resource,
                                 const CUDA_TEXTURE_DESC *sampling,
                                 const CUDA_RESOURCE_VIEW_DESC *view) {
+    LOCKED((stand_in.resource = *resource, stand_in.sampling = *sampling));
     return CREATE("texture", 0, object);
 }
 static CUresult TexObjectDestroy(CUtexObject object) { return DESTROY("texture", object); }
@@ -211,6 +212,9 @@ static CUresult TensorMapEncodeTiled(CUtensorMap *map, CUtensorMapDataType type,
                                      const cuuint32_t *steps, CUtensorMapInterleave interleave,
                                      CUtensorMapSwizzle swizzle, CUtensorMapL2promotion promotion,
                                      CUtensorMapFloatOOBfill fill) {
+    if ((uintptr_t)map % 64)
+        return stand_in_misuse(__func__, "the map is not aligned");
+    LOCKED(stand_in.tensor_type = type);
     memset(map, 0, sizeof *map);
     return ENTER();
 }
