@@ -187,7 +187,8 @@ static void waits_on_streams_and_events_give_up_in_time(void **state) {
 
 static void the_watchdog_is_explained_before_and_after_it_strikes(void **state) {
     restart();
-    stand_in.has_watchdog = stand_in.is_busy = true;
+    stand_in.has_watchdog = true;
+    stand_in.is_busy = true;
     assert_ok(open_gpu());
     assert_int_equal(device_value(PTXRT_DEVICE_WATCHDOG), 1);
     assert_ok(launch(kernel("first"), ptxrt_threads(1), ptxrt_arg_null()));

@@ -23,7 +23,7 @@ typedef struct {
 enum { SOAK_WORK_COUNT = 16 };
 extern const soak_work soak_works[SOAK_WORK_COUNT];
 
-void soak_prepare(ptxrt_device *device);
+void soak_prepare(ptxrt_device *chosen);
 /* Checks and releases what threads have left for each other. */
 void soak_settle(void);
 void soak_finish(void);
