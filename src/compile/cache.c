@@ -134,13 +134,17 @@ static void free_listing(listing *list) {
     prt_arena_free(&list->names);
 }
 
-/* True if the file is gone, whoever removed it. */
-static bool remove_file(const char *folder, const cache_file *file) {
+/* Succeeds if the file is gone, whoever removed it. */
+static ptxrt_status remove_file(const char *folder, const cache_file *file, ptxrt_error **error) {
     prt_text path = {0};
     prt_text_printf(&path, "%s/%s", folder, file->name);
-    bool gone = !path.failed && (prt_file_remove(path.data) || !prt_file_exists(path.data));
+    ptxrt_status status = path.failed ? prt_no_memory(error) : PTXRT_OK;
+    if (status == PTXRT_OK && !prt_file_remove(path.data) && prt_file_exists(path.data))
+        status = prt_fail(error, PTXRT_ERROR_IO,
+                          "%s: cannot remove %s from the cache. Is the folder read-only?", folder,
+                          file->name);
     prt_text_free(&path);
-    return gone;
+    return status;
 }
 
 static int by_last_use(const void *left, const void *right) {
@@ -158,7 +162,7 @@ static uint64_t sweep(const char *folder, uint64_t limit) {
         uint64_t goal = limit - limit / 16;
         size_t most = MAX_ENTRIES - MAX_ENTRIES / 16;
         for (size_t i = 0; i + 1 < list.count && (list.size > goal || list.count - i > most); i++) {
-            if (remove_file(folder, &list.files[i]))
+            if (remove_file(folder, &list.files[i], NULL) == PTXRT_OK)
                 list.size -= list.files[i].size;
         }
     }
@@ -294,12 +298,8 @@ ptxrt_status ptxrt_cache_clear(ptxrt_error **error) {
     prt_text folder = {0};
     listing list = {0};
     ptxrt_status status = list_cache(&folder, &list, error);
-    for (size_t i = 0; status == PTXRT_OK && i < list.count; i++) {
-        if (!remove_file(folder.data, &list.files[i]))
-            status = prt_fail(error, PTXRT_ERROR_IO,
-                              "%s: cannot remove %s from the cache. Is the folder read-only?",
-                              folder.data, list.files[i].name);
-    }
+    for (size_t i = 0; status == PTXRT_OK && i < list.count; i++)
+        status = remove_file(folder.data, &list.files[i], error);
     free_listing(&list);
     prt_text_free(&folder);
     return status;

@@ -1,0 +1,57 @@
+fault_dep = declare_dependency(
+  link_with: static_library('subjects', 'subjects.c', dependencies: stand_in_dep),
+  compile_args: get_option('b_sanitize') == 'none' ? [] : ['-DTEST_HAS_SANITIZER'],
+  dependencies: stand_in_dep,
+)
+
+# Each test's other sources and link options, and what else it needs built.
+fault_tests = {
+  'random_copies': {},
+  'random_launches': {},
+  'random_modules': {'sources': ['module_maker.c', 'running_driver.c']},
+  'random_releases': {},
+}
+if not windows
+  swept = {
+    'sources': 'sweep.c',
+    'link_args': '-Wl,--wrap=pthread_create',
+    'depends': module_fixtures,
+  }
+  own_process = {'sources': ['own_process.c', 'workload.c']}
+  plugins = [
+    shared_module('plugin', 'plugin.c', 'workload.c', dependencies: ptxrt_dep),
+    shared_module(
+      'stand_in_plugin',
+      'plugin.c',
+      'workload.c',
+      c_args: '-DWITH_STAND_IN',
+      dependencies: stand_in_dep,
+    ),
+  ]
+  fault_tests += {
+    'exits': own_process,
+    'forks': own_process,
+    'sweep_code': swept,
+    'sweep_work': swept,
+    'unloading': own_process + {
+      'depends': plugins,
+      'env': {'GLIBC_TUNABLES': 'glibc.malloc.tcache_count=0'},
+    },
+  }
+endif
+
+foreach name, extra : fault_tests
+  test(
+    name,
+    executable(
+      name,
+      name + '.c',
+      extra.get('sources', []),
+      link_args: extra.get('link_args', []),
+      dependencies: fault_dep,
+    ),
+    depends: [runtime_kernels, extra.get('depends', [])],
+    suite: 'faults',
+    kwargs: test_options + {'env': test_options['env'] + extra.get('env', {})},
+  )
+endforeach
