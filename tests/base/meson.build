@@ -1,1 +1,1 @@
-test('base', executable('base', 'base.c', dependencies: test_dep), kwargs: test_options)
+test('base', executable('base', 'base.c', dependencies: test_dep), suite: 'base', kwargs: test_options)

@@ -51,7 +51,7 @@ foreach name, extra : fault_tests
       dependencies: fault_dep,
     ),
     depends: [runtime_kernels, extra.get('depends', [])],
-    suite: 'faults',
+    suite: ['faults', name == 'sweep_code' ? [] : 'threaded'],
     kwargs: test_options + {'env': test_options['env'] + extra.get('env', {})},
   )
 endforeach

@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { SKIPPED = 77, SECONDS_TO_HANG = 120 };
+enum { SKIPPED = 77, SECONDS_TO_HANG = 100 };
 
 pid_t start_child(void) {
     (void)fflush(NULL);

@@ -16,9 +16,9 @@ static const uint64_t thresholds[] = {
     64 << 10, /* the driver's inline copies, and the CPU device's fills */
     MIB,      /* the CPU device queues smaller uploads */
     PRT_SMALLEST_STAGED,
-    PRT_SMALLEST_STAGED + MIB,
-    24 * MIB, /* two chunks for each of the most lanes */
-    32 * MIB, /* two relays between devices */
+    PRT_SMALLEST_STAGED + PRT_STAGING_CHUNK,
+    24 * PRT_STAGING_CHUNK, /* two chunks for each of the most lanes */
+    32 * MIB,               /* two relays between devices */
 };
 
 static uint8_t *noise, *model, *host;
@@ -204,8 +204,7 @@ static void boxes_of_any_shape_move_exactly_their_bytes(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         ON_EACH(copies_around_each_threshold_move_exactly_their_bytes),
-        ON(CPU, boxes_of_any_shape_move_exactly_their_bytes),
-        ON(GPU, boxes_of_any_shape_move_exactly_their_bytes),
+        ON_EACH(boxes_of_any_shape_move_exactly_their_bytes),
     };
     noise = malloc(3 * (size_t)ROOM);
     model = noise + ROOM;

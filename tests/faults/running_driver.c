@@ -108,20 +108,22 @@ static CUresult MemcpyDtoH(void *to, CUdeviceptr from, size_t size) {
                     &error);
 }
 
-static prt_symbol resolve(const char *wanted) {
-    prt_driver table = stand_in_table;
-    table.ModuleLoadDataEx = ModuleLoadDataEx;
-    table.ModuleUnload = ModuleUnload;
-    table.LibraryLoadData = LibraryLoadData;
-    table.LibraryGetModule = LibraryGetModule;
-    table.LibraryUnload = LibraryUnload;
-    table.ModuleGetFunction = ModuleGetFunction;
-    table.ModuleGetGlobal = ModuleGetGlobal;
-    table.FuncGetAttribute = FuncGetAttribute;
-    table.LaunchKernelEx = LaunchKernelEx;
-    table.MemcpyHtoD = MemcpyHtoD;
-    table.MemcpyDtoH = MemcpyDtoH;
-#define MATCH(member, symbol, ...) {symbol, (prt_symbol)table.member},
+static const prt_driver own_table = {
+    .ModuleLoadDataEx = ModuleLoadDataEx,
+    .ModuleUnload = ModuleUnload,
+    .LibraryLoadData = LibraryLoadData,
+    .LibraryGetModule = LibraryGetModule,
+    .LibraryUnload = LibraryUnload,
+    .ModuleGetFunction = ModuleGetFunction,
+    .ModuleGetGlobal = ModuleGetGlobal,
+    .FuncGetAttribute = FuncGetAttribute,
+    .LaunchKernelEx = LaunchKernelEx,
+    .MemcpyHtoD = MemcpyHtoD,
+    .MemcpyDtoH = MemcpyDtoH,
+};
+
+static prt_symbol find(const prt_driver *table, const char *wanted) {
+#define MATCH(member, symbol, ...) {symbol, (prt_symbol)table->member},
     const struct {
         const char *name;
         prt_symbol function;
@@ -130,6 +132,15 @@ static prt_symbol resolve(const char *wanted) {
         if (strcmp(wanted, symbols[i].name) == 0)
             return symbols[i].function;
     return NULL;
+}
+
+static prt_symbol resolve(const char *wanted) {
+    const prt_driver *tables[] = {&own_table, &stand_in_calls_table, &stand_in_memory_table,
+                                  &stand_in_work_table};
+    prt_symbol found = NULL;
+    for (size_t i = 0; i < PRT_COUNT(tables) && !found; i++)
+        found = find(tables[i], wanted);
+    return found;
 }
 
 void running_driver_install(ptxrt_device *device) {

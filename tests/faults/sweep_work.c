@@ -84,7 +84,7 @@ SCENARIO(copying_in_stages) {
     pause_failures();
     open_device();
     ptxrt_buffer *buffer = make_buffer(PTXRT_MEMORY_DEVICE, LARGE);
-    for (int done = LARGE; done < (64 << 20); done += LARGE)
+    for (int done = LARGE; done < PRT_STAGING_BREAK_EVEN; done += LARGE)
         STEP(ptxrt_buffer_upload(buffer, 0, host, LARGE, NULL, &test_error));
     resume_failures();
     turn++;

@@ -55,17 +55,24 @@ build_everything() {
     ninja -C build
 }
 
-# configure_sanitizer FOLDER SANITIZERS [FLAG]: the library, the command and the tests, with clang.
-configure_sanitizer() {
+# configure_instrumented FOLDER FLAGS [OPTION...]: the library, the command and the tests, with clang.
+configure_instrumented() {
     need_compiler
     need_cuda
     need_test_tools
+    need_cuobjdump
     need_debian clang libclang-rt-dev llvm
     # Instrumented loops do not vectorise, and clang would say so for each.
-    CC=clang configure "$1" --buildtype=plain "-Db_sanitize=$2" -Db_lundef=false \
-        "-Dc_args=-O1 -gline-tables-only -Wno-pass-failed ${3:-}" "-Dc_link_args=${3:-}" \
+    CC=clang configure "$1" --buildtype=plain -Db_lundef=false "${@:3}" \
+        "-Dc_args=-O1 -gline-tables-only -Wno-pass-failed $2" "-Dc_link_args=$2" \
         -Dtests=enabled -D{samples,csharp,fortran,python}=disabled
-    export ASAN_OPTIONS=allocator_may_return_null=1:exitcode=99
+}
+
+# configure_sanitizer FOLDER SANITIZERS [FLAG]
+configure_sanitizer() {
+    configure_instrumented "$1" "${3:-}" "-Db_sanitize=$2"
+    # The CUDA driver maps memory into the gap that AddressSanitizer would protect.
+    export ASAN_OPTIONS=allocator_may_return_null=1:exitcode=99:protect_shadow_gap=0
     export UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1:exitcode=99
     export TSAN_OPTIONS=allocator_may_return_null=1:halt_on_error=1:die_after_fork=0
     export LSAN_OPTIONS=suppressions=$PWD/tests/support/leaks.txt:print_suppressions=0
