@@ -320,6 +320,12 @@ static ptxrt_status explain_unused(const prt_build *build, const char *name, ptx
     return PTXRT_OK;
 }
 
+static bool has_variable(const prt_build *build, const char *name) {
+    size_t position = 0;
+    return prt_find_variable((const ptxrt_variable *const *)build->variables.items,
+                             build->variables.count, name, "", &position, NULL) == PTXRT_OK;
+}
+
 /* All parts have been read. */
 static ptxrt_status find_kernel_by_name(const prt_build *build, const char *name, size_t *out,
                                         ptxrt_error **error) {
@@ -335,6 +341,8 @@ static ptxrt_status find_kernel_by_name(const prt_build *build, const char *name
         if (status == PTXRT_ERROR_NOT_FOUND && build->is_from_source && strchr(name, '<'))
             prt_error_append(error, "\n  To instantiate a template, list it among the load "
                                     "options' instances.");
+        else if (status == PTXRT_ERROR_NOT_FOUND && has_variable(build, name))
+            prt_error_append(error, "\n  %s is a variable, not a kernel.", name);
     }
     ptxrt_release(failure);
     return status;

@@ -15,6 +15,8 @@ static unsigned any(unsigned count) { return (unsigned)below(count); }
 static unsigned any_word(void) { return 4 * any(4); }
 static const char *any_linkage(void) { return one_in(2) ? ".visible " : ""; }
 
+static const char *pointer_space(unsigned number) { return number ? "global" : "const"; }
+
 static void emit_words(const char *prefix, unsigned number) {
     emit("%s%u[4] = {", prefix, number);
     for (int i = 0; i < 4; i++)
@@ -35,8 +37,7 @@ static void emit_variables(void) {
     }
     emit(";\n");
     for (unsigned i = 0; i < POINTERS; i++) {
-        const char *space = one_in(4) ? "const" : "global";
-        emit(".%s .align 8 .u64 p%u = generic(g%u)", space, i, any(GLOBAL_COUNT));
+        emit(".%s .align 8 .u64 p%u = generic(g%u)", pointer_space(i), i, any(GLOBAL_COUNT));
         emit("+%u;\n", any_word());
     }
 }
@@ -79,7 +80,8 @@ static void use_constant(void) {
 }
 
 static void use_initialised_pointer(void) {
-    emit("ld.u64 a, [p%u];\n", any(POINTERS));
+    unsigned which = any(POINTERS);
+    emit("ld.%s.u64 a, [p%u];\n", pointer_space(which), which);
     update_through_pointer();
 }
 

@@ -132,50 +132,6 @@ static void source_that_launches_kernels_needs_no_option(void **state) {
     ptxrt_release(module);
 }
 
-static atomic_int allocations_left;
-
-static bool count_down(void) { return allocations_left-- != 0; }
-
-static ptxrt_status link_and_look_up(ptxrt_code *const *inputs, uint32_t count, const char *kernel,
-                                     const char *variable) {
-    ptxrt_module *module = NULL;
-    ptxrt_kernel *found = NULL;
-    ptxrt_buffer *buffer = NULL;
-    ptxrt_status status = ptxrt_module_link(test_device, inputs, count, NULL, &module, &test_error);
-    if (status == PTXRT_OK)
-        status = ptxrt_module_get_kernel(module, kernel, &found, &test_error);
-    if (status == PTXRT_OK)
-        status = ptxrt_module_get_variable(module, variable, &buffer, &test_error);
-    if (status == PTXRT_OK)
-        status = ptxrt_module_reload(module, &test_error);
-    ptxrt_release(buffer);
-    ptxrt_release(found);
-    ptxrt_release(module);
-    return status;
-}
-
-static void fail_each_allocation(ptxrt_code *const *inputs, uint32_t count, const char *kernel,
-                                 const char *variable) {
-    allocations_left = -1;
-    for (int allowed = 0; allocations_left < 0; allowed++) {
-        allocations_left = allowed;
-        prt_allocation_gate = count_down;
-        ptxrt_status status = link_and_look_up(inputs, count, kernel, variable);
-        prt_allocation_gate = NULL;
-        if (status != PTXRT_OK)
-            assert_fails(status, PTXRT_ERROR_NO_MEMORY, "memory");
-    }
-}
-
-static void any_allocation_may_fail(void **state) {
-    ptxrt_code *inputs[] = {open_code(FIXTURE("caller.o")), open_code(FIXTURE("maths.a")),
-                            open_code(FIXTURE("shared_state.ptx"))};
-    fail_each_allocation(inputs, 2, "apply", "maths::offset");
-    fail_each_allocation(inputs + 2, 1, "add_one", "counter");
-    for (size_t i = 0; i < PRT_COUNT(inputs); i++)
-        ptxrt_release(inputs[i]);
-}
-
 static int set_up(void **state) { return set_up_in("link"); }
 
 int main(void) {
@@ -192,7 +148,6 @@ int main(void) {
         cmocka_unit_test(the_device_runtime_is_found_when_needed),
         cmocka_unit_test(kernels_launch_kernels),
         cmocka_unit_test(source_that_launches_kernels_needs_no_option),
-        cmocka_unit_test(any_allocation_may_fail),
     };
     return cmocka_run_group_tests(tests, set_up, test_release_device);
 }

@@ -17,7 +17,7 @@ runtime_test_dep = declare_dependency(
   dependencies: test_dep,
 )
 
-foreach name : ['arguments', 'buffers', 'gpu_features', 'interop', 'lifetimes', 'shapes', 'streams', 'threads']
+foreach name : ['arguments', 'buffers', 'gpu_features', 'interop', 'lifetimes', 'misuse', 'shapes', 'streams', 'threads']
   test(
     name,
     executable(name, name + '.c', dependencies: runtime_test_dep),
