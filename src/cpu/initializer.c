@@ -84,6 +84,9 @@ ptxrt_status prt_cpu_initialize(prt_cpu_program *program, const prt_cpu_entity *
     if (read_values(&in))
         return PTXRT_OK;
     const prt_token *token = &in.lexer.token;
+    if (in.lexer.limit)
+        return prt_fail(error, PTXRT_ERROR_BAD_CODE, "%s: line %u: %s", entity->unit->name,
+                        token->line, in.lexer.limit);
     return prt_fail(error, PTXRT_ERROR_COMPILE,
                     "%s: line %u: the initialiser of %.*s is not valid at '%.*s'",
                     entity->unit->name, token->line, (int)variable->name.length,

@@ -38,6 +38,10 @@ cpu_args = ['-ffp-contract=off', '-fno-strict-aliasing', '-fno-trapping-math', '
 if windows
   # GCC cannot align the stack for AVX there.
   cpu_args += cc.get_supported_arguments('-Wa,-muse-unaligned-vector-move')
+  # Unoptimised, MinGW's GCC 12 stops with an internal error at a vector on the stack.
+  if get_option('optimization') in ['0', 'plain']
+    cpu_args += '-O1'
+  endif
 endif
 
 library_parts += static_library(

@@ -20,8 +20,11 @@ typedef struct parser {
 
 static bool unexpected(parser *in) {
     const prt_token *token = &in->lexer.token;
-    prt_cpu_fail(in->decoder, PTXRT_ERROR_COMPILE, token->line, "syntax error at '%.*s'",
-                 (int)PRT_MIN(token->length, 80), token->text);
+    if (in->lexer.limit)
+        prt_cpu_fail(in->decoder, PTXRT_ERROR_BAD_CODE, token->line, "%s", in->lexer.limit);
+    else
+        prt_cpu_fail(in->decoder, PTXRT_ERROR_COMPILE, token->line, "syntax error at '%.*s'",
+                     (int)PRT_MIN(token->length, 80), token->text);
     return false;
 }
 

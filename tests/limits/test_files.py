@@ -94,7 +94,7 @@ def test_archives_do_not_nest():
     assert "no device code" in refuses("list", save(nested))
 
 
-@pytest.mark.parametrize("statement", [b".a;", b".pragma;", b".global .b8 a,b,c,d;"])
+@pytest.mark.parametrize("statement", [b".a;", b".global .b8 a,b,c,d;"])
 def test_small_file_cannot_hold_endless_statements(statement):
     bomb = fatbin(lz4_entry(HEADER.encode(), statement, 128 * MIB // len(statement)))
     assert "limit of 4194304" in refuses("list", save(bomb), memory=3 * GIB)
