@@ -52,7 +52,7 @@ def test_ctrl_c_ends_a_wait(device, module, hold, wait):
     stream, x = device.stream(), np.zeros(1 << 16, "float32")
     buffer, scale = device.upload(x), module["scale"]
     pinned = device.upload(x, memory="pinned")
-    hold(stream)
+    release = hold(stream)
     waits = {
         "asarray": lambda: np.asarray(pinned),
         "device": device.wait,
@@ -69,6 +69,7 @@ def test_ctrl_c_ends_a_wait(device, module, hold, wait):
         waits[wait]()
     signal.signal(signal.SIGINT, previous)
     assert not stream.done()
+    release()  # Freeing `pinned` waits for the GPU.
 
 
 def test_cancel(cpu, hold):
