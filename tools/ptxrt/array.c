@@ -88,7 +88,9 @@ int array_source_parse(const char *text, const char *rest, array_source *out_sou
     if (*rest == ':') {
         rest = shape_parse(rest + 1, &source.shape);
         if (!rest || *rest == ':')
-            return usage("%s: a shape is whole numbers joined by x, as in 64x64", text);
+            return usage(
+                "%s: a shape is whole numbers joined by x, as in 64x64, with at most %d dimensions",
+                text, MAX_RANK);
     }
     source.values = *rest ? rest + 1 : NULL;
     if (source.values && !*source.values)

@@ -77,7 +77,11 @@ static bool parse_shape(parser *p, shape *out_shape) {
     if (!accept(p, "("))
         return false;
     while (!accept(p, ")")) {
-        if (!isdigit((unsigned char)peek(p)) || out_shape->rank == MAX_RANK)
+        if (out_shape->rank == MAX_RANK) {
+            p->problem = "its array has more than 64 dimensions";
+            return false;
+        }
+        if (!isdigit((unsigned char)peek(p)))
             return false;
         out_shape->sizes[out_shape->rank++] = strtoull(p->at, &p->at, 10);
         accept(p, "L"); /* Python 2's long integers */
