@@ -72,3 +72,13 @@ __global__ void fetch(float *out, cudaTextureObject_t texture) {
 __global__ void stamp(cudaSurfaceObject_t surface) { surf2Dwrite(-1.0f, surface, 0, 1); }
 
 extern "C" __global__ void plain(int *out, int value) { *out = value; }
+
+struct Huge {
+    int values[100];
+};
+
+// More arguments than Fortran's `launch` takes, and more bytes than its `ptxrt_arg` copies.
+__global__ void many(int *out, Huge huge, int a, int b, int c, int d, int e, int f, int g, int h,
+                     int i, int j, int k, int l, int m, int n, int o) {
+    *out = huge.values[99] + a + b + c + d + e + f + g + h + i + j + k + l + m + n + 100 * o;
+}

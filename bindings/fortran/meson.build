@@ -1,5 +1,6 @@
 fortran_sources = files(
   'ptxrt.f90',
+  'ptxrt_arguments.inc',
   'ptxrt_arrays.inc',
   'ptxrt_constants.inc',
   'ptxrt_create.inc',
@@ -9,6 +10,7 @@ fortran_sources = files(
   'ptxrt_launch.inc',
   'ptxrt_memory.inc',
   'ptxrt_modules.inc',
+  'ptxrt_shapes.inc',
   'ptxrt_support.inc',
   'ptxrt_upload.inc',
 )

@@ -10,16 +10,16 @@ module ptxrt
   implicit none (type, external)
   private
 
-  public :: ptxrt_threads, ptxrt_blocks, ptxrt_address, ptxrt_scalar, ptxrt_copy_box
+  public :: ptxrt_threads, ptxrt_blocks, ptxrt_address, ptxrt_scalar, ptxrt_reference
   public :: ptxrt_version, ptxrt_gpu_count, ptxrt_probe, ptxrt_cache_info, ptxrt_cache_clear
-  public :: ptxrt_compile
+  public :: ptxrt_compile, ptxrt_copy_box
 
   include 'ptxrt_constants.inc'
   include 'ptxrt_interfaces.inc'
 
   !> Handles behave as pointers do: assignment makes an alias, and one `release` ends each `open`,
   !> `load`, `find`, `create` and the like. They may be released in any order.
-  type, abstract, public :: ptxrt_handle
+  type, abstract :: ptxrt_handle
     private
     type(c_ptr) :: pointer = c_null_ptr
     logical :: borrowed = .false.
@@ -46,7 +46,7 @@ module ptxrt
   type, extends(ptxrt_handle), public :: ptxrt_code
   contains
     procedure :: open => code_open
-    procedure :: from_memory => code_from_memory
+    procedure :: open_memory => code_open_memory
     procedure :: images => code_images
     procedure :: headers => code_headers
   end type
@@ -56,18 +56,19 @@ module ptxrt
   contains
     procedure :: load => module_load
     procedure :: load_text => module_load_text
-    procedure :: load_memory => module_load_memory
+    generic :: load_memory => module_load_string, module_load_pointer
     procedure :: link => module_link
     procedure :: reload => module_reload
     procedure :: kernels => module_kernels
     procedure :: variables => module_variables
     procedure :: log => module_log
+    procedure :: expect => module_expect
+    procedure, private :: module_load_string, module_load_pointer
   end type
 
   type, extends(ptxrt_handle), public :: ptxrt_kernel
   contains
     procedure :: find => kernel_find
-    procedure :: expect => kernel_expect
     procedure :: launch => kernel_launch
     procedure :: launch_list => kernel_launch_list
     procedure :: info => kernel_info
@@ -81,6 +82,7 @@ module ptxrt
     private
     integer(c_int32_t) :: type = ptxrt_bytes
     integer(c_int64_t) :: offset = 0, bytes = 0
+    integer(c_int64_t) :: width = 1 ! of an element, in bytes
     logical :: is_null = .false.
   contains
     procedure :: allocate => buffer_allocate
@@ -92,6 +94,7 @@ module ptxrt
     procedure :: host => buffer_host
     procedure :: fill => buffer_fill
     procedure :: copy => buffer_copy
+    procedure :: create_bytes => buffer_create_bytes
     procedure :: upload_bytes => buffer_upload_bytes
     procedure :: download_bytes => buffer_download_bytes
     procedure :: tensor_map => buffer_tensor_map
@@ -157,7 +160,7 @@ module ptxrt
   !> How to load or compile. The strings hold one item to a line: join them with new_line('a').
   type, public :: ptxrt_load_options
     integer :: flags = 0 !< a sum of ptxrt_load_ constants
-    integer :: optimization = 0 !< 1 to 4, or ptxrt_optimize_none
+    integer :: optimization = -1 !< 0 to 4; a negative one is the compiler's default
     integer :: max_registers = 0
     character(:), allocatable :: name !< what messages call code that is loaded from memory
     character(:), allocatable :: compiler_options, instances
@@ -167,7 +170,8 @@ module ptxrt
   type, public :: ptxrt_region
     private
     type(c_region) :: c
-    integer(c_int64_t) :: offset = 0
+    integer(c_int32_t) :: shape(3) = 0
+    logical :: is_bad = .true.
   end type
 
   !> A CUtensorMap.
@@ -175,13 +179,17 @@ module ptxrt
     integer(c_int64_t) :: words(ptxrt_tensor_map_size / 8)
   end type
 
+  ! Kinds of argument that C does not know. The first two are refused.
+  integer(c_int32_t), parameter :: no_argument = 0, too_large = -1, copied_struct = -2
+  integer, parameter :: max_copied = 256
+
   !> One argument of a launch. Make it with ptxrt_arg(value).
   type, public :: ptxrt_arg
     private
-    type(c_arg) :: c ! wrapped, because `select type` does not take a bind(c) type
+    type(c_arg) :: c
+    ! Not allocatable: gfortran 12 leaks that in an array constructor.
+    integer(c_int8_t) :: copy(max_copied)
   end type
-
-  integer(c_int32_t), parameter :: no_argument = 0
 
   !> In descriptions, what the file does not tell is -1 or an empty string.
   type, public :: ptxrt_param_info
@@ -195,7 +203,9 @@ module ptxrt
   type, public :: ptxrt_kernel_info
     character(:), allocatable :: symbol, name, declaration
     type(ptxrt_param_info), allocatable :: params(:)
-    integer(c_int64_t) :: property(ptxrt_kernel_carveout) !< indexed by ptxrt_kernel_ constants
+    integer(c_int64_t), private :: property(ptxrt_kernel_carveout) = -1
+  contains
+    procedure :: get => kernel_info_get
   end type
 
   type, public :: ptxrt_variable_info
@@ -215,7 +225,7 @@ module ptxrt
   type :: host_array
     type(c_ptr) :: address
     integer(c_int32_t) :: type
-    integer(c_int64_t) :: count
+    integer(c_int64_t) :: count, width
   end type
 
   ! The strings that a c_load_options points to.
@@ -237,7 +247,9 @@ contains
   include 'ptxrt_devices.inc'
   include 'ptxrt_modules.inc'
   include 'ptxrt_memory.inc'
+  include 'ptxrt_shapes.inc'
   include 'ptxrt_arrays.inc'
+  include 'ptxrt_arguments.inc'
   include 'ptxrt_launch.inc'
 
 end module

@@ -96,7 +96,7 @@ integer(c_int32_t), parameter, public :: ptxrt_load_line_info = 16
 integer(c_int32_t), parameter, public :: ptxrt_load_check = 32
 integer(c_int32_t), parameter, public :: ptxrt_load_verbose = 64
 
-integer(c_int32_t), parameter, public :: ptxrt_optimize_none = -1
+integer(c_int32_t), parameter :: ptxrt_optimize_none = -1
 
 integer(c_int32_t), parameter, public :: ptxrt_output_cubin = 1
 integer(c_int32_t), parameter, public :: ptxrt_output_fatbin = 2
@@ -116,7 +116,7 @@ integer(c_int32_t), parameter, public :: ptxrt_address_border = 1
 integer(c_int32_t), parameter, public :: ptxrt_address_wrap = 2
 integer(c_int32_t), parameter, public :: ptxrt_address_mirror = 3
 
-integer(c_int32_t), parameter, public :: ptxrt_tensor_map_size = 128
+integer(c_int32_t), parameter :: ptxrt_tensor_map_size = 128
 
 integer(c_int32_t), parameter :: ptxrt_arg_scalar = 1
 integer(c_int32_t), parameter :: ptxrt_arg_int = 2

@@ -81,15 +81,20 @@ integer(c_int64_t) function device_get(self, key, stat, errmsg) result(value)
   call check(status, error, stat, errmsg)
 end function
 
+!> Sets a ptxrt_device_ property to an integer of any kind.
 subroutine device_set(self, key, value, stat, errmsg)
   class(ptxrt_device), intent(in) :: self
   integer, intent(in) :: key
-  integer(c_int64_t), intent(in) :: value
+  class(*), intent(in) :: value
   integer, intent(out), optional :: stat
   character(*), intent(inout), optional :: errmsg
   type(c_ptr) :: error
   integer(c_int32_t) :: status
-  status = c_device_set(self%pointer, key, value, error)
+  if (.not. is_whole(value)) then
+    call fail('a device''s property must be set to an integer', stat, errmsg)
+    return
+  end if
+  status = c_device_set(self%pointer, key, whole(value), error)
   call check(status, error, stat, errmsg)
 end subroutine
 

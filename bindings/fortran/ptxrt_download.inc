@@ -3,12 +3,14 @@ class(ptxrt_buffer), intent(in) :: self
 type(ptxrt_stream), intent(in), optional :: stream
 integer, intent(out), optional :: stat
 character(*), intent(inout), optional :: errmsg
+integer :: refused
 
 if (is_contiguous(array) .or. size(array, kind=c_int64_t) < 1) then
   call download_host(self, host_of(array, element), stream, stat, errmsg)
   return
 end if
-allocate (packed(size(array, kind=c_int64_t)))
+allocate (packed(size(array, kind=c_int64_t)), stat=refused)
+if (no_room(refused, stat, errmsg)) return
 call download_host(self, host_of(packed, element), stream, stat, errmsg)
 if (failed(stat)) return
 select rank (array)

@@ -35,11 +35,24 @@ type, bind(c) :: c_arg
   type(c_ptr) :: pointer
 end type
 
+! The standard fixes these as the first members of every compiler's CFI_cdesc_t.
+type, bind(c) :: c_descriptor_start
+  type(c_ptr) :: base_addr
+  integer(c_size_t) :: elem_len
+end type
+
 interface
   integer(c_size_t) function c_strlen(text) bind(c, name='strlen')
     import
     type(c_ptr), value :: text
   end function
+  ! An assumed-rank argument arrives as its descriptor, so this reads the descriptor's start.
+  subroutine c_read_descriptor(start, array, size) bind(c, name='memcpy')
+    import
+    type(c_descriptor_start), intent(out) :: start
+    type(*), intent(in) :: array(..)
+    integer(c_size_t), value :: size
+  end subroutine
   type(c_ptr) function c_retain(handle) bind(c, name='ptxrt_retain')
     import
     type(c_ptr), value :: handle
@@ -237,7 +250,7 @@ interface
     type(c_ptr), value :: device
     type(c_ptr), intent(inout) :: error
   end function
-  integer(c_int64_t) function c_native(handle) bind(c, name='ptxrt_native')
+  pure integer(c_int64_t) function c_native(handle) bind(c, name='ptxrt_native')
     import
     type(c_ptr), value :: handle
   end function
@@ -363,7 +376,7 @@ interface
     import
     type(c_ptr), value :: module
     character(kind=c_char), intent(in) :: symbol(*), layout(*)
-    type(c_ptr), intent(out) :: out_kernel
+    type(c_ptr), intent(out), optional :: out_kernel
     type(c_ptr), intent(inout) :: error
   end function
   integer(c_int32_t) function c_buffer_create(device, memory, type, size, out_buffer, error) &

@@ -1,90 +1,4 @@
-! Arguments, launches and graphs.
-
-!> A number given by its type and bits, for the types that Fortran lacks, such as ptxrt_f16.
-pure type(ptxrt_arg) function ptxrt_scalar(type, bits) result(arg)
-  integer, intent(in) :: type
-  integer(c_int64_t), intent(in) :: bits
-  call record(arg, ptxrt_arg_scalar, type, bits, c_null_ptr)
-end function
-
-!> A device address, which is not checked.
-pure type(ptxrt_arg) function ptxrt_address(address) result(arg)
-  type(c_ptr), intent(in) :: address
-  call record(arg, ptxrt_arg_address, ptxrt_bytes, transfer(address, 0_c_int64_t), c_null_ptr)
-end function
-
-!> The texture as a cudaSurfaceObject_t.
-pure type(ptxrt_arg) function texture_surface(self) result(arg)
-  class(ptxrt_texture), intent(in) :: self
-  call record(arg, ptxrt_arg_surface, ptxrt_bytes, 0_c_int64_t, self%pointer)
-end function
-
-! Subroutines fill records in place. Copying a function's result that was just written field by
-! field stalls the processor, by about 1% of a launch in all.
-pure subroutine record(arg, kind, type, value, pointer)
-  type(ptxrt_arg), intent(out) :: arg
-  integer(c_int32_t), value :: kind, type
-  integer(c_int64_t), value :: value
-  type(c_ptr), value :: pointer
-  arg%c%kind = kind
-  arg%c%type = type
-  arg%c%value = value
-  arg%c%pointer = pointer
-end subroutine
-
-pure subroutine record_narrow(arg, type, bits, width)
-  type(ptxrt_arg), intent(out) :: arg
-  integer(c_int32_t), value :: type, bits, width
-  call record(arg, ptxrt_arg_scalar, type, ibits(int(bits, c_int64_t), 0, width), c_null_ptr)
-end subroutine
-
-subroutine record_any(arg, value)
-  type(ptxrt_arg), intent(out) :: arg
-  class(*), intent(in), target :: value
-  select type (value)
-  type is (ptxrt_buffer)
-    call record(arg, ptxrt_arg_buffer, ptxrt_bytes, value%offset, value%pointer)
-    if (value%is_null) arg%c%kind = ptxrt_arg_address
-  type is (integer(c_int8_t))
-    call record_narrow(arg, ptxrt_i8, int(value, c_int32_t), 8)
-  type is (integer(c_int16_t))
-    call record_narrow(arg, ptxrt_i16, int(value, c_int32_t), 16)
-  type is (integer(c_int32_t))
-    call record_narrow(arg, ptxrt_i32, value, 32)
-  type is (integer(c_int64_t))
-    call record(arg, ptxrt_arg_scalar, ptxrt_i64, value, c_null_ptr)
-  type is (real(c_float))
-    call record_narrow(arg, ptxrt_f32, transfer(value, 0_c_int32_t), 32)
-  type is (real(c_double))
-    call record(arg, ptxrt_arg_scalar, ptxrt_f64, transfer(value, 0_c_int64_t), c_null_ptr)
-  type is (logical(c_bool))
-    call record_narrow(arg, ptxrt_bool, merge(1, 0, value), 8)
-  type is (logical)
-    call record_narrow(arg, ptxrt_bool, merge(1, 0, value), 8)
-  type is (complex(c_float_complex))
-    call record(arg, ptxrt_arg_struct, ptxrt_c64, 8_c_int64_t, c_loc(value))
-  type is (complex(c_double_complex))
-    call record(arg, ptxrt_arg_struct, ptxrt_c128, 16_c_int64_t, c_loc(value))
-  type is (ptxrt_arg)
-    arg = value
-  type is (ptxrt_texture)
-    call record(arg, ptxrt_arg_texture, ptxrt_bytes, 0_c_int64_t, value%pointer)
-  class is (ptxrt_handle)
-    call record(arg, no_argument, ptxrt_bytes, 0_c_int64_t, c_null_ptr)
-  type is (character(*))
-    call record(arg, no_argument, ptxrt_bytes, 0_c_int64_t, c_null_ptr)
-  class default
-    call record(arg, ptxrt_arg_struct, ptxrt_bytes, storage_size(value, c_int64_t) / 8, &
-                 address_of(value))
-  end select
-end subroutine
-
-!> An argument for launch_list or set_args. A complex number or a derived type is not copied until
-!> then, so it must be a variable with the target attribute.
-type(ptxrt_arg) function arg_of(value) result(arg)
-  class(*), intent(in), target :: value
-  call record_any(arg, value)
-end function
+! Launches and graphs.
 
 ! Takes one number or up to three. C would read a zero as "not given", so it is refused here.
 pure subroutine set_extent(extent, triple, bad)
@@ -145,27 +59,10 @@ pure function ptxrt_blocks(grid, block, shared, stream, cluster, flags) result(o
   call set_options(options, block, shared, stream, cluster, flags)
 end function
 
-! True, after failing, if one of them was made of something that no kernel takes.
-logical function bad_args(args, stat, errmsg)
-  type(ptxrt_arg), intent(in) :: args(:)
-  integer, intent(out), optional :: stat
-  character(*), intent(inout), optional :: errmsg
-  bad_args = any(args%c%kind == no_argument)
-  if (bad_args) call fail('a kernel takes numbers, buffers, textures and derived types, but was ' &
-                          // 'given a string or another handle', stat, errmsg)
-end function
-
-type(c_ptr) function list_of(args)
-  type(ptxrt_arg), intent(in), contiguous, target :: args(:)
-  list_of = c_null_ptr
-  if (size(args) > 0) list_of = c_loc(args)
-end function
-
-!> Checks the shape and any number of arguments against the kernel, then queues it.
-subroutine kernel_launch_list(self, options, args, stat, errmsg)
+subroutine launch_records(self, options, records, stat, errmsg)
   class(ptxrt_kernel), intent(in) :: self
   type(ptxrt_launch_options), intent(in) :: options
-  type(ptxrt_arg), intent(in), contiguous, target :: args(:)
+  type(c_arg), intent(in), contiguous, target :: records(:)
   integer, intent(out), optional :: stat
   character(*), intent(inout), optional :: errmsg
   type(c_ptr) :: error
@@ -175,10 +72,22 @@ subroutine kernel_launch_list(self, options, args, stat, errmsg)
               // 'cluster has 1 to 3 positive extents', stat, errmsg)
   else if (options%bad_stream) then
     call fail('the stream has not been made, or has been released', stat, errmsg)
-  else if (.not. bad_args(args, stat, errmsg)) then
-    status = c_launch(self%pointer, options%c, list_of(args), size(args), error)
+  else if (.not. bad_args(records, stat, errmsg)) then
+    status = c_launch(self%pointer, options%c, list_of(records), size(records), error)
     call check(status, error, stat, errmsg)
   end if
+end subroutine
+
+!> Checks the shape and any number of arguments against the kernel, then queues it.
+subroutine kernel_launch_list(self, options, args, stat, errmsg)
+  class(ptxrt_kernel), intent(in) :: self
+  type(ptxrt_launch_options), intent(in) :: options
+  type(ptxrt_arg), intent(in), target :: args(:)
+  integer, intent(out), optional :: stat
+  character(*), intent(inout), optional :: errmsg
+  type(c_arg) :: records(size(args))
+  call unwrap_all(records, args)
+  call launch_records(self, options, records, stat, errmsg)
 end subroutine
 
 !> The same with up to 16 arguments as they are: buffers, numbers, textures and derived types.
@@ -190,7 +99,7 @@ subroutine kernel_launch(self, options, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10,
     a13, a14, a15, a16
   integer, intent(out), optional :: stat
   character(*), intent(inout), optional :: errmsg
-  type(ptxrt_arg) :: args(16)
+  type(c_arg) :: records(16)
   integer :: count
   count = 0
   if (present(a1)) call append(a1)
@@ -209,12 +118,12 @@ subroutine kernel_launch(self, options, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10,
   if (present(a14)) call append(a14)
   if (present(a15)) call append(a15)
   if (present(a16)) call append(a16)
-  call kernel_launch_list(self, options, args(:count), stat, errmsg)
+  call launch_records(self, options, records(:count), stat, errmsg)
 contains
   subroutine append(value)
     class(*), intent(in), target :: value
     count = count + 1
-    call record_any(args(count), value)
+    call record_any(records(count), value)
   end subroutine
 end subroutine
 
@@ -235,12 +144,18 @@ end subroutine
 subroutine graph_set_args(self, launch, args, stat, errmsg)
   class(ptxrt_graph), intent(in) :: self
   integer, intent(in) :: launch
-  type(ptxrt_arg), intent(in), contiguous, target :: args(:)
+  type(ptxrt_arg), intent(in), target :: args(:)
   integer, intent(out), optional :: stat
   character(*), intent(inout), optional :: errmsg
+  type(c_arg), target :: records(size(args))
   type(c_ptr) :: error
   integer(c_int32_t) :: status
-  if (bad_args(args, stat, errmsg)) return
-  status = c_graph_set_args(self%pointer, launch - 1, list_of(args), size(args), error)
+  if (launch < 1) then
+    call fail('a graph''s launches count from 1', stat, errmsg)
+    return
+  end if
+  call unwrap_all(records, args)
+  if (bad_args(records, stat, errmsg)) return
+  status = c_graph_set_args(self%pointer, launch - 1, list_of(records), size(records), error)
   call check(status, error, stat, errmsg)
 end subroutine

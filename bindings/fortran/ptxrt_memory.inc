@@ -1,4 +1,4 @@
-! Buffers, textures and copies.
+! Buffers and their copies.
 
 ! A buffer of ptxrt_bytes counts in bytes, and so does a number that is no type, which C refuses.
 integer(c_int64_t) function element_size(type)
@@ -30,6 +30,7 @@ subroutine adopt(self, type)
   class(ptxrt_buffer), intent(inout) :: self
   integer(c_int32_t), intent(in) :: type
   self%type = type
+  self%width = element_size(type)
   if (self%is_open()) self%bytes = c_buffer_size(self%pointer)
 end subroutine
 
@@ -72,24 +73,34 @@ subroutine buffer_wrap(self, device, type, address, count, memory, stat, errmsg)
   call adopt(self, type)
 end subroutine
 
-!> Finds a __device__ or __constant__ variable, as a buffer of bytes, which fit any array.
-subroutine buffer_find(self, module, name, stat, errmsg)
+!> Finds a __device__ or __constant__ variable, as a buffer of `type`. The default is ptxrt_bytes,
+!> which fits any array of the right size.
+subroutine buffer_find(self, module, name, type, stat, errmsg)
   class(ptxrt_buffer), intent(out) :: self
   type(ptxrt_module), intent(in) :: module
   character(*), intent(in) :: name
+  integer, intent(in), optional :: type
   integer, intent(out), optional :: stat
   character(*), intent(inout), optional :: errmsg
   type(c_ptr) :: error
   integer(c_int32_t) :: status
+  if (.not. c_associated(c_type_name(or_default(type, ptxrt_bytes)))) then
+    call fail('a variable''s type is a constant such as ptxrt_f32', stat, errmsg)
+    return
+  end if
   status = c_module_get_variable(module%pointer, c_string(name), self%pointer, error)
   call check(status, error, stat, errmsg)
-  call adopt(self, ptxrt_bytes)
+  call adopt(self, or_default(type, ptxrt_bytes))
+  if (mod(self%bytes, self%width) == 0) return
+  call self%release()
+  call fail(trim(name) // ' has ' // trim(decimal(self%bytes)) // ' bytes, which is not a whole ' &
+            // 'number of ' // trim(type_name(self%type)), stat, errmsg)
 end subroutine
 
 !> The number of elements.
-integer(c_int64_t) function buffer_size(self)
+elemental integer(c_int64_t) function buffer_size(self)
   class(ptxrt_buffer), intent(in) :: self
-  buffer_size = self%bytes / element_size(self%type)
+  buffer_size = merge(self%bytes / self%width, 0_c_int64_t, self%is_open())
 end function
 
 !> An alias of elements `first` to `last`, counted from 1. It needs no release.
@@ -99,6 +110,7 @@ type(ptxrt_buffer) function buffer_slice(self, first, last, stat, errmsg) result
   integer, intent(out), optional :: stat
   character(*), intent(inout), optional :: errmsg
   integer(c_int64_t) :: count
+  if (closed(self, 'buffer', stat, errmsg)) return
   count = self%size()
   if (whole(first) < 1 .or. whole(last) > count .or. whole(last) < whole(first) - 1) then
     call fail('elements ' // trim(decimal(whole(first))) // ' to ' // trim(decimal(whole(last))) &
@@ -109,8 +121,9 @@ type(ptxrt_buffer) function buffer_slice(self, first, last, stat, errmsg) result
   part%pointer = self%pointer
   part%borrowed = .true.
   part%type = self%type
-  part%offset = self%offset + (whole(first) - 1) * element_size(self%type)
-  part%bytes = (whole(last) - whole(first) + 1) * element_size(self%type)
+  part%width = self%width
+  part%offset = self%offset + (whole(first) - 1) * self%width
+  part%bytes = (whole(last) - whole(first) + 1) * self%width
 end function
 
 !> The address that kernels and other libraries use.
@@ -128,11 +141,17 @@ type(c_ptr) function buffer_host(self) result(host)
   if (c_associated(host)) host = transfer(transfer(host, 0_c_int64_t) + self%offset, host)
 end function
 
+! `storage_size` refuses type(*), and gfortran 12 passes `a%part` to class(*) with the wrong stride.
+! So the element's size comes from the array's descriptor.
 type(host_array) function host_of(array, type) result(host)
   type(*), intent(in), target :: array(..)
   integer(c_int32_t), intent(in) :: type
-  host = host_array(c_null_ptr, type, size(array, kind=c_int64_t))
+  type(c_descriptor_start) :: start
+  host = host_array(c_null_ptr, type, size(array, kind=c_int64_t), element_size(type))
   if (host%count > 0) host%address = c_loc(array)
+  if (type /= ptxrt_bytes) return
+  call c_read_descriptor(start, array, c_sizeof(start))
+  host%width = start%elem_len
 end function
 
 ! Fortran has no unsigned integers, so its signed ones must fit them.
@@ -143,23 +162,43 @@ pure integer(c_int32_t) function signed(type)
   if (any(type == [ptxrt_f16, ptxrt_bf16])) signed = ptxrt_i16
 end function
 
-! True, after failing, unless `count` elements of `type` are exactly what the buffer holds.
-logical function misfit(self, noun, type, count, stat, errmsg)
+subroutine describe_elements(type, count, width, text)
+  integer(c_int32_t), intent(in) :: type
+  integer(c_int64_t), intent(in) :: count, width
+  character(:), allocatable, intent(out) :: text
+  text = trim(decimal(count)) // ' ' // trim(type_name(type))
+  if (width /= element_size(type)) &
+    text = trim(decimal(count)) // ' elements of ' // trim(decimal(width)) // ' bytes'
+end subroutine
+
+! True, after failing, unless `other` is exactly what the buffer holds.
+logical function misfit(self, noun, other, stat, errmsg)
   class(ptxrt_buffer), intent(in) :: self
   character(*), intent(in) :: noun
-  integer(c_int32_t), intent(in) :: type
-  integer(c_int64_t), intent(in) :: count
+  type(host_array), intent(in) :: other
   integer, intent(out), optional :: stat
   character(*), intent(inout), optional :: errmsg
+  character(:), allocatable :: given, held
   misfit = .true.
   if (closed(self, 'buffer', stat, errmsg)) return
-  if (bad_count(type, count, stat, errmsg)) return
-  misfit = count * element_size(type) /= self%bytes
-  if (all([type, self%type] /= ptxrt_bytes)) misfit = misfit .or. signed(type) /= signed(self%type)
-  if (misfit) call fail('the ' // noun // ' has ' // trim(decimal(count)) // ' ' // &
-                        trim(type_name(type)) // ', but the buffer has ' // &
-                        trim(decimal(self%size())) // ' ' // trim(type_name(self%type)), &
-                        stat, errmsg)
+  if (bad_count(other%type, other%count, stat, errmsg)) return
+  misfit = other%count * other%width /= self%bytes
+  if (all([other%type, self%type] /= ptxrt_bytes)) &
+    misfit = misfit .or. signed(other%type) /= signed(self%type)
+  if (.not. misfit) return
+  call describe_elements(other%type, other%count, other%width, given)
+  call describe_elements(self%type, self%size(), self%width, held)
+  call fail('the ' // noun // ' has ' // given // ', but the buffer has ' // held, stat, errmsg)
+end function
+
+! True, after failing, if `allocate` refused the temporary copy of a section.
+logical function no_room(refused, stat, errmsg)
+  integer, intent(in) :: refused
+  integer, intent(out), optional :: stat
+  character(*), intent(inout), optional :: errmsg
+  no_room = refused /= 0
+  if (no_room) call fail('there is no memory for a contiguous copy of the section', stat, errmsg, &
+                         ptxrt_error_no_memory)
 end function
 
 subroutine upload_host(self, host, stream, stat, errmsg)
@@ -170,7 +209,7 @@ subroutine upload_host(self, host, stream, stat, errmsg)
   character(*), intent(inout), optional :: errmsg
   type(c_ptr) :: queue, error
   integer(c_int32_t) :: status
-  if (misfit(self, 'array', host%type, host%count, stat, errmsg)) return
+  if (misfit(self, 'array', host, stat, errmsg)) return
   if (closed_stream(stream, queue, stat, errmsg)) return
   status = c_buffer_upload(self%pointer, self%offset, host%address, self%bytes, queue, error)
   call check(status, error, stat, errmsg)
@@ -184,32 +223,60 @@ subroutine download_host(self, host, stream, stat, errmsg)
   character(*), intent(inout), optional :: errmsg
   type(c_ptr) :: queue, error
   integer(c_int32_t) :: status
-  if (misfit(self, 'array', host%type, host%count, stat, errmsg)) return
+  if (misfit(self, 'array', host, stat, errmsg)) return
   if (closed_stream(stream, queue, stat, errmsg)) return
   status = c_buffer_download(self%pointer, self%offset, host%address, self%bytes, queue, error)
   call check(status, error, stat, errmsg)
 end subroutine
 
-!> Copies an array of any other type, such as a bind(c) one. `bytes` is c_sizeof(array).
-subroutine buffer_upload_bytes(self, array, bytes, stream, stat, errmsg)
-  class(ptxrt_buffer), intent(in) :: self
-  type(*), intent(in), target :: array(*)
-  class(*), intent(in) :: bytes
-  type(ptxrt_stream), intent(in), optional :: stream
+! True, after failing, if the compiler did not pack a section for a `contiguous` dummy.
+logical function scattered(array, stat, errmsg)
+  type(*), intent(in) :: array(..)
   integer, intent(out), optional :: stat
   character(*), intent(inout), optional :: errmsg
-  call upload_host(self, host_array(c_loc(array), ptxrt_bytes, whole(bytes)), stream, stat, errmsg)
+  scattered = .not. is_contiguous(array) .and. size(array, kind=c_int64_t) > 1
+  if (scattered) call fail('this compiler cannot pack a section through an associate name: pass ' &
+                           // 'the section itself', stat, errmsg)
+end function
+
+!> As `create`, for a scalar or an array of any other type, such as a bind(c) one. The buffer counts
+!> in those elements, and fits any pointer.
+subroutine buffer_create_bytes(self, device, array, memory, stat, errmsg)
+  class(ptxrt_buffer), intent(out) :: self
+  type(ptxrt_device), intent(in) :: device
+  type(*), intent(in), contiguous, target :: array(..)
+  integer, intent(in), optional :: memory
+  integer, intent(out), optional :: stat
+  character(*), intent(inout), optional :: errmsg
+  type(host_array) :: host
+  if (scattered(array, stat, errmsg)) return
+  host = host_of(array, ptxrt_bytes)
+  call self%allocate(device, ptxrt_bytes, host%count * host%width, memory, stat, errmsg)
+  if (.not. self%is_open()) return
+  self%width = max(host%width, 1_c_int64_t)
+  call upload_host(self, host, stat=stat, errmsg=errmsg)
+  if (failed(stat)) call self%release()
 end subroutine
 
-subroutine buffer_download_bytes(self, array, bytes, stream, stat, errmsg)
+!> Copy such an array, which must have as many bytes as the buffer.
+subroutine buffer_upload_bytes(self, array, stream, stat, errmsg)
   class(ptxrt_buffer), intent(in) :: self
-  type(*), intent(inout), target :: array(*)
-  class(*), intent(in) :: bytes
+  type(*), intent(in), contiguous, target :: array(..)
   type(ptxrt_stream), intent(in), optional :: stream
   integer, intent(out), optional :: stat
   character(*), intent(inout), optional :: errmsg
-  call download_host(self, host_array(c_loc(array), ptxrt_bytes, whole(bytes)), stream, &
-                     stat, errmsg)
+  if (scattered(array, stat, errmsg)) return
+  call upload_host(self, host_of(array, ptxrt_bytes), stream, stat, errmsg)
+end subroutine
+
+subroutine buffer_download_bytes(self, array, stream, stat, errmsg)
+  class(ptxrt_buffer), intent(in) :: self
+  type(*), intent(inout), contiguous, target :: array(..)
+  type(ptxrt_stream), intent(in), optional :: stream
+  integer, intent(out), optional :: stat
+  character(*), intent(inout), optional :: errmsg
+  if (scattered(array, stat, errmsg)) return
+  call download_host(self, host_of(array, ptxrt_bytes), stream, stat, errmsg)
 end subroutine
 
 !> Queues a copy from a buffer of the same type and size. With a pinned buffer on one side, this is
@@ -223,7 +290,8 @@ subroutine buffer_copy(self, from, stream, stat, errmsg)
   type(c_ptr) :: queue, error
   integer(c_int32_t) :: status
   if (closed(from, 'source', stat, errmsg)) return
-  if (misfit(self, 'source', from%type, from%size(), stat, errmsg)) return
+  if (misfit(self, 'source', host_array(c_null_ptr, from%type, from%size(), from%width), &
+             stat, errmsg)) return
   if (closed_stream(stream, queue, stat, errmsg)) return
   status = c_buffer_copy(self%pointer, self%offset, from%pointer, from%offset, self%bytes, &
                          queue, error)
@@ -237,13 +305,11 @@ subroutine buffer_fill(self, value, stream, stat, errmsg)
   type(ptxrt_stream), intent(in), optional :: stream
   integer, intent(out), optional :: stat
   character(*), intent(inout), optional :: errmsg
-  type(ptxrt_arg) :: arg
   type(c_arg), target :: number
   type(c_ptr) :: queue, error
   integer(c_int32_t) :: status
   integer(c_int32_t) :: bytes
-  arg = arg_of(value)
-  number = arg%c
+  call record_any(number, value)
   if (number%type == ptxrt_bytes .or. (self%type /= ptxrt_bytes .and. &
                                        signed(self%type) /= signed(number%type))) then
     call fail('a buffer of ' // trim(type_name(self%type)) // ' must be filled with a number ' // &
@@ -255,127 +321,5 @@ subroutine buffer_fill(self, value, stream, stat, errmsg)
   if (closed_stream(stream, queue, stat, errmsg)) return
   status = c_buffer_fill(self%pointer, self%offset, self%bytes, number%pointer, bytes, &
                          queue, error)
-  call check(status, error, stat, errmsg)
-end subroutine
-
-!> Makes a TMA tensor map, to be passed by value. `shape` and the tile `box` count elements.
-!> `strides` counts bytes, from the second dimension on. Needs sm_90.
-subroutine buffer_tensor_map(self, shape, box, map, strides, swizzle, stat, errmsg)
-  class(ptxrt_buffer), intent(in) :: self
-  integer, intent(in) :: shape(:), box(:)
-  type(ptxrt_tensor), intent(out) :: map
-  integer(c_int64_t), intent(in), optional :: strides(:)
-  integer, intent(in), optional :: swizzle
-  integer, intent(out), optional :: stat
-  character(*), intent(inout), optional :: errmsg
-  type(c_tensor_options) :: c
-  type(c_ptr) :: error
-  integer(c_int32_t) :: status
-  logical :: fits
-  fits = size(shape) <= size(c%shape) .and. size(box) == size(shape)
-  if (present(strides)) fits = fits .and. size(strides) == size(shape) - 1
-  if (.not. fits) then
-    call fail('a tensor has up to 5 dimensions, as many box extents, and one stride fewer', &
-              stat, errmsg)
-    return
-  end if
-  c = c_tensor_options(size=int(c_sizeof(c), c_int32_t), rank=size(shape), offset=self%offset, &
-                       swizzle=or_default(swizzle, 0))
-  c%shape(:c%rank) = shape
-  c%box(:c%rank) = box
-  if (present(strides)) c%strides(:c%rank - 1) = strides
-  status = c_tensor_map(self%pointer, c, map%words, error)
-  call check(status, error, stat, errmsg)
-end subroutine
-
-!> Makes a texture of 1 to 3 extents, over a whole `buffer` or else with an array of its own.
-!> `flags` is a sum of ptxrt_texture_ constants, and `address` a ptxrt_address_ for each dimension.
-subroutine texture_create(self, device, type, extent, channels, flags, address, buffer, pitch, &
-                          stat, errmsg)
-  class(ptxrt_texture), intent(out) :: self
-  type(ptxrt_device), intent(in) :: device
-  integer, intent(in) :: type, extent(:)
-  integer, intent(in), optional :: channels, flags, address(size(extent)), pitch
-  type(ptxrt_buffer), intent(in), optional :: buffer
-  integer, intent(out), optional :: stat
-  character(*), intent(inout), optional :: errmsg
-  type(c_texture_options) :: c
-  type(c_ptr) :: error
-  integer(c_int32_t) :: status
-  logical :: fits
-  fits = size(extent) <= 3
-  if (present(buffer)) fits = fits .and. buffer%is_open() .and. buffer%offset == 0
-  if (.not. fits) then
-    call fail('a texture has up to 3 dimensions, and reads an open buffer from its start', &
-              stat, errmsg)
-    return
-  end if
-  c = c_texture_options(size=int(c_sizeof(c), c_int32_t), flags=or_default(flags, 0), type=type, &
-                        channels=or_default(channels, 1), pitch=or_default(pitch, 0))
-  c%extent(:size(extent)) = extent
-  if (present(address)) c%address(:size(extent)) = address
-  if (present(buffer)) c%buffer = buffer%pointer
-  status = c_texture_create(device%pointer, c, self%pointer, error)
-  call check(status, error, stat, errmsg)
-end subroutine
-
-!> One end of a box copy: a buffer, a texture, or c_loc of a host array. `start` is the box's first
-!> element, counted from 1. `shape` is the array's first two extents; the default is the box's.
-type(ptxrt_region) function region_of(where, start, shape) result(region)
-  class(ptxrt_handle), intent(in) :: where
-  integer, intent(in), optional :: start(3), shape(2)
-  region = host_region_of(c_null_ptr, start, shape)
-  select type (where)
-  class is (ptxrt_buffer)
-    region%c%buffer = where%pointer
-    region%offset = where%offset
-  class is (ptxrt_texture)
-    region%c%texture = where%pointer
-  end select
-end function
-
-type(ptxrt_region) function host_region_of(where, start, shape) result(region)
-  type(c_ptr), intent(in) :: where
-  integer, intent(in), optional :: start(3), shape(2)
-  region%c%size = int(c_sizeof(region%c), c_int32_t)
-  region%c%host = where
-  if (present(start)) then
-    region%c%x = start(1) - 1
-    region%c%y = start(2) - 1
-    region%c%z = start(3) - 1
-  end if
-  if (present(shape)) then
-    region%c%pitch = shape(1)
-    region%c%rows = shape(2)
-  end if
-end function
-
-pure type(c_region) function in_bytes(region, bytes) result(c)
-  type(ptxrt_region), intent(in) :: region
-  integer, intent(in) :: bytes
-  c = region%c
-  c%x = c%x * bytes
-  c%pitch = c%pitch * bytes
-end function
-
-!> Queues a copy of a box of `extent` elements, each of `bytes` bytes. Host memory is done with on
-!> return.
-subroutine ptxrt_copy_box(to, from, extent, bytes, stream, stat, errmsg)
-  type(ptxrt_region), intent(in) :: to, from
-  integer, intent(in) :: extent(3), bytes
-  type(ptxrt_stream), intent(in), optional :: stream
-  integer, intent(out), optional :: stat
-  character(*), intent(inout), optional :: errmsg
-  type(c_ptr) :: queue, error
-  integer(c_int32_t) :: status
-  integer(c_int64_t) :: box(3)
-  if (to%offset /= 0 .or. from%offset /= 0) then
-    call fail('a box is placed in a whole buffer by `start`, not by a slice', stat, errmsg)
-    return
-  end if
-  if (closed_stream(stream, queue, stat, errmsg)) return
-  box = extent
-  status = c_copy_box(in_bytes(to, bytes), in_bytes(from, bytes), box(1) * bytes, box(2), box(3), &
-                      queue, error)
   call check(status, error, stat, errmsg)
 end subroutine

@@ -73,17 +73,19 @@ subroutine code_open(self, path, stat, errmsg)
   call check(status, error, stat, errmsg)
 end subroutine
 
-!> The same from a copy of `bytes`. Messages call it `name`.
-subroutine code_from_memory(self, bytes, name, stat, errmsg)
+!> The same from a copy of `bytes`, trailing blanks included. Messages call it `name`.
+subroutine code_open_memory(self, bytes, name, stat, errmsg)
   class(ptxrt_code), intent(out) :: self
   character(*), intent(in), target :: bytes
-  character(*), intent(in) :: name
+  character(*), intent(in), optional :: name
   integer, intent(out), optional :: stat
   character(*), intent(inout), optional :: errmsg
+  character(:, c_char), allocatable :: text
   type(c_ptr) :: error
   integer(c_int32_t) :: status
-  status = c_code_open_memory(address_of(bytes), len(bytes, c_int64_t), c_string(name), &
-                              self%pointer, error)
+  text = c_string('<memory>')
+  if (present(name)) text = c_string(name)
+  status = c_code_open_memory(address_of(bytes), len(bytes, c_int64_t), text, self%pointer, error)
   call check(status, error, stat, errmsg)
 end subroutine
 
@@ -117,7 +119,8 @@ subroutine make_load_options(options, strings, c)
   c%size = int(c_sizeof(c), c_int32_t)
   if (.not. present(options)) return
   c%flags = options%flags
-  c%optimization = options%optimization
+  c%optimization = max(options%optimization, 0)
+  if (options%optimization == 0) c%optimization = ptxrt_optimize_none
   c%max_registers = options%max_registers
   if (allocated(options%name)) then
     strings%name = c_string(options%name)
@@ -161,8 +164,19 @@ subroutine module_load_text(self, device, text, options, stat, errmsg)
   call self%load_memory(device, address_of(text), len_trim(text, c_int64_t), options, stat, errmsg)
 end subroutine
 
+!> Loads a copy of all of `bytes`, such as what ptxrt_compile gives.
+subroutine module_load_string(self, device, bytes, options, stat, errmsg)
+  class(ptxrt_module), intent(out) :: self
+  type(ptxrt_device), intent(in) :: device
+  character(*), intent(in), target :: bytes
+  type(ptxrt_load_options), intent(in), optional :: options
+  integer, intent(out), optional :: stat
+  character(*), intent(inout), optional :: errmsg
+  call self%load_memory(device, address_of(bytes), len(bytes, c_int64_t), options, stat, errmsg)
+end subroutine
+
 !> Loads a copy of the `size` bytes at `data`.
-subroutine module_load_memory(self, device, data, size, options, stat, errmsg)
+subroutine module_load_pointer(self, device, data, size, options, stat, errmsg)
   class(ptxrt_module), intent(out) :: self
   type(ptxrt_device), intent(in) :: device
   type(c_ptr), intent(in) :: data
@@ -296,19 +310,33 @@ subroutine kernel_find(self, module, name, stat, errmsg)
   call check(status, error, stat, errmsg)
 end subroutine
 
-!> What a generated wrapper calls: finds a kernel, and fails unless its parameters fit `layout`.
-subroutine kernel_expect(self, module, symbol, layout, stat, errmsg)
-  class(ptxrt_kernel), intent(out) :: self
-  type(ptxrt_module), intent(in) :: module
+!> What a generated wrapper calls: fails if a kernel is gone, or its parameters do not fit `layout`.
+!> Without `kernel` it compiles nothing.
+subroutine module_expect(self, symbol, layout, kernel, stat, errmsg)
+  class(ptxrt_module), intent(in) :: self
   character(*), intent(in) :: symbol, layout
+  type(ptxrt_kernel), intent(out), optional :: kernel
   integer, intent(out), optional :: stat
   character(*), intent(inout), optional :: errmsg
   type(c_ptr) :: error
   integer(c_int32_t) :: status
-  status = c_module_expect_kernel(module%pointer, c_string(symbol), c_string(layout), &
-                                  self%pointer, error)
+  if (closed(self, 'module', stat, errmsg)) return
+  if (present(kernel)) then
+    status = c_module_expect_kernel(self%pointer, c_string(symbol), c_string(layout), &
+                                    kernel%pointer, error)
+  else
+    status = c_module_expect_kernel(self%pointer, c_string(symbol), c_string(layout), error=error)
+  end if
   call check(status, error, stat, errmsg)
 end subroutine
+
+!> A ptxrt_kernel_ property as the file gives it, or -1 where the file does not tell.
+elemental integer(c_int64_t) function kernel_info_get(self, key) result(value)
+  class(ptxrt_kernel_info), intent(in) :: self
+  integer, intent(in) :: key
+  value = -1
+  if (key >= 1 .and. key <= size(self%property)) value = self%property(key)
+end function
 
 function kernel_info(self) result(info)
   class(ptxrt_kernel), intent(in) :: self

@@ -88,6 +88,20 @@ pure integer(c_int64_t) function whole(value)
   end select
 end function
 
+pure logical function is_whole(value)
+  class(*), intent(in) :: value
+  select type (value)
+  type is (integer(c_int8_t))
+  type is (integer(c_int16_t))
+  type is (integer(c_int32_t))
+  type is (integer(c_int64_t))
+  class default
+    is_whole = .false.
+    return
+  end select
+  is_whole = .true.
+end function
+
 ! These two have no deferred-length result, whose length gfortran keeps in a static variable.
 pure function c_string(text)
   character(*), intent(in) :: text
@@ -153,7 +167,7 @@ elemental logical function handle_is_open(self)
 end function
 
 !> The driver's own object: a CUcontext, CUfunction, CUstream, CUevent or CUtexObject, else 0.
-integer(c_int64_t) function handle_native(self)
+pure integer(c_int64_t) function handle_native(self)
   class(ptxrt_handle), intent(in) :: self
   handle_native = 0
   if (self%is_open()) handle_native = c_native(self%pointer)

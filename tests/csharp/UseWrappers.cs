@@ -20,6 +20,11 @@ embedded.IsNull(one, numbers, null);
 embedded.Plain(one, numbers.At(1), 7);
 Console.WriteLine($"{output.ToArray()[1]} {string.Join(' ', numbers.ToArray())}");
 
+using var other = BindingsKernels.Load(device);
+using var slots = device.Allocate<int>(8);
+Parallel.For(0, 8, i => other.Plain(one, slots.At(i), i));
+Console.WriteLine(string.Join(' ', slots.ToArray()));
+
 ClashesKernels.Load(device).Dispose();
 
 try

@@ -5,6 +5,7 @@ endif
 csharp_options = test_options + {
   'env': test_options['env'] + {
     'PTXRT_BUILD': meson.project_build_root(),
+    'PTXRT_CC': meson.get_compiler('c').cmd_array()[-1],
     'PTXRT_DOTNET': dotnet.full_path(),
     'PYTHONPATH': meson.current_source_dir(),
   },

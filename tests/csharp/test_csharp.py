@@ -1,10 +1,11 @@
 """The C# binding: its own suite, the samples, the manual's code and generated wrappers."""
 
+import os
 import re
 import subprocess
 
 import pytest
-from msbuild import BUILD, ROOT, build, project, run
+from msbuild import BUILD, ENVIRONMENT, ROOT, build, project, run
 
 PAGES = {"Manual": ROOT / "docs/csharp.md", "Readme": ROOT / "README.md"}
 
@@ -24,9 +25,8 @@ def built():
     bind(manual, BUILD / "ptx/add.ptx")
     wrappers = project("Wrappers", (ROOT / "tests/csharp/UseWrappers.cs").read_text())
     bind(wrappers, BUILD / "ptx/add.ptx")
-    # The CPU device cannot load this module's texture kernels.
-    used = [f"--kernel={n}" for n in ("scalars", "scale<double>", "split", "is_null", "plain")]
-    bind(wrappers, BUILD / "ptx/bindings.ptx", "--embed", *used)
+    # The CPU device refuses this module's texture kernels, so it loads only if none is compiled.
+    bind(wrappers, BUILD / "ptx/bindings.ptx", "--embed")
     bind(wrappers, BUILD / "ptx/clashes.ptx", "--embed")
     for module in (ROOT / "tests/conformance/ptx").glob("*.ptx"):
         bind(wrappers, module)
@@ -53,6 +53,34 @@ def test_exit_with_live_handles_and_queued_work():
     assert (done.returncode, done.stdout) == (42, "")
 
 
+def test_public_surface_is_as_recorded():
+    recorded = (ROOT / "tests/csharp/surface.txt").read_text().splitlines()
+    done = run("Tests", "surface")
+    assert done.returncode == 0, done.stdout
+    (BUILD / "tests/csharp/surface.txt").write_text(done.stdout)
+    present = done.stdout.splitlines()
+    assert [line for line in recorded if line not in present] == [], "released, so it must stay"
+    assert present == recorded, f"to record additions, copy {BUILD}/tests/csharp/surface.txt"
+
+
+def test_frozen_client():
+    done = run("Frozen", ROOT / "tests/csharp/Frozen/pricer.ptx")
+    assert done.returncode == 0, done.stdout
+    assert done.stdout.splitlines()[-1] == "the frozen client passed"
+
+
+@pytest.mark.parametrize("version", ["0.9.0", "2.0.0"])
+def test_a_native_library_of_another_major_version_is_refused(version, tmp_path, monkeypatch):
+    source = tmp_path / "other.c"
+    source.write_text(f'const char *ptxrt_version(void) {{ return "{version}"; }}')
+    compiler = os.environ["PTXRT_CC"]
+    subprocess.run(
+        [compiler, "-shared", "-fPIC", source, "-o", tmp_path / "libptxrt.so"], check=True
+    )
+    monkeypatch.setitem(ENVIRONMENT, "LD_LIBRARY_PATH", str(tmp_path))
+    assert f"but version {version} was loaded" in run("Add").stdout
+
+
 def test_add_sample():
     assert output_of("Add") == ["111 222 333 444 555"]
 
@@ -76,8 +104,8 @@ def test_page_prints_what_its_comments_say(name):
 
 
 def test_wrappers_run_and_notice_a_stale_module():
-    *results, stale = "\n".join(output_of("Wrappers")).split("\n", 3)
-    assert results == ["5 3", "-2 -4 -6 -8 1 0.5 2 8000000000", "4 1 7 3"]
+    *results, stale = "\n".join(output_of("Wrappers")).split("\n", 4)
+    assert results == ["5 3", "-2 -4 -6 -8 1 0.5 2 8000000000", "4 1 7 3", "0 1 2 3 4 5 6 7"]
     assert "stale" in stale
 
 

@@ -9,7 +9,15 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ["PTXRT_BUILD"])
-FORTRAN = [os.environ["PTXRT_FC"], "-std=f2018", "-pedantic", "-Wall", "-Werror", "-fcheck=all"]
+FORTRAN = [
+    os.environ["PTXRT_FC"],
+    "-std=f2018",
+    "-pedantic",
+    "-Wall",
+    "-Werror",
+    "-fcheck=all",
+    "-frecursive",
+]
 
 
 def call(*command, cwd):
@@ -78,17 +86,24 @@ def test_manual_prints_what_its_comments_say(work):
 
 
 def test_wrappers_run_and_notice_a_stale_module(work):
-    # The CPU device cannot load this module's texture kernels.
-    used = [f"--kernel={n}" for n in ("scalars", "scale<double>", "split", "is_null", "plain")]
+    # The CPU device refuses some kernels of bindings.ptx, so loading must compile none.
     wrappers = [
         bind(work, BUILD / "ptx/add.ptx"),
-        bind(work, BUILD / "ptx/bindings.ptx", "--embed", *used),
+        bind(work, BUILD / "ptx/bindings.ptx", "--embed"),
         bind(work, BUILD / "ptx/clashes.ptx", "--embed"),
     ]
-    program = build(work, *wrappers, ROOT / "tests/fortran/use_wrappers.f90")
-    numbers, reals, *stale = succeed(program, cwd=BUILD / "ptx")
-    assert (numbers, reals) == ("1 7 6", "6 8 -6 -8 1 3 2 18")
+    program = build(work, "-fopenmp", *wrappers, ROOT / "tests/fortran/use_wrappers.f90")
+    released, numbers, reals, *stale = succeed(program, cwd=BUILD / "ptx")
+    assert "has been released" in released
+    assert (numbers, reals) == ("1 7 1214", "6 8 -6 -8 1 3 2 18")
     assert "stale" in " ".join(stale)
+
+
+def test_frozen_client(work):
+    frozen = ROOT / "tests/fortran/frozen"
+    sources = ["jacobi_kernels.f90", "embedded_kernels.f90", "client.f90"]
+    program = build(work, *(frozen / name for name in sources))
+    assert succeed(program, frozen / "jacobi.ptx", cwd=work)[-1] == "the frozen client passed"
 
 
 def test_wrappers_of_every_producer_compile(work):

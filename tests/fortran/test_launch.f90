@@ -18,9 +18,13 @@ program test_launch
   one = ptxrt_blocks(1, 1)
   call scalars_arrive()
   call structs_arrive()
+  call listed_structs_are_copies()
   call shapes_arrive()
+  call launch_modes_arrive()
   call wrong_launches_are_refused()
   call waits_time_out()
+  call streams_are_wrapped()
+  call kernels_are_cancelled()
   call graphs_replay()
   call handles_release_in_any_order()
 
@@ -37,7 +41,7 @@ contains
     call expect('scalars', all(values == [-1d0, -2d0, -3d0, -2d0**40, 0.5d0, 0.1d0, 1d0, 2d0**32 - 1]))
     call buffer%allocate(device, ptxrt_f32, 1)
     k = kernel('widen')
-    call k%launch(one, buffer, ptxrt_scalar(ptxrt_f16, int(z'3e00', c_int64_t)))
+    call k%launch(one, buffer, ptxrt_scalar(ptxrt_f16, int(z'3e00', c_int16_t)))
     call buffer%download(widened)
     call expect('a half', widened == 1.5)
     call buffer%allocate(device, ptxrt_i32, 2)
@@ -59,6 +63,87 @@ contains
     call k%launch(one, buffer, (3d0, 4d0))
     call buffer%download(values)
     call expect('a complex number', all(values(:2) == [3, 4]))
+  end subroutine
+
+  subroutine listed_structs_are_copies()
+    type, bind(c) :: huge_struct
+      integer(c_int) :: values(100)
+    end type
+    type(huge_struct), target :: too_big
+    type(large) :: changed
+    type(ptxrt_arg) :: args(3)
+    real(c_double) :: values(4)
+    integer :: total, i
+    call buffer%allocate(device, ptxrt_f64, 4)
+    changed = large(42)
+    args = [ptxrt_arg(buffer), ptxrt_arg(padded(.true., 2.5d0, -3_c_int16_t)), ptxrt_arg(changed)]
+    changed = large(0)
+    k = kernel('structs')
+    call k%launch_list(one, args)
+    call buffer%download(values)
+    call expect('structs in a list', all(values == [1d0, 2.5d0, -3d0, 42d0]))
+    k = kernel('split')
+    call k%launch(one, buffer, ptxrt_arg(2 * (3d0, 4d0)))
+    call buffer%download(values)
+    call expect('a copy given to launch', all(values(:2) == [6, 8]))
+
+    call buffer%create(device, 0)
+    too_big = huge_struct(1000)
+    k = kernel('many')
+    call k%launch_list(one, [ptxrt_arg(buffer), ptxrt_arg(too_big), (ptxrt_arg(1), i = 1, 15)], &
+                       stat, errmsg)
+    call expect_failure(ptxrt_error_invalid, 'ptxrt_reference')
+    call k%launch_list(one, [ptxrt_arg(buffer), ptxrt_reference(too_big), (ptxrt_arg(1), i = 1, 15)])
+    call buffer%download(total)
+    call expect('a struct by reference', total == 1114)
+  end subroutine
+
+  subroutine launch_modes_arrive()
+    type(ptxrt_module) :: clustered
+    integer :: values(6)
+    call buffer%allocate(device, ptxrt_i32, 6)
+    k = kernel('shape')
+    call k%launch(ptxrt_blocks(2, 32, flags=ptxrt_launch_cooperative), buffer)
+    call buffer%download(values)
+    call expect('a cooperative launch', all(values == [2, 1, 1, 32, 1, 1]))
+    call k%launch(ptxrt_blocks(2**20, 32, flags=ptxrt_launch_cooperative), buffer, &
+                  stat=stat, errmsg=errmsg)
+    call expect_failure(ptxrt_error_invalid, 'cooperative')
+
+    if (skipped('clusters: need sm_90', device%get(ptxrt_device_arch) < 90)) return
+    call clustered%load_text(device, '.version 7.8' // new_line('a') // '.target sm_90' // &
+      new_line('a') // '.address_size 64' // new_line('a') // '.entry count(.param .u64 to) {' // &
+      '.reg .u64 %p; .reg .u32 %n; ld.param.u64 %p, [to]; mov.u32 %n, %cluster_nctarank;' // &
+      'st.u32 [%p], %n; ret; }')
+    call k%find(clustered, 'count')
+    call k%launch(ptxrt_blocks([4, 2], 1, cluster=[2, 2]), buffer)
+    call buffer%download(values)
+    call expect('a cluster', values(1) == 4)
+  end subroutine
+
+  subroutine streams_are_wrapped()
+    type(ptxrt_stream) :: owner, wrapped
+    integer :: value
+    if (skipped('wrapped streams: need a GPU', device%get(ptxrt_device_index) < 0)) return
+    call owner%create(device)
+    call wrapped%wrap(device, owner%native())
+    call buffer%create(device, 0)
+    call buffer%fill(5, wrapped)
+    call buffer%download(value, owner)
+    call expect('a wrapped stream', value == 5 .and. wrapped%native() == owner%native())
+  end subroutine
+
+  subroutine kernels_are_cancelled()
+    integer :: value
+    if (skipped('cancelling: needs the CPU device', device%get(ptxrt_device_index) >= 0)) return
+    call buffer%create(device, 0)
+    k = kernel('hold')
+    call k%launch(one, buffer)
+    k = kernel('plain')
+    call k%launch(one, buffer, 7)
+    call device%cancel()
+    call buffer%download(value)
+    call expect('cancelling drops queued work', value == 0)
   end subroutine
 
   subroutine shapes_arrive()

@@ -15,6 +15,7 @@ program test_memory
   call sections_copy_correctly()
   call parts_of_elements_copy_correctly()
   call derived_types_copy_as_bytes()
+  call wide_kinds_copy_as_bytes()
   call slices_are_aliases()
   call misfits_are_refused()
   call pinned_memory_is_reached_in_place()
@@ -132,12 +133,43 @@ contains
   end subroutine
 
   subroutine derived_types_copy_as_bytes()
-    type(particle) :: particles(4), back(2, 1)
+    type, bind(c) :: cell
+      integer(c_int) :: tag
+      type(particle) :: inside
+    end type
+    type(particle) :: particles(4), back(2, 1), one
+    type(cell), target :: cells(2)
+    type(particle), pointer :: insides(:)
+    type(ptxrt_buffer) :: part
     particles = [(particle(i, -i), i = 1, 4)]
-    call buffer%allocate(device, ptxrt_bytes, c_sizeof(back))
-    call buffer%upload_bytes(particles(1:4:2), c_sizeof(back))
-    call buffer%download_bytes(back, c_sizeof(back))
-    call expect('derived types', all(back(:, 1)%id == [-1, -3]))
+    call buffer%create_bytes(device, particles(1:4:2))
+    call buffer%download_bytes(back)
+    call expect('derived types', all(back(:, 1)%id == [-1, -3]) .and. buffer%size() == 2)
+    part = buffer%slice(2, 2)
+    call part%download_bytes(one)
+    call expect('one of them', one%id == -3)
+    cells = cell(7, particle(0, 0))
+    call buffer%download_bytes(cells%inside)
+    call expect('into a component', all(cells%inside%id == [-1, -3]) .and. all(cells%tag == 7))
+    call buffer%upload_bytes(particles(4:1:-2))
+    insides => cells%inside
+    call buffer%download_bytes(insides)
+    call expect('through a pointer', all(cells%inside%id == [-4, -2]) .and. all(cells%tag == 7))
+    call buffer%download_bytes(one, stat=stat, errmsg=errmsg)
+    call expect_failure(ptxrt_error_invalid, '1 elements of 8 bytes, but the buffer has 2 elements')
+    associate (odd => particles(1:4:2))
+      call buffer%download_bytes(odd, stat=stat)
+    end associate
+    call expect('an associate name is copied rightly, or refused', &
+                all(particles%id == merge([-4, -2, -2, -4], [-1, -2, -3, -4], stat == 0)))
+  end subroutine
+
+  subroutine wide_kinds_copy_as_bytes()
+    real(c_long_double) :: wide(3), back(2)
+    wide = [1, 2, 3] / 7.0_c_long_double
+    call buffer%create_bytes(device, wide(3:1:-2))
+    call buffer%download_bytes(back)
+    call expect('a wide kind', all(back == wide(3:1:-2)))
   end subroutine
 
   subroutine slices_are_aliases()
@@ -190,9 +222,18 @@ contains
     integer :: tile(4)
     m = reshape([(i, i = 1, 9)], shape(m))
     call buffer%allocate(device, ptxrt_i32, 4)
-    call ptxrt_copy_box(ptxrt_region(buffer), ptxrt_region(c_loc(m), [2, 2, 1], shape(m)), [2, 2, 1], 4)
+    call ptxrt_copy_box(ptxrt_region(buffer), ptxrt_region(c_loc(m), [2, 2], shape(m)), [2, 2], 4)
     call buffer%download(tile)
     call expect('a box', all(tile == [5, 6, 8, 9]))
+    call ptxrt_copy_box(ptxrt_region(c_loc(m), [1, 3], shape(m)), ptxrt_region(buffer), [2, 2], 4, &
+                        stat=stat, errmsg=errmsg)
+    call expect_failure(ptxrt_error_invalid, 'outside the shape')
+    call ptxrt_copy_box(ptxrt_region(c_loc(m), [0, 1]), ptxrt_region(buffer), [2], 4, &
+                        stat=stat, errmsg=errmsg)
+    call expect_failure(ptxrt_error_invalid, 'positive')
+    call ptxrt_copy_box(ptxrt_region(buffer%slice(1, 2)), ptxrt_region(c_loc(m)), [4], 4, &
+                        stat=stat, errmsg=errmsg)
+    call expect_failure(ptxrt_error_invalid, 'not a slice')
   end subroutine
 
   subroutine textures_and_tensor_maps_work()

@@ -11,6 +11,7 @@ program test_modules
   call modules_are_described()
   call variables_take_arrays()
   call source_is_compiled()
+  call reloading_follows_a_header()
   call code_is_read_linked_and_compiled()
 
 contains
@@ -66,7 +67,12 @@ contains
     type(ptxrt_buffer) :: coefficients, buffer
     integer :: values(4)
     call coefficients%find(kernels, 'coefficients')
-    call coefficients%upload([5, 6, 7, 8])
+    call coefficients%upload([5, 6, 7, 0])
+    call coefficients%find(kernels, 'coefficients', ptxrt_i32)
+    call coefficients%upload([5.0, 6.0, 7.0, 8.0], stat=stat, errmsg=errmsg)
+    call expect_failure(ptxrt_error_invalid, 'the buffer has 4 i32')
+    buffer = coefficients%slice(4, 4)
+    call buffer%upload(8)
     call buffer%create(device, [2, 2, 2, 2])
     k = kernel('weigh')
     call k%launch(ptxrt_blocks(1, 4), buffer)
@@ -93,6 +99,39 @@ contains
     call expect('source', value == 21)
   end subroutine
 
+  subroutine write_file(path, text)
+    character(*), intent(in) :: path, text
+    integer :: unit
+    open (newunit=unit, file=path, status='replace')
+    write (unit, '(a)') text
+    close (unit)
+  end subroutine
+
+  subroutine reloading_follows_a_header()
+    type(ptxrt_code) :: code
+    type(ptxrt_buffer) :: buffer
+    character(:), allocatable :: paths
+    integer :: value
+    if (skipped('reloading: needs NVRTC', lacks(ptxrt_component_nvrtc))) return
+    call write_file('fortran_put.cu', '#include "fortran_put.h"' // new_line('a') // &
+                    '__global__ void put(int *p) { *p = N; }')
+    call write_file('fortran_put.h', '#define N 1')
+    call code%open('fortran_put.cu')
+    call code%headers(paths)
+    call expect('headers', index(paths, 'fortran_put.h') > 0)
+    call loaded%load(device, 'fortran_put.cu')
+    call k%find(loaded, 'put')
+    call write_file('fortran_put.h', '#define N 2')
+    call loaded%reload()
+    call write_file('fortran_put.h', '#define N missing')
+    call loaded%reload(stat, errmsg)
+    call expect_failure(ptxrt_error_compile, 'missing')
+    call buffer%create(device, 0)
+    call k%launch(ptxrt_blocks(1, 1), buffer)
+    call buffer%download(value)
+    call expect('reloading', value == 2)
+  end subroutine
+
   subroutine code_is_read_linked_and_compiled()
     type(ptxrt_code) :: inputs(2), cubin
     type(ptxrt_image_info), allocatable :: images(:)
@@ -107,7 +146,7 @@ contains
     call expect('linking', size(list) == 3)
     if (skipped('compiling: needs nvJitLink', lacks(ptxrt_component_nvjitlink))) return
     call ptxrt_compile(inputs, 'sm_90', ptxrt_output_cubin, bytes)
-    call cubin%from_memory(bytes, 'both.cubin')
+    call cubin%open_memory(bytes, 'both.cubin')
     call cubin%images(images)
     call expect('compiling', images(1)%kind == ptxrt_image_cubin .and. size(images(1)%kernels) == 3)
   end subroutine

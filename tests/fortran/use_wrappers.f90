@@ -6,13 +6,16 @@ program use_wrappers
   use clashes_kernels
   use bindings_kernels
   implicit none
+  type, bind(c) :: huge_struct
+    integer(c_int) :: values(100)
+  end type
   type(ptxrt_device) :: device
   type(add_kernels_t) :: adder
   type(clashes_kernels_t) :: clashes
   type(bindings_kernels_t) :: embedded
   type(ptxrt_buffer) :: numbers, output
   type(ptxrt_launch_options) :: one
-  integer :: values(3), stat
+  integer :: values(3), stat, i
   real(c_double) :: reals(8)
   character(1000) :: errmsg
 
@@ -22,10 +25,18 @@ program use_wrappers
   call numbers%create(device, [1, 2, 3])
   call adder%add(ptxrt_threads(3), numbers, numbers, numbers, 3)
   call adder%release()
+  call adder%release()
+  call adder%add(one, numbers, numbers, numbers, 1, stat, errmsg)
+  print '(a)', trim(errmsg)
 
   call embedded%load(device)
   call embedded%is_null(one, numbers, ptxrt_null)
-  call embedded%plain(one, numbers%slice(2, 2), 7)
+  !$omp parallel do num_threads(4)
+  do i = 1, 4
+    call embedded%plain(one, numbers%slice(2, 2), 7)
+  end do
+  call embedded%many(one, numbers%slice(3, 3), huge_struct(1000), 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, &
+                     1, 1, 1, 2)
   call numbers%download(values)
   print '(*(i0, :, 1x))', values
   call output%allocate(device, ptxrt_f64, 8)

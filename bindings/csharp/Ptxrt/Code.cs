@@ -28,23 +28,29 @@ public enum CompileOutput
 }
 
 /// <summary>One compilation of one source file for one chip.</summary>
-/// <param name="Kind">What it holds.</param>
-/// <param name="Arch">Its target, as "sm_90"; null for source.</param>
-/// <param name="Kernels">Its kernels.</param>
-/// <param name="Variables">Its variables.</param>
-public sealed record CodeImage(
-    ImageKind Kind, string? Arch, IReadOnlyList<Signature> Kernels, IReadOnlyList<Variable> Variables);
-
-/// <summary>Counters that another thread may watch during <see cref="Code.Compile"/>.</summary>
-public sealed class CompileProgress
+public sealed class CodeImage
 {
-    internal readonly int[] Counters = new int[2];
+    internal unsafe CodeImage(nint image)
+    {
+        Check(ptxrt_image_kernels(image, out nint* kernels, out int kernelCount, out nint error), error);
+        Check(ptxrt_image_variables(image, out nint* variables, out int variableCount, out error), error);
+        Kind = ptxrt_image_kind(image);
+        Arch = Marshal.PtrToStringUTF8(ptxrt_image_arch(image));
+        Kernels = ReadList(kernels, kernelCount, pointer => new Signature(pointer));
+        Variables = ReadList(variables, variableCount, pointer => new Variable(pointer));
+    }
 
-    /// <summary>The steps done.</summary>
-    public int Done => Volatile.Read(ref Counters[0]);
+    /// <summary>What it holds.</summary>
+    public ImageKind Kind { get; }
 
-    /// <summary>The steps in all.</summary>
-    public int Total => Volatile.Read(ref Counters[1]);
+    /// <summary>Its target, as "sm_90"; null for source.</summary>
+    public string? Arch { get; }
+
+    /// <summary>Its kernels.</summary>
+    public IReadOnlyList<Signature> Kernels { get; }
+
+    /// <summary>Its variables.</summary>
+    public IReadOnlyList<Variable> Variables { get; }
 }
 
 /// <summary>
@@ -57,6 +63,7 @@ public sealed class Code : NativeObject
     /// <summary>Reads a file, whose kind is recognised by content.</summary>
     public static Code Open(string path)
     {
+        Library.Require();
         Check(ptxrt_code_open(Whole(path), out nint code, out nint error), error);
         return new Code(code);
     }
@@ -64,6 +71,7 @@ public sealed class Code : NativeObject
     /// <summary>Reads a copy of <paramref name="data"/>. Messages call it <paramref name="name"/>.</summary>
     public static Code FromBytes(ReadOnlySpan<byte> data, string? name = null)
     {
+        Library.Require();
         Check(ptxrt_code_open_memory(data, data.Length, name, out nint code, out nint error), error);
         return new Code(code);
     }
@@ -73,16 +81,16 @@ public sealed class Code : NativeObject
     /// <param name="archs">"sm_90", or for a fatbin a list with commas. May be null for PTX.</param>
     /// <param name="output">What to make.</param>
     /// <param name="options">How to compile.</param>
-    /// <param name="progress">Counters for another thread to watch.</param>
     public static byte[] Compile(
         IEnumerable<Code> inputs, string? archs, CompileOutput output = CompileOutput.Cubin,
-        LoadOptions? options = null, CompileProgress? progress = null)
+        LoadOptions? options = null)
     {
+        Library.Require();
         using var borrowed = new Borrowed();
         using var record = LoadOptions.ToRecord(options);
         nint[] pointers = inputs.Select(borrowed.Add).ToArray();
-        Check(ptxrt_compile(pointers, pointers.Length, archs, output, record, progress?.Counters,
-            out nint blob, out nint error), error);
+        Check(ptxrt_compile(pointers, pointers.Length, archs is null ? null : Whole(archs), output, record,
+            progress: 0, out nint blob, out nint error), error);
         return TakeBytes(blob);
     }
 
@@ -100,15 +108,6 @@ public sealed class Code : NativeObject
         using var borrowed = new Borrowed();
         borrowed.Add(this);
         return Enumerable.Range(0, ptxrt_code_image_count(this))
-            .Select(index => ReadImage(ptxrt_code_image(this, index))).ToArray();
-    }
-
-    private static unsafe CodeImage ReadImage(nint image)
-    {
-        Check(ptxrt_image_kernels(image, out nint* kernels, out int kernelCount, out nint error), error);
-        Check(ptxrt_image_variables(image, out nint* variables, out int variableCount, out error), error);
-        return new CodeImage(ptxrt_image_kind(image), Marshal.PtrToStringUTF8(ptxrt_image_arch(image)),
-            ReadList(kernels, kernelCount, pointer => new Signature(pointer)),
-            ReadList(variables, variableCount, Variable.Read));
+            .Select(index => new CodeImage(ptxrt_code_image(this, index))).ToArray();
     }
 }

@@ -18,26 +18,38 @@ public enum ParameterKinds
 }
 
 /// <summary>A kernel's parameter. What the file does not tell is null.</summary>
-/// <param name="Size">Its size in bytes.</param>
-/// <param name="Alignment">Its alignment in bytes.</param>
-/// <param name="Kinds">What it may be.</param>
-/// <param name="Element">The type of the number, or of what the pointer points to.</param>
-/// <param name="IsConst">Whether it is a pointer to const.</param>
-/// <param name="TypeName">Its C++ type, as "float const*".</param>
-public sealed record Parameter(
-    int Size, int? Alignment, ParameterKinds Kinds, ElementType? Element, bool? IsConst,
-    string? TypeName)
+public sealed class Parameter
 {
-    internal static Parameter Read(nint signature, int index)
+    internal Parameter(nint signature, int index)
     {
         int? Get(ParamKey key) =>
             ptxrt_signature_param_get(signature, index, key) is var value and >= 0 ? (int)value : null;
 
-        return new Parameter(Get(ParamKey.Size) ?? 0, Get(ParamKey.Alignment),
-            (ParameterKinds)(Get(ParamKey.Kinds) ?? 0), (ElementType?)Get(ParamKey.Type),
-            Get(ParamKey.Const) is int isConst ? isConst == 1 : null,
-            Marshal.PtrToStringUTF8(ptxrt_signature_param_type_name(signature, index)));
+        Size = Get(ParamKey.Size) ?? 0;
+        Alignment = Get(ParamKey.Alignment);
+        Kinds = (ParameterKinds)(Get(ParamKey.Kinds) ?? 0);
+        Element = (ElementType?)Get(ParamKey.Type);
+        IsConst = Get(ParamKey.Const) is int isConst ? isConst == 1 : null;
+        TypeName = Marshal.PtrToStringUTF8(ptxrt_signature_param_type_name(signature, index));
     }
+
+    /// <summary>Its size in bytes.</summary>
+    public int Size { get; }
+
+    /// <summary>Its alignment in bytes.</summary>
+    public int? Alignment { get; }
+
+    /// <summary>What it may be.</summary>
+    public ParameterKinds Kinds { get; }
+
+    /// <summary>The type of the number, or of what the pointer points to.</summary>
+    public ElementType? Element { get; }
+
+    /// <summary>Whether it is a pointer to const.</summary>
+    public bool? IsConst { get; }
+
+    /// <summary>Its C++ type, as "float const*".</summary>
+    public string? TypeName { get; }
 }
 
 /// <summary>A kernel, as its file describes it.</summary>
@@ -53,7 +65,7 @@ public sealed class Signature
         properties = Enum.GetValues<KernelProperty>()
             .ToDictionary(key => key, key => ptxrt_signature_get(pointer, key));
         Parameters = Enumerable.Range(0, (int)(this[KernelProperty.ParameterCount] ?? 0))
-            .Select(index => Parameter.Read(pointer, index)).ToArray();
+            .Select(index => new Parameter(pointer, index)).ToArray();
     }
 
     /// <summary>The symbol, as "_Z2waPiS_i".</summary>
@@ -69,7 +81,7 @@ public sealed class Signature
     public IReadOnlyList<Parameter> Parameters { get; }
 
     /// <summary>A property, or null where the file does not tell.</summary>
-    public long? this[KernelProperty key] => properties[key] is var value and >= 0 ? value : null;
+    public long? this[KernelProperty key] => properties.GetValueOrDefault(key, -1) is var value and >= 0 ? value : null;
 
     /// <summary>The declaration.</summary>
     public override string ToString() => Declaration;
@@ -85,13 +97,28 @@ public enum VariableSpace
 }
 
 /// <summary>A <c>__device__</c> or <c>__constant__</c> variable.</summary>
-/// <param name="Symbol">Its symbol.</param>
-/// <param name="Name">Its source name.</param>
-/// <param name="Space">Where it lives.</param>
-/// <param name="Size">Its size in bytes.</param>
-public sealed record Variable(string Symbol, string Name, VariableSpace Space, long Size)
+public sealed class Variable
 {
-    internal static Variable Read(nint pointer) => new(
-        Text(ptxrt_variable_symbol(pointer)), Text(ptxrt_variable_name(pointer)),
-        ptxrt_variable_space(pointer), ptxrt_variable_size(pointer));
+    internal Variable(nint pointer)
+    {
+        Symbol = Text(ptxrt_variable_symbol(pointer));
+        Name = Text(ptxrt_variable_name(pointer));
+        Space = ptxrt_variable_space(pointer);
+        Size = ptxrt_variable_size(pointer);
+    }
+
+    /// <summary>Its symbol.</summary>
+    public string Symbol { get; }
+
+    /// <summary>Its source name.</summary>
+    public string Name { get; }
+
+    /// <summary>Where it lives.</summary>
+    public VariableSpace Space { get; }
+
+    /// <summary>Its size in bytes.</summary>
+    public long Size { get; }
+
+    /// <summary>The source name.</summary>
+    public override string ToString() => Name;
 }

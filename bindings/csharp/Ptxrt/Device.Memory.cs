@@ -19,7 +19,9 @@ public sealed partial class Device
             GC.WaitForPendingFinalizers();
             Check(ptxrt_buffer_create(this, memory, type, size, out buffer, out error), error);
         }
-        return new DeviceBuffer<T>(this, buffer);
+        var made = new DeviceBuffer<T>(this, buffer);
+        made.CountAsAllocated();
+        return made;
     }
 
     /// <summary>Makes a buffer that holds a copy of <paramref name="data"/>.</summary>
@@ -69,6 +71,7 @@ public sealed partial class Device
     /// <summary>Makes a texture whose channels are of type <typeparamref name="T"/>. GPU only.</summary>
     public Texture CreateTexture<T>(TextureOptions options) where T : unmanaged
     {
+        ArgumentNullException.ThrowIfNull(options);
         using var borrowed = new Borrowed();
         var record = new TextureRecord
         {
@@ -83,7 +86,7 @@ public sealed partial class Device
             AddressY = options.AddressY,
             AddressZ = options.AddressZ,
             Buffer = borrowed.Add(options.Buffer),
-            Pitch = options.Pitch,
+            Pitch = options.PitchBytes,
         };
         Check(ptxrt_texture_create(this, record, out nint texture, out nint error), error);
         return new Texture(this, texture);

@@ -24,8 +24,11 @@ public sealed partial class Device
     }
 
     /// <summary>Loads PTX or CUDA source from a string.</summary>
-    public KernelModule LoadModuleText(string text, LoadOptions? options = null) =>
-        LoadModule(Encoding.UTF8.GetBytes(text), options);
+    public KernelModule LoadModuleText(string text, LoadOptions? options = null)
+    {
+        ArgumentNullException.ThrowIfNull(text);
+        return LoadModule(Encoding.UTF8.GetBytes(text), options);
+    }
 
     /// <summary>Loads an embedded resource.</summary>
     /// <param name="assembly">The assembly that holds it.</param>
@@ -33,7 +36,8 @@ public sealed partial class Device
     /// <param name="options">How to load it.</param>
     public KernelModule LoadModuleResource(Assembly assembly, string name, LoadOptions? options = null)
     {
-        using Stream stream = assembly.GetManifestResourceStream(FindResource(assembly, name))!;
+        ArgumentNullException.ThrowIfNull(assembly);
+        using Stream stream = assembly.GetManifestResourceStream(FindResource(assembly, Whole(name)))!;
         byte[] data = new byte[stream.Length];
         stream.ReadExactly(data);
         return LoadModule(data, (options ?? new LoadOptions()) with { Name = options?.Name ?? name });

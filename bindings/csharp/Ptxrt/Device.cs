@@ -55,6 +55,7 @@ public sealed partial class Device : NativeObject
     /// </param>
     public static Device Open(string? which = null)
     {
+        Library.Require();
         Check(ptxrt_device_open(Whole(which ?? ""), out nint device, out nint error), error);
         return new Device(device);
     }
@@ -108,8 +109,8 @@ public sealed partial class Device : NativeObject
     public bool Wait(TimeSpan timeout) => Waiting.Block(ptxrt_device_wait, this, timeout);
 
     /// <summary>Waits without blocking. Cancelling ends the wait, not the work.</summary>
-    public Task WaitAsync(CancellationToken cancellation = default) =>
-        Waiting.PollAsync(ptxrt_device_wait, this, cancellation);
+    public Task WaitAsync(CancellationToken cancellationToken = default) =>
+        Waiting.PollAsync(ptxrt_device_wait, this, cancellationToken);
 
     /// <summary>Stops the running kernel and drops the queued ones. CPU device only.</summary>
     public void Cancel() => Check(ptxrt_device_cancel(this, out nint error), error);

@@ -1,5 +1,4 @@
 using System.Runtime.CompilerServices;
-using System.Runtime.InteropServices;
 using static Ptxrt.Native;
 
 namespace Ptxrt;
@@ -18,13 +17,13 @@ public enum MemoryKind
 /// <summary>Memory that kernels can use, of any element type.</summary>
 public abstract class DeviceBuffer : DeviceObject
 {
-    private nint root;
+    private long allocated;
 
     private protected DeviceBuffer(Device device, nint pointer) : base(device, pointer) =>
-        Size = ptxrt_buffer_size(pointer);
+        SizeInBytes = ptxrt_buffer_size(pointer);
 
     /// <summary>The size in bytes.</summary>
-    public long Size { get; }
+    public long SizeInBytes { get; }
 
     /// <summary>
     /// The address that kernels and other libraries use. The garbage collector cannot see who holds
@@ -32,26 +31,19 @@ public abstract class DeviceBuffer : DeviceObject
     /// </summary>
     public ulong GetAddress()
     {
-        using var borrowed = new Borrowed();
-        borrowed.Add(this);
         KeepUntilDisposed();
         return ptxrt_buffer_address(this);
     }
 
-    private protected void KeepUntilDisposed()
+    /// <inheritdoc/>
+    protected override void Dispose(bool disposing)
     {
-        var mine = GCHandle.Alloc(this);
-        if (Interlocked.CompareExchange(ref root, GCHandle.ToIntPtr(mine), 0) != 0)
-            mine.Free();
+        base.Dispose(disposing);
+        Garbage.Freed(Interlocked.Exchange(ref allocated, 0), wasGarbage: !disposing);
     }
 
-    /// <inheritdoc/>
-    protected override bool ReleaseHandle()
-    {
-        if (root != 0)
-            GCHandle.FromIntPtr(root).Free();
-        return base.ReleaseHandle();
-    }
+    // Not for wrapped memory or a variable, which collecting the buffer would not free.
+    internal void CountAsAllocated() => Garbage.Allocated(allocated = SizeInBytes);
 }
 
 /// <summary>
@@ -67,7 +59,7 @@ public sealed unsafe class DeviceBuffer<T> : DeviceBuffer where T : unmanaged
     public int Length => checked((int)LongLength);
 
     /// <summary>The number of elements, however many.</summary>
-    public long LongLength => Size / sizeof(T);
+    public long LongLength => SizeInBytes / sizeof(T);
 
     /// <summary>A kernel argument that points to one of the elements.</summary>
     public DevicePointer<T> At(long index) => new(this, ToBytes(index));
@@ -78,43 +70,59 @@ public sealed unsafe class DeviceBuffer<T> : DeviceBuffer where T : unmanaged
     /// </summary>
     public Span<T> AsSpan()
     {
-        using var borrowed = new Borrowed();
-        borrowed.Add(this);
         void* host = ptxrt_buffer_host(this);
-        if (host == null && Size != 0)
+        if (host == null && SizeInBytes != 0)
             throw new InvalidOperationException(
                 "The host cannot reach device memory. Download it, or allocate MemoryKind.Pinned.");
         KeepUntilDisposed();
         return new Span<T>(host, Length);
     }
 
+    /// <summary>Replaces every element. <paramref name="data"/> must be of the buffer's length.</summary>
+    public void Upload(ReadOnlySpan<T> data, DeviceStream? stream = null)
+    {
+        RequireLength(data.Length, nameof(data));
+        Upload(data, 0, stream);
+    }
+
+    /// <inheritdoc cref="Upload(ReadOnlySpan{T}, DeviceStream?)"/>
+    public void Upload(T[,] data, DeviceStream? stream = null) => Upload(Arrays.Flatten<T>(data), stream);
+
+    /// <inheritdoc cref="Upload(ReadOnlySpan{T}, DeviceStream?)"/>
+    public void Upload(T[,,] data, DeviceStream? stream = null) => Upload(Arrays.Flatten<T>(data), stream);
+
     /// <summary>Copies all of <paramref name="data"/> to element <paramref name="start"/> and on.</summary>
-    public void Upload(ReadOnlySpan<T> data, long start = 0, DeviceStream? stream = null) =>
+    public void Upload(ReadOnlySpan<T> data, long start, DeviceStream? stream = null)
+    {
+        RequireInside(start, data.Length);
         Check(ptxrt_buffer_upload(this, ToBytes(start), in Arrays.FirstByte(data), ToBytes(data.Length),
             stream ?? DeviceStream.Default, out nint error), error);
+    }
 
-    /// <inheritdoc cref="Upload(ReadOnlySpan{T}, long, DeviceStream?)"/>
-    public void Upload(T[,] data, long start = 0, DeviceStream? stream = null) =>
-        Upload(Arrays.Flatten<T>(data), start, stream);
+    /// <summary>
+    /// Waits for the stream, and copies every element. <paramref name="data"/> must be of the buffer's length.
+    /// </summary>
+    public void Download(Span<T> data, DeviceStream? stream = null)
+    {
+        RequireLength(data.Length, nameof(data));
+        Download(data, 0, stream);
+    }
 
-    /// <inheritdoc cref="Upload(ReadOnlySpan{T}, long, DeviceStream?)"/>
-    public void Upload(T[,,] data, long start = 0, DeviceStream? stream = null) =>
-        Upload(Arrays.Flatten<T>(data), start, stream);
+    /// <inheritdoc cref="Download(Span{T}, DeviceStream?)"/>
+    public void Download(T[,] data, DeviceStream? stream = null) => Download(Arrays.Flatten<T>(data), stream);
+
+    /// <inheritdoc cref="Download(Span{T}, DeviceStream?)"/>
+    public void Download(T[,,] data, DeviceStream? stream = null) => Download(Arrays.Flatten<T>(data), stream);
 
     /// <summary>
     /// Waits for the stream, and fills <paramref name="data"/> from element <paramref name="start"/> on.
     /// </summary>
-    public void Download(Span<T> data, long start = 0, DeviceStream? stream = null) =>
+    public void Download(Span<T> data, long start, DeviceStream? stream = null)
+    {
+        RequireInside(start, data.Length);
         Check(ptxrt_buffer_download(this, ToBytes(start), ref Arrays.FirstByte<T>(data),
             ToBytes(data.Length), stream ?? DeviceStream.Default, out nint error), error);
-
-    /// <inheritdoc cref="Download(Span{T}, long, DeviceStream?)"/>
-    public void Download(T[,] data, long start = 0, DeviceStream? stream = null) =>
-        Download(Arrays.Flatten<T>(data), start, stream);
-
-    /// <inheritdoc cref="Download(Span{T}, long, DeviceStream?)"/>
-    public void Download(T[,,] data, long start = 0, DeviceStream? stream = null) =>
-        Download(Arrays.Flatten<T>(data), start, stream);
+    }
 
     /// <summary>Waits for the stream, and downloads every element.</summary>
     public T[] ToArray(DeviceStream? stream = null)
@@ -125,16 +133,22 @@ public sealed unsafe class DeviceBuffer<T> : DeviceBuffer where T : unmanaged
     }
 
     /// <summary>
-    /// Queues a copy of every element. With a pinned buffer on one side, this is the asynchronous
-    /// upload or download.
+    /// Queues a copy to a buffer of the same length. With a pinned buffer on one side, this is the
+    /// asynchronous upload or download.
     /// </summary>
-    public void CopyTo(DeviceBuffer<T> to, DeviceStream? stream = null) =>
+    public void CopyTo(DeviceBuffer<T> to, DeviceStream? stream = null)
+    {
+        ArgumentNullException.ThrowIfNull(to);
+        RequireLength(to.LongLength, nameof(to));
         CopyTo(0, to, 0, LongLength, stream);
+    }
 
     /// <summary>Queues a copy of <paramref name="length"/> elements. The ranges may not overlap.</summary>
     public void CopyTo(long start, DeviceBuffer<T> to, long toStart, long length, DeviceStream? stream = null)
     {
         ArgumentNullException.ThrowIfNull(to);
+        RequireInside(start, length);
+        to.RequireInside(toStart, length);
         Check(ptxrt_buffer_copy(to, ToBytes(toStart), this, ToBytes(start), ToBytes(length),
             stream ?? DeviceStream.Default, out nint error), error);
     }
@@ -143,7 +157,7 @@ public sealed unsafe class DeviceBuffer<T> : DeviceBuffer where T : unmanaged
     public void Clear(DeviceStream? stream = null)
     {
         byte zero = 0;
-        Check(ptxrt_buffer_fill(this, 0, Size, &zero, 1, stream ?? DeviceStream.Default,
+        Check(ptxrt_buffer_fill(this, 0, SizeInBytes, &zero, 1, stream ?? DeviceStream.Default,
             out nint error), error);
     }
 
@@ -151,34 +165,52 @@ public sealed unsafe class DeviceBuffer<T> : DeviceBuffer where T : unmanaged
     public void Fill(T value, DeviceStream? stream = null) => Fill(value, 0, LongLength, stream);
 
     /// <summary>Queues a fill of <paramref name="length"/> such elements.</summary>
-    public void Fill(T value, long start, long length, DeviceStream? stream = null) =>
+    public void Fill(T value, long start, long length, DeviceStream? stream = null)
+    {
+        RequireInside(start, length);
         Check(ptxrt_buffer_fill(this, ToBytes(start), ToBytes(length), &value, sizeof(T),
             stream ?? DeviceStream.Default, out nint error), error);
+    }
 
     /// <summary>Makes a TMA tensor map. From now on only disposing frees the buffer. Needs sm_90.</summary>
     /// <param name="shape">The tensor's extents in elements, the fastest-varying first.</param>
     /// <param name="box">The tile that one copy moves.</param>
-    /// <param name="strides">Bytes, for dimensions 1 and up. The default is packed.</param>
+    /// <param name="strideBytes">For dimensions 1 and up. The default is packed.</param>
     /// <param name="swizzle">0, 32, 64 or 128 bytes.</param>
     /// <param name="start">The element at which the tensor starts.</param>
     public TensorMap CreateTensorMap(
-        ReadOnlySpan<long> shape, ReadOnlySpan<int> box, ReadOnlySpan<long> strides = default,
+        ReadOnlySpan<long> shape, ReadOnlySpan<int> box, ReadOnlySpan<long> strideBytes = default,
         int swizzle = 0, long start = 0)
     {
         ArgumentOutOfRangeException.ThrowIfGreaterThan(shape.Length, TensorRecord.MaxRank);
         ArgumentOutOfRangeException.ThrowIfNotEqual(box.Length, shape.Length);
-        if (!strides.IsEmpty)
-            ArgumentOutOfRangeException.ThrowIfNotEqual(strides.Length, shape.Length - 1);
+        if (!strideBytes.IsEmpty)
+            ArgumentOutOfRangeException.ThrowIfNotEqual(strideBytes.Length, shape.Length - 1);
         var record = new TensorRecord
         {
             Size = sizeof(TensorRecord), Rank = shape.Length, Offset = ToBytes(start), Swizzle = swizzle,
         };
         shape.CopyTo(new Span<long>(record.Shape, shape.Length));
-        strides.CopyTo(new Span<long>(record.Strides, strides.Length));
+        strideBytes.CopyTo(new Span<long>(record.Strides, strideBytes.Length));
         box.CopyTo(new Span<int>(record.Box, box.Length));
         Check(ptxrt_tensor_map(this, record, out TensorMap map, out nint error), error);
         KeepUntilDisposed();
         return map;
+    }
+
+    private void RequireLength(long length, string name)
+    {
+        if (length != LongLength)
+            throw new ArgumentException(
+                $"It has {length} elements, but the buffer has {LongLength}. To copy a part, give its start.", name);
+    }
+
+    // The library checks this too, but its message counts bytes.
+    private void RequireInside(long start, long length, [CallerArgumentExpression(nameof(start))] string? name = null)
+    {
+        if (start < 0 || length < 0 || length > LongLength - start)
+            throw new ArgumentOutOfRangeException(name,
+                $"{length} elements from element {start} on are not inside a buffer of {LongLength}.");
     }
 
     internal static long ToBytes(long count, [CallerArgumentExpression(nameof(count))] string? name = null)

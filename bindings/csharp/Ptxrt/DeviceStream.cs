@@ -20,10 +20,10 @@ public sealed class DeviceStream : DeviceObject
     /// <summary>
     /// Waits for the work queued so far, without blocking. Cancelling ends the wait, not the work.
     /// </summary>
-    public Task WaitAsync(CancellationToken cancellation = default)
+    public Task WaitAsync(CancellationToken cancellationToken = default)
     {
         using DeviceEvent mark = Record();
-        return mark.WaitAsync(cancellation);
+        return mark.WaitAsync(cancellationToken);
     }
 
     /// <summary>Makes the stream awaitable.</summary>
@@ -33,8 +33,16 @@ public sealed class DeviceStream : DeviceObject
     public DeviceEvent Record()
     {
         var mark = DeviceEvent.Create(Device, holder: this);
-        mark.Record(this);
-        return mark;
+        try
+        {
+            mark.Record(this);
+            return mark;
+        }
+        catch
+        {
+            mark.Dispose();
+            throw;
+        }
     }
 
     /// <summary>Makes later work wait for the event, without blocking the caller.</summary>
@@ -50,6 +58,7 @@ public sealed class DeviceStream : DeviceObject
     /// </summary>
     public Graph Capture(Action work)
     {
+        ArgumentNullException.ThrowIfNull(work);
         Check(ptxrt_graph_begin(this, out nint error), error);
         try
         {
@@ -91,8 +100,8 @@ public sealed class DeviceEvent : DeviceObject
     public bool Wait(TimeSpan timeout) => Waiting.Block(ptxrt_event_wait, this, timeout);
 
     /// <summary>Waits without blocking. Cancelling ends the wait, not the work.</summary>
-    public Task WaitAsync(CancellationToken cancellation = default) =>
-        Waiting.PollAsync(ptxrt_event_wait, this, cancellation);
+    public Task WaitAsync(CancellationToken cancellationToken = default) =>
+        Waiting.PollAsync(ptxrt_event_wait, this, cancellationToken);
 
     /// <summary>Makes the event awaitable.</summary>
     public TaskAwaiter GetAwaiter() => WaitAsync().GetAwaiter();

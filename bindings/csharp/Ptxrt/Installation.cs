@@ -3,7 +3,7 @@ using static Ptxrt.Native;
 namespace Ptxrt;
 
 /// <summary>An optional part of CUDA.</summary>
-public enum Component
+public enum CudaComponent
 {
     /// <summary>The driver.</summary>
     Driver = 1,
@@ -16,11 +16,23 @@ public enum Component
 }
 
 /// <summary>The cache of compiled code.</summary>
-/// <param name="Path">Its folder.</param>
-/// <param name="Entries">How many compilations it holds.</param>
-/// <param name="Size">Their size in bytes.</param>
-/// <param name="Limit">The most bytes that it keeps.</param>
-public sealed record CacheInfo(string Path, long Entries, long Size, long Limit);
+public sealed class CacheInfo
+{
+    internal CacheInfo(string path, long entries, long size, long limit) =>
+        (Path, Entries, Size, Limit) = (path, entries, size, limit);
+
+    /// <summary>Its folder.</summary>
+    public string Path { get; }
+
+    /// <summary>How many compilations it holds.</summary>
+    public long Entries { get; }
+
+    /// <summary>Their size in bytes.</summary>
+    public long Size { get; }
+
+    /// <summary>The most bytes that it keeps.</summary>
+    public long Limit { get; }
+}
 
 /// <summary>The library, and what it finds on this machine.</summary>
 public static class Installation
@@ -29,14 +41,21 @@ public static class Installation
     public static string Version => Text(ptxrt_version());
 
     /// <summary>How many GPUs there are: 0 with no usable driver.</summary>
-    public static int GpuCount =>
-        CheckUnless(Status.Unavailable, ptxrt_gpu_count(out int count, out nint error), error)
-            ? count : 0;
+    public static int GpuCount
+    {
+        get
+        {
+            Library.Require();
+            return CheckUnless(Status.Unavailable, ptxrt_gpu_count(out int count, out nint error), error)
+                ? count : 0;
+        }
+    }
 
     /// <summary>Finds a part of CUDA.</summary>
     /// <exception cref="PtxrtException">It is missing. The message says what to install.</exception>
-    public static (string Path, Version Version) Probe(Component component)
+    public static (string Path, Version Version) Probe(CudaComponent component)
     {
+        Library.Require();
         Check(ptxrt_probe(component, out nint path, out int version, out nint error), error);
         return (Text(path), new Version(version / 1000, version % 1000 / 10));
     }
@@ -44,11 +63,16 @@ public static class Installation
     /// <summary>Describes the cache of compiled code.</summary>
     public static CacheInfo GetCacheInfo()
     {
+        Library.Require();
         Check(ptxrt_cache_info(out nint path, out long entries, out long size, out long limit,
             out nint error), error);
         return new CacheInfo(TakeText(path), entries, size, limit);
     }
 
     /// <summary>Empties the cache of compiled code.</summary>
-    public static void ClearCache() => Check(ptxrt_cache_clear(out nint error), error);
+    public static void ClearCache()
+    {
+        Library.Require();
+        Check(ptxrt_cache_clear(out nint error), error);
+    }
 }

@@ -1,4 +1,5 @@
 using System.Collections.Concurrent;
+using System.ComponentModel;
 using static Ptxrt.Native;
 
 namespace Ptxrt;
@@ -6,7 +7,8 @@ namespace Ptxrt;
 /// <summary>Kernels and variables, loaded on a device.</summary>
 public sealed unsafe class KernelModule : DeviceObject
 {
-    private readonly ConcurrentDictionary<string, Kernel> found = new();
+    private readonly ConcurrentDictionary<string, Kernel> found = new(); // written under its lock
+    private bool disposed;
 
     internal KernelModule(Device device, nint pointer) : base(device, pointer) { }
 
@@ -30,7 +32,7 @@ public sealed unsafe class KernelModule : DeviceObject
             using var borrowed = new Borrowed();
             borrowed.Add(this);
             Check(ptxrt_module_variables(this, out nint* variables, out int count, out nint error), error);
-            return ReadList(variables, count, Variable.Read);
+            return ReadList(variables, count, pointer => new Variable(pointer));
         }
     }
 
@@ -52,9 +54,15 @@ public sealed unsafe class KernelModule : DeviceObject
     {
         get
         {
+            ArgumentNullException.ThrowIfNull(name);
             if (found.TryGetValue(name, out Kernel? kernel) && !kernel.IsClosed)
                 return kernel;
-            return found[name] = GetKernel(name);
+            Kernel mine = GetKernel(name);
+            kernel = Remember(name, mine);
+            if (kernel != mine)
+                mine.Dispose();
+            ObjectDisposedException.ThrowIf(kernel is null, this);
+            return kernel;
         }
     }
 
@@ -74,15 +82,14 @@ public sealed unsafe class KernelModule : DeviceObject
     /// </summary>
     public void Reload() => Check(ptxrt_module_reload(this, out nint error), error);
 
-    /// <summary>What a generated wrapper calls: finds a kernel, and throws if it has changed.</summary>
+    /// <summary>
+    /// What a generated wrapper calls: throws if a kernel is gone or has changed. It compiles nothing.
+    /// </summary>
     /// <param name="symbol">Its symbol.</param>
     /// <param name="layout">Each parameter's possible kinds and its size, as "p8,ip8,f4,s24".</param>
-    public Kernel ExpectKernel(string symbol, string layout)
-    {
-        Check(ptxrt_module_expect_kernel(this, Whole(symbol), Whole(layout), out nint kernel,
-            out nint error), error);
-        return new Kernel(Device, kernel);
-    }
+    [EditorBrowsable(EditorBrowsableState.Never)]
+    public void ExpectKernel(string symbol, string layout) =>
+        Check(ptxrt_module_expect_kernel(this, Whole(symbol), Whole(layout), kernel: null, out nint error), error);
 
     /// <summary>Finds a <c>__device__</c> or <c>__constant__</c> variable, as a buffer over it.</summary>
     public DeviceBuffer<T> GetVariable<T>(string name) where T : unmanaged
@@ -90,19 +97,33 @@ public sealed unsafe class KernelModule : DeviceObject
         _ = Element<T>.Type; // refuses a struct with automatic layout
         Check(ptxrt_module_get_variable(this, Whole(name), out nint pointer, out nint error), error);
         var buffer = new DeviceBuffer<T>(Device, pointer);
-        if (buffer.Size % sizeof(T) == 0)
+        if (buffer.SizeInBytes % sizeof(T) == 0)
             return buffer;
         buffer.Dispose();
         throw new PtxrtException(Status.Invalid,
-            $"{name} has {buffer.Size} bytes, which is not a whole number of {typeof(T)} ({sizeof(T)} bytes each).");
+            $"{name} has {buffer.SizeInBytes} bytes, which is not a whole number of {typeof(T)} ({sizeof(T)} bytes each).");
     }
 
     /// <inheritdoc/>
     protected override void Dispose(bool disposing)
     {
-        if (disposing)
-            foreach (Kernel kernel in found.Values)
-                kernel.Dispose();
         base.Dispose(disposing);
+        if (!disposing)
+            return;
+        lock (found)
+            disposed = true;
+        foreach (Kernel kernel in found.Values)
+            kernel.Dispose();
+    }
+
+    // Threads that look at once must all get the one kernel that Dispose will see, or none.
+    private Kernel? Remember(string name, Kernel mine)
+    {
+        lock (found)
+        {
+            if (disposed)
+                return null;
+            return found.TryGetValue(name, out Kernel? other) && !other.IsClosed ? other : found[name] = mine;
+        }
     }
 }

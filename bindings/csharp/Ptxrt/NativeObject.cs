@@ -7,25 +7,46 @@ namespace Ptxrt;
 /// One reference to an object of the library. Dispose of these in any order and on any thread, even
 /// while queued work uses them, or leave them to the garbage collector.
 /// </summary>
-public class NativeObject : SafeHandle
+public abstract class NativeObject : SafeHandle
 {
-    internal NativeObject(nint pointer) : base(0, ownsHandle: true) => SetHandle(pointer);
+    private nint root;
+
+    private protected NativeObject(nint pointer) : base(0, ownsHandle: true) => SetHandle(pointer);
 
     /// <inheritdoc/>
     public override bool IsInvalid => handle == 0;
 
     /// <summary>
     /// The driver's own object: a device's CUcontext, a kernel's CUfunction, a CUstream, a CUevent
-    /// or a CUtexObject. It is 0 on the CPU device, and for other objects.
+    /// or a CUtexObject. It is 0 on the CPU device, and for other objects. The garbage collector
+    /// cannot see who holds it, so from now on only disposing frees this object.
     /// </summary>
-    public ulong DriverHandle => Native.ptxrt_native(this);
+    public ulong GetDriverHandle()
+    {
+        KeepUntilDisposed();
+        return Native.ptxrt_native(this);
+    }
 
     /// <inheritdoc/>
     protected override bool ReleaseHandle()
     {
+        if (root != 0)
+            GCHandle.FromIntPtr(root).Free();
         LaunchGuard.WaitForLaunches();
         Native.ptxrt_release(handle);
         return true;
+    }
+
+    private protected void KeepUntilDisposed()
+    {
+        if (root != 0)
+            return;
+        // Holding it open, so that ReleaseHandle cannot run first and miss the root.
+        using var borrowed = new Borrowed();
+        borrowed.Add(this);
+        var mine = GCHandle.Alloc(this);
+        if (Interlocked.CompareExchange(ref root, GCHandle.ToIntPtr(mine), 0) != 0)
+            mine.Free();
     }
 
     /// <summary>The pointer, for use inside a <see cref="LaunchGuard"/>.</summary>

@@ -53,8 +53,8 @@ public sealed record TextureOptions(int Width, int Height = 0, int Depth = 0)
     /// <summary>Linear memory to read. With null, the texture gets an array of its own.</summary>
     public DeviceBuffer? Buffer { get; init; }
 
-    /// <summary>Bytes from row to row of a 2D buffer.</summary>
-    public long Pitch { get; init; }
+    /// <summary>The distance from row to row of a 2D buffer.</summary>
+    public long PitchBytes { get; init; }
 }
 
 /// <summary>A texture object. Fill its array, if it has one, with <see cref="Box"/>.</summary>

@@ -9,6 +9,8 @@ internal static class Waiting
 
     private static readonly TimeSpan Tick = TimeSpan.FromMilliseconds(1);
 
+    private sealed class Reference(NativeObject target) : NativeObject(ptxrt_retain(target));
+
     public static bool Block(Function wait, NativeObject target, TimeSpan timeout)
     {
         if (timeout != Timeout.InfiniteTimeSpan)
@@ -17,17 +19,17 @@ internal static class Waiting
         return CheckUnless(Status.Timeout, wait(target, milliseconds, out nint error), error);
     }
 
-    public static async Task PollAsync(Function wait, NativeObject target, CancellationToken cancellation)
+    public static async Task PollAsync(Function wait, NativeObject target, CancellationToken cancellationToken)
     {
         // A reference of our own lets the caller dispose of the target meanwhile.
-        using var mine = new NativeObject(ptxrt_retain(target));
+        using var mine = new Reference(target);
         if (Block(wait, mine, TimeSpan.Zero))
             return;
         // Short work ends within this one blocking tick, well before a timer would fire.
-        bool done = await Task.Run(() => Block(wait, mine, Tick), cancellation).ConfigureAwait(false);
+        bool done = await Task.Run(() => Block(wait, mine, Tick), cancellationToken).ConfigureAwait(false);
         while (!done)
         {
-            await Task.Delay(Tick, cancellation).ConfigureAwait(false);
+            await Task.Delay(Tick, cancellationToken).ConfigureAwait(false);
             done = Block(wait, mine, TimeSpan.Zero);
         }
     }

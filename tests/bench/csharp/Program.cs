@@ -16,7 +16,7 @@ using DeviceBuffer<int> a = device.Allocate<int>(1), b = device.Allocate<int>(1)
 using var large = device.Allocate<float>(UploadBytes / sizeof(float));
 using var baselineBuffer = device.Allocate<int>(1);
 Kernel add = module["add"];
-(ulong context, ulong function, ulong address) = (device.DriverHandle, add.DriverHandle, baselineBuffer.GetAddress());
+(ulong context, ulong function, ulong address) = (device.GetDriverHandle(), add.GetDriverHandle(), baselineBuffer.GetAddress());
 float[] array = new float[large.Length];
 Array.Fill(array, 1);
 

@@ -73,6 +73,36 @@ static class LaunchTests
         Same([7, 6, 5, 4, 3, 2], output.ToArray());
     }
 
+    public static void ClustersArrive()
+    {
+        SkipUnless(Shared.IsGpu && Shared[DeviceProperty.Arch] >= 90, "needs sm_90");
+        using var module = Shared.LoadModuleText("""
+            .version 7.8
+            .target sm_90
+            .address_size 64
+            .entry count(.param .u64 to) {
+                .reg .u64 %p;
+                .reg .u32 %n;
+                ld.param.u64 %p, [to];
+                mov.u32 %n, %cluster_nctarank;
+                st.u32 [%p], %n;
+                ret;
+            }
+            """);
+        using var output = Shared.Allocate<int>(1);
+        module["count"].Launch(new LaunchOptions((4, 2), 1) { Cluster = (2, 2) }, output);
+        Same([4], output.ToArray());
+    }
+
+    public static void CooperativeLaunchesMustFitAtOnce()
+    {
+        using var output = Shared.Allocate<int>(6);
+        var options = new LaunchOptions(2, 32) { Flags = LaunchFlags.Cooperative };
+        Kernels["shape"].Launch(options, output);
+        Same([2, 1, 1, 32, 1, 1], output.ToArray());
+        Fails(Status.Invalid, "cooperative", () => Kernels["shape"].Launch(options with { Grid = 1 << 20 }, output));
+    }
+
     public static void PointersMayBeNullOffsetOrRaw()
     {
         using var output = Shared.Upload([9, 9, 9]);
@@ -102,11 +132,13 @@ static class LaunchTests
     public static void KernelsDescribeThemselves()
     {
         Equal("add(int*, int const*, int const*, int)", Add.Signature.Declaration);
-        Equal(new Parameter(8, 8, ParameterKinds.Pointer, ElementType.I32, true, "int const*"), Add.Signature.Parameters[1]);
+        Parameter a = Add.Signature.Parameters[1];
+        Equal((8, 8, ParameterKinds.Pointer, ElementType.I32, true, "int const*"),
+            (a.Size, a.Alignment, a.Kinds, a.Element, a.IsConst, a.TypeName));
         Equal(null, Add.Signature[KernelProperty.Registers]);
         Equal(4, Add[KernelProperty.ParameterCount]);
         Equal(true, Add.Occupancy(128) > 0);
-        Equal(Shared.IsGpu, Add.DriverHandle != 0);
+        Equal(Shared.IsGpu, Add.GetDriverHandle() != 0);
         Fails(Status.Invalid, "", () => Add[KernelProperty.Registers] = 1);
     }
 

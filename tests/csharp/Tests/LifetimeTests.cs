@@ -96,6 +96,73 @@ static class LifetimeTests
         Equal(false, spanned.IsAlive);
     }
 
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static WeakReference Drop(Func<object> make) => new(make());
+
+    public static void AStreamWhoseDriverHandleWasTakenIsNotCollected()
+    {
+        var device = Device.Open();
+        WeakReference lent = Drop(() =>
+        {
+            var stream = device.CreateStream();
+            stream.GetDriverHandle();
+            return stream;
+        });
+        Collect();
+        Equal(true, lent.IsAlive);
+        device.DisposeAll();
+        Collect();
+        Equal(false, lent.IsAlive);
+    }
+
+    // The memory is never touched, so it costs only addresses.
+    public static void DroppedBuffersCauseCollectionsAndDisposedOnesDoNot()
+    {
+        const long size = 64 << 20;
+        Collect();
+        int before = GC.CollectionCount(GC.MaxGeneration);
+        for (int i = 0; i < 20; i++)
+            Shared.Allocate<byte>(size).Dispose();
+        Equal(before, GC.CollectionCount(GC.MaxGeneration));
+        WeakReference[] dropped = Enumerable.Range(0, 20).Select(_ => Drop(() => Shared.Allocate<byte>(size))).ToArray();
+        Equal(false, dropped[0].IsAlive);
+        Collect();
+    }
+
+    public static void DisposingDuringAnyOtherCallIsSafe()
+    {
+        for (int round = 0; round < 20; round++)
+        {
+            var device = Device.Open();
+            var module = device.LoadModule("add.ptx");
+            var stream = device.CreateStream();
+            var pinned = device.Allocate<int>(64, MemoryKind.Pinned);
+            var graph = stream.Capture(() => pinned.Clear(stream));
+            Action[] calls =
+            [
+                () => pinned.ToArray(stream), () => pinned.GetAddress(), () => _ = module["add"].Signature,
+                () => graph.Launch(stream), () => stream.WaitAsync().GetAwaiter().GetResult(),
+            ];
+            using var running = new CountdownEvent(calls.Length);
+            OnThreads(calls.Length + 1, index =>
+            {
+                if (index == calls.Length)
+                {
+                    running.Wait();
+                    device.DisposeAll();
+                    return;
+                }
+                calls[index]();
+                running.Signal();
+                Throws<ObjectDisposedException>(() =>
+                {
+                    for (long end = Environment.TickCount64 + 60_000; Environment.TickCount64 < end; Thread.Yield())
+                        calls[index]();
+                });
+            });
+        }
+    }
+
     public static void FreeAllKeepsModulesAndOtherDevicesBuffers()
     {
         var device = Device.Open();

@@ -33,11 +33,42 @@ static class MemoryTests
     public static void BadRangesAreRefused()
     {
         using var buffer = Shared.Allocate<long>(2);
-        Fails(Status.Invalid, "16", () => buffer.Upload([1, 2, 3]));
+        Holds(Throws<ArgumentOutOfRangeException>(() => buffer.Upload([1, 2], 1)).Message, "buffer of 2");
+        Throws<ArgumentOutOfRangeException>(() => buffer.Fill(0, 1, long.MaxValue));
+        Throws<ArgumentOutOfRangeException>(() => buffer.CopyTo(0, buffer, 2, 1));
         Throws<ArgumentOutOfRangeException>(() => buffer.Upload([1], -1));
         Throws<ArgumentOutOfRangeException>(() => buffer.Upload([1], 1L << 61));
         Throws<InvalidOperationException>(() => buffer.AsSpan());
         Fails(Status.NoMemory, "", () => Shared.Allocate<byte>(1L << 50));
+    }
+
+    public static void WholeCopiesNeedEqualLengths()
+    {
+        using var buffer = Shared.Upload([1, 2, 3, 4]);
+        foreach (int length in new[] { 0, 3, 5 })
+        {
+            using var other = Shared.Allocate<int>(length);
+            Action[] copies =
+            [
+                () => buffer.Upload(new int[length]), () => buffer.Download(new int[length]),
+                () => buffer.Upload(new int[1, length]), () => buffer.Download(new int[1, length]),
+                () => buffer.Upload(new int[1, 1, length]), () => buffer.Download(new int[1, 1, length]),
+                () => buffer.CopyTo(other),
+            ];
+            foreach (Action copy in copies)
+                Holds(Throws<ArgumentException>(copy).Message, $"{length} elements, but the buffer has 4");
+        }
+        Same([1, 2, 3, 4], buffer.ToArray());
+    }
+
+    public static void TrimGivesBackThePool()
+    {
+        Shared.Allocate<byte>(4 << 20).Dispose();
+        Shared.Wait();
+        long kept = Shared[DeviceProperty.PoolSize];
+        Equal(true, kept >= 4 << 20 || !Shared.IsGpu);
+        Shared.Trim();
+        Equal(true, Shared[DeviceProperty.PoolSize] <= Math.Max(0, kept - (4 << 20)));
     }
 
     public static void EmptyBuffersWork()
@@ -50,7 +81,7 @@ static class MemoryTests
     {
         using var flags = Shared.Upload([true, false, true]);
         using var text = Shared.Upload("añ€".AsSpan());
-        Equal((3L, 6L), (flags.Size, text.Size));
+        Equal((3L, 6L), (flags.SizeInBytes, text.SizeInBytes));
         Equal("añ€", new string(text.ToArray()));
     }
 

@@ -47,10 +47,22 @@ static class ModuleTests
         Fails(Status.Ambiguous, "scale<double>", () => Kernels.GetKernel("scale"));
     }
 
+    public static void ThreadsThatLookAtOnceShareOneKernel()
+    {
+        for (int round = 0; round < 10; round++)
+        {
+            var module = Shared.LoadModule("add.ptx");
+            var found = new Kernel[4];
+            OnThreads(found.Length, index => found[index] = module["add"]);
+            module.Dispose();
+            Equal(true, found.Distinct().Single().IsClosed);
+        }
+    }
+
     public static void VariablesAreTypedBuffers()
     {
-        Equal(new Variable("coefficients", "coefficients", VariableSpace.Constant, 16),
-            Kernels.Variables.Single(variable => variable.Name == "coefficients"));
+        Variable found = Kernels.Variables.Single(variable => variable.Name == "coefficients");
+        Equal(("coefficients", VariableSpace.Constant, 16), (found.Symbol, found.Space, found.Size));
         using var coefficients = Kernels.GetVariable<int>("coefficients");
         coefficients.Upload([10], start: 3);
         using var values = Shared.Upload([2, 2, 2, 2]);
@@ -68,7 +80,7 @@ static class ModuleTests
 
     public static void SourceIsCompiledWithOptions()
     {
-        Needs(Component.Nvrtc);
+        Needs(CudaComponent.Nvrtc);
         using var module = Shared.LoadModuleText("template <int N> __global__ void put(int *p) { *p = N + A + B; }",
             new() { CompilerOptions = ["-DA=20", "-DB=300"], Instances = ["put<1>"] });
         using var output = Shared.Allocate<int>(1);
@@ -78,7 +90,7 @@ static class ModuleTests
 
     public static void ReloadingFollowsAHeader()
     {
-        Needs(Component.Nvrtc);
+        Needs(CudaComponent.Nvrtc);
         DirectoryInfo folder = Directory.CreateTempSubdirectory();
         string source = Path.Combine(folder.FullName, "put.cu"), header = Path.Combine(folder.FullName, "n.h");
         File.WriteAllText(source, "#include \"n.h\"\n__global__ void put(int *p) { *p = N; }");
@@ -96,7 +108,7 @@ static class ModuleTests
 
     public static void ExceptionsCarryTheLog()
     {
-        Needs(Component.Nvrtc);
+        Needs(CudaComponent.Nvrtc);
         var exception = Fails(Status.Compile, "broken.cu",
             () => Shared.LoadModuleText("__global__ void f() { missing(); }", new() { Name = "broken.cu" }));
         Holds(exception.Log, "missing");
@@ -105,12 +117,10 @@ static class ModuleTests
 
     public static void CodeIsCompiledAheadOfTime()
     {
-        Needs(Component.NvJitLink);
+        Needs(CudaComponent.NvJitLink);
         using var input = Code.Open("add.ptx");
-        var progress = new CompileProgress();
-        using var output = Code.FromBytes(Code.Compile([input], "sm_90", progress: progress));
+        using var output = Code.FromBytes(Code.Compile([input], "sm_90"));
         Equal((ImageKind.Cubin, "sm_90"), (output.ReadImages()[0].Kind, output.ReadImages()[0].Arch));
-        Equal((true, progress.Total), (progress.Total > 0, progress.Done));
     }
 
     public static void TheInstallationIsDescribed()

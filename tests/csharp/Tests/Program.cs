@@ -3,6 +3,8 @@ using System.Reflection;
 
 if (args is ["exit-with-live-handles"])
     return LifetimeTests.LeaveEverythingOpen();
+if (args is ["surface"])
+    return Surface.Print();
 
 int failed = 0;
 var tests = typeof(Test).Assembly.GetTypes().Where(type => type.Name.EndsWith("Tests"))

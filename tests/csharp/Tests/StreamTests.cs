@@ -56,4 +56,42 @@ static class StreamTests
         values.Fill(3, stream);
         Same([3], values.ToArray(stream));
     }
+
+    public static async Task WrappedStreamsShareTheirOwnersQueue()
+    {
+        SkipUnless(Shared.IsGpu, "needs a GPU");
+        using var flag = Shared.Allocate<int>(1, MemoryKind.Pinned);
+        flag.AsSpan()[0] = 0;
+        using var owner = Shared.CreateStream();
+        var wrapped = Shared.WrapStream(owner.GetDriverHandle());
+        Kernels["hold"].Launch(One with { Stream = wrapped }, flag);
+        Equal(false, owner.Wait(TimeSpan.Zero));
+        flag.AsSpan()[0] = 1;
+        await wrapped;
+        wrapped.Dispose();
+        flag.Fill(5, owner);
+        Same([5], flag.ToArray(owner));
+    }
+
+    public static void CancelStopsAKernelOnTheCpuDeviceOnly()
+    {
+        if (Shared.IsGpu)
+        {
+            Fails(Status.Unsupported, "", Shared.Cancel);
+            return;
+        }
+        using var values = Shared.Upload([0]);
+        Kernels["hold"].Launch(One, values);
+        Kernels["plain"].Launch(One, values, 7);
+        Shared.Cancel();
+        Equal(true, Shared.Wait(TimeSpan.MaxValue));
+        Same([0], values.ToArray());
+    }
+
+    public static void WaitingOnACapturingStreamIsRefused()
+    {
+        using var stream = Shared.CreateStream();
+        Fails(Status.Invalid, "", () => stream.Capture(() => stream.WaitAsync()));
+        stream.Wait();
+    }
 }

@@ -48,7 +48,7 @@ static class Test
             throw new SkipException(reason);
     }
 
-    public static void Needs(Component component)
+    public static void Needs(CudaComponent component)
     {
         try
         {
@@ -58,6 +58,16 @@ static class Test
         {
             throw new SkipException($"needs {component}");
         }
+    }
+
+    public static void OnThreads(int count, Action<int> action)
+    {
+        using var start = new Barrier(count);
+        Task.WaitAll(Enumerable.Range(0, count).Select(index => Task.Factory.StartNew(() =>
+        {
+            start.SignalAndWait();
+            action(index);
+        }, TaskCreationOptions.LongRunning)).ToArray());
     }
 
     public static void Collect()

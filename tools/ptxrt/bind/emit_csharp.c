@@ -118,53 +118,81 @@ static void emit_kernel(FILE *out, const bind_kernel *kernel, size_t index) {
         fprintf(out, "            %sarg%" PRIu32 "%s,\n", by_value ? PTXRT "Arg.Of(" : "", i,
                 by_value ? ")" : "");
     }
-    fprintf(out, "        ];\n        ptxrtKernels[%" PRIu64 "].Launch(options, args);\n    }\n",
-            (uint64_t)index);
+    fprintf(out,
+            "        ];\n"
+            "        (ptxrtKernels[%" PRIu64 "] ?? PtxrtFind(%" PRIu64 ")).Launch(options, args);\n"
+            "    }\n",
+            (uint64_t)index, (uint64_t)index);
+}
+
+static void emit_table(FILE *out, const bind_module *module) {
+    fputs("    private static readonly (string Symbol, string Layout)[] PtxrtExpected =\n    [\n",
+          out);
+    for (size_t i = 0; i < module->kernel_count; i++) {
+        fputs("        (", out);
+        write_string(out, module->kernels[i].symbol);
+        fprintf(out, ", \"%s\"),\n", module->kernels[i].layout);
+    }
+    fputs("    ];\n\n"
+          "    private readonly " PTXRT "Kernel?[] ptxrtKernels = new " PTXRT
+          "Kernel?[PtxrtExpected.Length];\n\n",
+          out);
 }
 
 static void emit_constructor(FILE *out, const bind_module *module) {
     fprintf(out,
-            "    private readonly " PTXRT "Kernel[] ptxrtKernels = new " PTXRT "Kernel[%" PRIu64
-            "];\n\n"
             "    /// <summary>Takes over a loaded module. Throws if it no longer matches this file."
             "</summary>\n"
             "    public %s(" PTXRT "KernelModule module)\n"
             "    {\n"
+            "        global::System.ArgumentNullException.ThrowIfNull(module);\n"
             "        Module = module;\n"
             "        try\n"
-            "        {\n",
-            (uint64_t)module->kernel_count, module->identifier);
-    for (size_t i = 0; i < module->kernel_count; i++) {
-        fprintf(out, "            ptxrtKernels[%" PRIu64 "] = module.ExpectKernel(", (uint64_t)i);
-        write_string(out, module->kernels[i].symbol);
-        fprintf(out, ", \"%s\");\n", module->kernels[i].layout);
-    }
-    fputs("        }\n"
-          "        catch\n"
-          "        {\n"
-          "            Dispose();\n"
-          "            throw;\n"
-          "        }\n"
-          "    }\n\n"
-          "    /// <summary>The module, for its variables and its log.</summary>\n"
-          "    public " PTXRT "KernelModule Module { get; }\n\n"
-          "    /// <summary>Releases the kernels and the module.</summary>\n"
-          "    public void Dispose()\n"
+            "        {\n"
+            "            foreach (var (symbol, layout) in PtxrtExpected)\n"
+            "                module.ExpectKernel(symbol, layout);\n"
+            "        }\n"
+            "        catch\n"
+            "        {\n"
+            "            module.Dispose();\n"
+            "            throw;\n"
+            "        }\n"
+            "    }\n\n"
+            "    /// <summary>The module, for its variables and its log.</summary>\n"
+            "    public " PTXRT "KernelModule Module { get; }\n\n"
+            "    /// <summary>Releases the kernels and the module.</summary>\n"
+            "    public void Dispose()\n"
+            "    {\n"
+            "        Module.Dispose();\n"
+            "        foreach (var kernel in ptxrtKernels)\n"
+            "            kernel?.Dispose();\n"
+            "    }\n\n",
+            module->identifier);
+}
+
+/* It checks again, since the module may have been reloaded after the constructor's check. */
+static void emit_find(FILE *out) {
+    fputs("\n    private " PTXRT "Kernel PtxrtFind(int index)\n"
           "    {\n"
-          "        foreach (var kernel in ptxrtKernels)\n"
-          "            kernel?.Dispose();\n"
-          "        Module.Dispose();\n"
-          "    }\n\n",
+          "        var (symbol, layout) = PtxrtExpected[index];\n"
+          "        Module.ExpectKernel(symbol, layout);\n"
+          "        var mine = Module.GetKernel(symbol);\n"
+          "        var first = global::System.Threading.Interlocked.CompareExchange(\n"
+          "            ref ptxrtKernels[index], mine, null);\n"
+          "        if (first is not null)\n"
+          "            mine.Dispose();\n"
+          "        return first ?? mine;\n"
+          "    }\n",
           out);
 }
 
 static void emit_load(FILE *out, const bind_module *module) {
-    fprintf(out,
-            "    /// <summary>Loads the %smodule, and finds its kernels.</summary>\n"
-            "    public static %s Load(\n"
-            "        " PTXRT "Device device, %s" PTXRT "LoadOptions? options = null)\n    {\n",
-            module->code ? "embedded " : "", module->identifier,
-            module->code ? "" : "string path, ");
+    fprintf(
+        out,
+        "    /// <summary>Loads the %smodule. A kernel is compiled at its first call.</summary>\n"
+        "    public static %s Load(\n"
+        "        " PTXRT "Device device, %s" PTXRT "LoadOptions? options = null)\n    {\n",
+        module->code ? "embedded " : "", module->identifier, module->code ? "" : "string path, ");
     if (!module->code) {
         fputs("        return new(device.LoadModule(path, options));\n    }\n", out);
         return;
@@ -198,10 +226,12 @@ static void emit(FILE *out, const bind_module *module) {
     write_xml(out, module->file_name);
     fprintf(out, ".</summary>\npublic sealed partial class %s : global::System.IDisposable\n{\n",
             module->identifier);
+    emit_table(out, module);
     emit_constructor(out, module);
     emit_load(out, module);
     for (size_t i = 0; i < module->kernel_count; i++)
         emit_kernel(out, &module->kernels[i], i);
+    emit_find(out);
     if (module->code)
         emit_code(out, module);
     fputs("}\n", out);

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 enum { MAX_NAME = 63, COMMENT_WIDTH = 90, STRING_WIDTH = 64, NAMES_IN_A_LINE = 12 };
+enum { LAUNCH_ARGS = 16 }; /* the most that `launch` takes */
 enum { WORDS_IN_A_LINE = 5, WORDS_IN_A_STATEMENT = 200 * WORDS_IN_A_LINE };
 
 static const char *const NUMBERS[PTXRT_BOOL + 1] = {
@@ -44,7 +45,7 @@ static bool is_plain(char c) { return c >= ' ' && c <= '~' && c != '\'' && c != 
 static void assign_string(FILE *out, const char *variable, const char *text) {
     const char *start = text;
     do {
-        fprintf(out, "    %s = ", variable);
+        fprintf(out, "      %s = ", variable);
         if (text != start)
             fprintf(out, "%s // ", variable);
         int length = 0;
@@ -58,43 +59,61 @@ static void assign_string(FILE *out, const char *variable, const char *text) {
     } while (*text);
 }
 
+static void list_args(FILE *out, const bind_kernel *kernel) {
+    for (uint32_t i = 0; i < kernel->param_count; i++)
+        fprintf(out, "%sarg%" PRIu32 ", ", i % NAMES_IN_A_LINE ? "" : "&\n      ", i);
+    if (kernel->param_count)
+        fputs("&\n      ", out);
+}
+
+static void emit_launch(FILE *out, const bind_kernel *kernel, uint64_t number) {
+    bool needs_list = kernel->param_count > LAUNCH_ARGS;
+    if (needs_list)
+        fprintf(out,
+                "    type(ptxrt_arg), allocatable :: args(:)\n    allocate (args(%" PRIu32 "))\n",
+                kernel->param_count);
+    for (uint32_t i = 0; needs_list && i < kernel->param_count; i++)
+        fprintf(out, "    args(%" PRIu32 ") = ptxrt_reference(arg%" PRIu32 ")\n", i + 1, i);
+    fprintf(out,
+            "    if (.not. ptxrt_found(self, %" PRIu64 ", stat, errmsg)) return\n"
+            "    call self%%ptxrt_kernels(%" PRIu64 ")%%%s",
+            number, number, needs_list ? "launch_list(options, args, " : "launch(options, ");
+    if (!needs_list)
+        list_args(out, kernel);
+    fputs("stat=stat, errmsg=errmsg)\n", out);
+}
+
 static void emit_kernel(FILE *out, const bind_module *module, size_t index) {
     const bind_kernel *kernel = &module->kernels[index];
     fputc('\n', out);
     write_comment(out, 2, kernel->declaration);
     fprintf(out, "  subroutine ptxrt_launch_%" PRIu64 "(self, options, ", (uint64_t)index + 1);
-    for (uint32_t i = 0; i < kernel->param_count; i++)
-        fprintf(out, "%sarg%" PRIu32 ", ", i % NAMES_IN_A_LINE ? "" : "&\n      ", i);
+    list_args(out, kernel);
     fprintf(out,
-            "%sstat, errmsg)\n"
+            "stat, errmsg)\n"
             "    class(%s_t), intent(in) :: self\n"
             "    type(ptxrt_launch_options), intent(in) :: options\n",
-            kernel->param_count ? "&\n      " : "", module->identifier);
+            module->identifier);
     for (uint32_t i = 0; i < kernel->param_count; i++) {
         write_comment(out, 4, kernel->params[i].description);
         fprintf(out, "    %s, intent(in), target :: arg%" PRIu32 "\n", type_of(&kernel->params[i]),
                 i);
     }
-    fprintf(out, STATUS_DECLARATIONS "    type(ptxrt_arg) :: args(%" PRIu32 ")\n",
-            kernel->param_count);
-    for (uint32_t i = 0; i < kernel->param_count; i++)
-        fprintf(out, "    args(%" PRIu32 ") = ptxrt_arg(arg%" PRIu32 ")\n", i + 1, i);
-    fprintf(out,
-            "    call self%%ptxrt_kernels(%" PRIu64 ")%%launch_list(options, args, stat, errmsg)\n"
-            "  end subroutine\n",
-            (uint64_t)index + 1);
+    fputs(STATUS_DECLARATIONS, out);
+    emit_launch(out, kernel, (uint64_t)index + 1);
+    fputs("  end subroutine\n", out);
 }
 
 static void emit_type(FILE *out, const bind_module *module) {
     fprintf(out,
             "  type, public :: %s_t\n"
             "    type(ptxrt_module) :: module !< for its variables and its log\n"
-            "    type(ptxrt_kernel), private :: ptxrt_kernels(%" PRIu64 ")\n"
+            "    type(ptxrt_kernel), pointer, private :: ptxrt_kernels(:) => null()\n"
             "  contains\n"
             "    procedure :: load => ptxrt_load_wrapper\n"
             "    procedure :: attach => ptxrt_attach_wrapper\n"
             "    procedure :: release => ptxrt_release_wrapper\n",
-            module->identifier, (uint64_t)module->kernel_count);
+            module->identifier);
     for (size_t i = 0; i < module->kernel_count; i++)
         fprintf(out, "    procedure :: %s => ptxrt_launch_%" PRIu64 "\n",
                 module->kernels[i].identifier, (uint64_t)i + 1);
@@ -119,7 +138,7 @@ static void emit_code(FILE *out, const bind_module *module) {
 
 static void emit_load(FILE *out, const bind_module *module) {
     fprintf(out,
-            "\n  !> Loads the %smodule, and finds its kernels.\n"
+            "\n  !> Loads the %smodule. A kernel is compiled at its first call.\n"
             "  subroutine ptxrt_load_wrapper(self, device, %soptions, stat, errmsg)\n"
             "    class(%s_t), intent(out) :: self\n"
             "    type(ptxrt_device), intent(in) :: device\n%s"
@@ -129,10 +148,12 @@ static void emit_load(FILE *out, const bind_module *module) {
             module->code ? "" : "    character(*), intent(in) :: path\n");
     if (module->code) {
         fputs("    type(ptxrt_load_options) :: named\n"
-              "    if (present(options)) named = options\n",
+              "    if (present(options)) named = options\n"
+              "    if (.not. allocated(named%name)) then\n",
               out);
         assign_string(out, "named%name", module->path);
         fprintf(out,
+                "    end if\n"
                 "    call loaded%%load_memory(device, c_loc(ptxrt_words), %" PRIu64
                 "_c_int64_t, named, stat, errmsg)\n",
                 (uint64_t)module->code_size);
@@ -146,36 +167,78 @@ static void emit_load(FILE *out, const bind_module *module) {
 }
 
 static void emit_attach(FILE *out, const bind_module *module) {
-    fprintf(
-        out,
-        "\n  !> Finds the kernels in a loaded module. Fails if they no longer match this file.\n"
-        "  subroutine ptxrt_attach_wrapper(self, loaded, stat, errmsg)\n"
-        "    class(%s_t), intent(out) :: self\n"
-        "    type(ptxrt_module), intent(in) :: loaded\n" STATUS_DECLARATIONS
-        "    character(:), allocatable :: symbol, layout\n"
-        "    self%%module = loaded\n"
-        "    call self%%module%%retain()\n",
-        module->identifier);
-    for (size_t i = 0; i < module->kernel_count; i++) {
-        assign_string(out, "symbol", module->kernels[i].symbol);
-        assign_string(out, "layout", module->kernels[i].layout);
-        fprintf(out, "    if (ptxrt_missing(%" PRIu64 ")) return\n", (uint64_t)i + 1);
-    }
     fprintf(out,
-            "  contains\n"
-            "    logical function ptxrt_missing(ptxrt_wanted)\n"
-            "      integer, intent(in) :: ptxrt_wanted\n"
-            "      call self%%ptxrt_kernels(ptxrt_wanted)%%expect(loaded, symbol, layout, stat, "
-            "errmsg)\n"
-            "      ptxrt_missing = .not. self%%ptxrt_kernels(ptxrt_wanted)%%is_open()\n"
-            "      if (ptxrt_missing) call self%%release()\n"
-            "    end function\n"
+            "\n  !> Uses a loaded module. Fails if it no longer matches this file.\n"
+            "  subroutine ptxrt_attach_wrapper(self, loaded, stat, errmsg)\n"
+            "    class(%s_t), intent(out) :: self\n"
+            "    type(ptxrt_module), intent(in) :: loaded\n" STATUS_DECLARATIONS
+            "    integer :: ptxrt_number\n"
+            "    do ptxrt_number = 1, %" PRIu64 "\n"
+            "      call ptxrt_expect(loaded, ptxrt_number, stat, errmsg)\n"
+            "      if (.not. present(stat)) cycle\n"
+            "      if (stat /= ptxrt_ok) return\n"
+            "    end do\n"
+            "    allocate (self%%ptxrt_kernels(%" PRIu64 "))\n"
+            "    self%%module = loaded\n"
+            "    call self%%module%%retain()\n"
             "  end subroutine\n\n"
             "  subroutine ptxrt_release_wrapper(self)\n"
             "    class(%s_t), intent(inout) :: self\n"
-            "    call self%%ptxrt_kernels%%release()\n"
             "    call self%%module%%release()\n"
+            "    if (.not. associated(self%%ptxrt_kernels)) return\n"
+            "    call self%%ptxrt_kernels%%release()\n"
+            "    deallocate (self%%ptxrt_kernels)\n"
             "  end subroutine\n",
+            module->identifier, (uint64_t)module->kernel_count, (uint64_t)module->kernel_count,
+            module->identifier);
+}
+
+static void emit_expect(FILE *out, const bind_module *module) {
+    fputs("\n  subroutine ptxrt_expect(loaded, ptxrt_number, stat, errmsg, ptxrt_mine)\n"
+          "    type(ptxrt_module), intent(in) :: loaded\n"
+          "    integer, intent(in) :: ptxrt_number\n" STATUS_DECLARATIONS
+          "    type(ptxrt_kernel), intent(out), optional :: ptxrt_mine\n"
+          "    character(:), allocatable :: symbol, layout\n"
+          "    symbol = ''\n"
+          "    layout = ''\n"
+          "    select case (ptxrt_number)\n",
+          out);
+    for (size_t i = 0; i < module->kernel_count; i++) {
+        fprintf(out, "    case (%" PRIu64 ")\n", (uint64_t)i + 1);
+        assign_string(out, "symbol", module->kernels[i].symbol);
+        assign_string(out, "layout", module->kernels[i].layout);
+    }
+    fputs("    end select\n"
+          "    call loaded%expect(symbol, layout, ptxrt_mine, stat, errmsg)\n"
+          "  end subroutine\n",
+          out);
+}
+
+/* Fortran has no lock of its own. Threads that are not OpenMP's may both store a handle to the
+ * kernel, which costs only a reference. In a wrapper that is not loaded, `expect` fails. */
+static void emit_found(FILE *out, const bind_module *module) {
+    fprintf(out,
+            "\n  ! Compiles a kernel at its first call.\n"
+            "  logical function ptxrt_found(self, ptxrt_number, stat, errmsg)\n"
+            "    class(%s_t), intent(in) :: self\n"
+            "    integer, intent(in) :: ptxrt_number\n" STATUS_DECLARATIONS
+            "    type(ptxrt_kernel), pointer :: ptxrt_slot\n"
+            "    type(ptxrt_kernel) :: ptxrt_mine\n"
+            "    ptxrt_found = associated(self%%ptxrt_kernels)\n"
+            "    if (ptxrt_found) ptxrt_found = self%%ptxrt_kernels(ptxrt_number)%%is_open()\n"
+            "    if (ptxrt_found) return\n"
+            "    call ptxrt_expect(self%%module, ptxrt_number, stat, errmsg, ptxrt_mine)\n"
+            "    ptxrt_found = ptxrt_mine%%is_open()\n"
+            "    if (.not. ptxrt_found) return\n"
+            "    ptxrt_slot => self%%ptxrt_kernels(ptxrt_number)\n"
+            "    !$omp critical (ptxrt_wrapper)\n"
+            "    if (ptxrt_slot%%is_open()) then\n"
+            "      call ptxrt_mine%%release()\n"
+            "    else\n"
+            "      ptxrt_slot = ptxrt_mine\n"
+            "    end if\n"
+            "    !$omp end critical (ptxrt_wrapper)\n"
+            "  end function\n",
             module->identifier);
 }
 
@@ -197,6 +260,8 @@ static void emit(FILE *out, const bind_module *module) {
     fputs("\ncontains\n", out);
     emit_load(out, module);
     emit_attach(out, module);
+    emit_expect(out, module);
+    emit_found(out, module);
     for (size_t i = 0; i < module->kernel_count; i++)
         emit_kernel(out, module, i);
     fputs("\nend module\n", out);
@@ -207,7 +272,8 @@ const bind_language bind_fortran = {
     .name = "fortran",
     .max_identifier = MAX_NAME - (sizeof "_t" - 1),
     .ignores_case = true,
-    .reserved = "load attach release module char present iso_c_binding c_int8 c_int16 c_int32 "
+    .reserved = "load attach release module char present allocated associated null "
+                "iso_c_binding c_int8 c_int16 c_int32 "
                 "c_int64 c_int8_t c_int16_t c_int32_t c_int64_t c_float c_double c_float_complex "
                 "c_double_complex c_loc",
     .emit = emit,
