@@ -100,7 +100,7 @@ def test_truncated_file(ptxrt, length):
         (b"'<f4'", b"(1000000000000000,)", "cut short"),
         (b"'<f4'", b"(4294967296, 4294967296)", "damaged"),
         (b"'<f4'", b"(-1,)", "damaged"),
-        (b"'<f4'", b"(" + b"1," * 65 + b")", "damaged"),
+        (b"'<f4'", b"(" + b"1," * 65 + b")", "64 dimensions"),
         (b"'<f4'", b"(0,)", "more data"),
         (b"[('a'," * 10000, b"(1,)", "nested"),
         (b"[('a', 'u1'), ('b', '>f8', (0,))]", b"(4,)", "a.npy"),
