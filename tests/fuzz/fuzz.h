@@ -19,6 +19,11 @@ static inline _Noreturn void broken(const char *file, int line, const char *cond
     abort();
 }
 
+static inline size_t random_below(uint64_t *state, size_t limit) {
+    *state = *state * 6364136223846793005U + 1442695040888963407U;
+    return (size_t)(*state >> 33) % limit;
+}
+
 static inline void write_input(const char *path, const void *data, size_t size) {
     (void)remove(path); /* truncating it would wait for the disk */
     FILE *file = fopen(path, "wb");

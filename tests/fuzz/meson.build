@@ -9,7 +9,7 @@ fuzz_targets = {
   'fatbin': {'sources': 'reading.c', 'mutator': 'fatbin_mutator.c'},
   'host': {'sources': 'reading.c'},
   'names': {},
-  'npy': {'needs_command': true},
+  'npy': {'mutator': 'npy_mutator.c', 'needs_command': true},
   'ptx': {'sources': 'reading.c', 'mutator': 'ptx_mutator.c'},
 }
 has_fuzzer = cc.has_link_argument('-fsanitize=fuzzer-no-link')
@@ -48,5 +48,5 @@ foreach name, target : fuzz_targets
   endif
 endforeach
 # Other compilers still compile the mutators, so that they keep up with the code.
-static_library('mutators', 'fatbin_mutator.c', 'ptx_mutator.c', dependencies: ptxrt_internal_dep)
+static_library('mutators', 'fatbin_mutator.c', 'npy_mutator.c', 'ptx_mutator.c', dependencies: ptxrt_internal_dep)
 alias_target('fuzz_fixtures', fuzz_fixtures)

@@ -46,10 +46,7 @@ static const char *const edges[] = {"0",
 static char kept[KINDS][KEPT][LONGEST];
 static uint64_t state;
 
-static size_t below(size_t limit) {
-    state = state * 6364136223846793005U + 1442695040888963407U;
-    return (size_t)(state >> 33) % limit;
-}
+static size_t below(size_t limit) { return random_below(&state, limit); }
 
 static bool is_one_of(char c, const char *set) { return c && strchr(set, c); }
 static bool is_word(char c) { return isalnum((unsigned char)c) || is_one_of(c, "_%$"); }
