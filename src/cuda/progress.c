@@ -74,19 +74,39 @@ bool prt_gpu_is_captured(const prt_gpu *gpu, CUstream stream) {
                                   : result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
 }
 
+static bool is_default(const prt_gpu_queue *queue) {
+    return !queue->stream || queue->stream == CU_STREAM_LEGACY;
+}
+
+/* An event in the default stream itself would hold up every stream's later work, and no capture
+ * allows it. One in a new stream follows the default stream's work just as well. */
+static CUresult record_after_default(const prt_driver *cu, CUevent event) {
+    CUstream follower = NULL;
+    CUresult result = cu->StreamCreateWithPriority(&follower, CU_STREAM_DEFAULT, 0);
+    if (result != CUDA_SUCCESS)
+        return result;
+    result = cu->EventRecord(event, follower);
+    cu->StreamDestroy(follower);
+    return result;
+}
+
 static bool mark(prt_gpu *gpu, prt_gpu_queue *queue) {
+    const prt_driver *cu = gpu->cu;
+    if (!is_default(queue) && prt_gpu_is_captured(gpu, queue->stream))
+        return false;
     uint64_t submitted = prt_gpu_awaited(queue);
     CUevent made = NULL;
-    if (!queue->mark && gpu->cu->EventCreate(&made, CU_EVENT_DISABLE_TIMING) == CUDA_SUCCESS)
+    if (!queue->mark && cu->EventCreate(&made, CU_EVENT_DISABLE_TIMING) == CUDA_SUCCESS)
         queue->mark = made;
-    if (!queue->mark || gpu->cu->EventRecord(queue->mark, queue->stream) != CUDA_SUCCESS)
+    if (!queue->mark || (is_default(queue) ? record_after_default(cu, queue->mark)
+                                           : cu->EventRecord(queue->mark, queue->stream)))
         return false;
     queue->marked = submitted;
     return true;
 }
 
 /* CUDA_SUCCESS if the queue has emptied. */
-static CUresult ask(prt_gpu *gpu, prt_gpu_queue *queue, bool may_mark) {
+static CUresult ask(prt_gpu *gpu, prt_gpu_queue *queue) {
     if (queue->marked > queue->completed) {
         CUresult result = gpu->cu->EventQuery(queue->mark);
         if (result == CUDA_SUCCESS)
@@ -100,8 +120,6 @@ static CUresult ask(prt_gpu *gpu, prt_gpu_queue *queue, bool may_mark) {
     CUresult result = gpu->cu->StreamQuery(queue->stream);
     if (result == CUDA_SUCCESS)
         advance(queue, submitted);
-    else if (result == CUDA_ERROR_NOT_READY && may_mark && queue->completed < queue->owed)
-        mark(gpu, queue);
     return result;
 }
 
@@ -123,7 +141,7 @@ void prt_gpu_poll(prt_gpu *gpu) {
     pthread_mutex_lock(&gpu->lock);
     for (prt_gpu_queue *queue = &gpu->queues; queue; queue = queue->next)
         if (is_busy(queue))
-            ask(gpu, queue, false);
+            ask(gpu, queue);
     free_abandoned_queues(gpu);
     acquit_if_idle(gpu);
     pthread_mutex_unlock(&gpu->lock);
@@ -131,8 +149,7 @@ void prt_gpu_poll(prt_gpu *gpu) {
 
 void prt_gpu_abandon_queue(prt_gpu *gpu, prt_gpu_queue *queue, bool in_scope) {
     pthread_mutex_lock(&gpu->lock);
-    if (is_busy(queue) && queue->marked != queue->submitted &&
-        !(in_scope && !prt_gpu_is_captured(gpu, queue->stream) && mark(gpu, queue))) {
+    if (is_busy(queue) && queue->marked != queue->submitted && !(in_scope && mark(gpu, queue))) {
         prt_gpu_submitted(&gpu->unseen);
         advance(queue, prt_gpu_awaited(queue));
     }
@@ -142,15 +159,19 @@ void prt_gpu_abandon_queue(prt_gpu *gpu, prt_gpu_queue *queue, bool in_scope) {
 
 /* ---- Sweeps ---------------------------------------------------------------------------------- */
 
-/* A mark in the default stream holds up every stream's later work, so a wait that may give up makes
- * one only where newer work has that effect already. */
-static bool may_mark(const prt_gpu_queue *queue, int64_t deadline) {
-    bool is_default = !queue->stream || queue->stream == CU_STREAM_LEGACY;
-    return !is_default || deadline == INT64_MAX || queue->submitted != queue->owed;
+/* CUDA_SUCCESS once the queue has done the work that it owes. */
+static CUresult collect(prt_gpu *gpu, prt_gpu_queue *queue) {
+    CUresult result = queue->completed < queue->owed ? ask(gpu, queue) : CUDA_SUCCESS;
+    if (queue->completed >= queue->owed)
+        return CUDA_SUCCESS;
+    bool lacks_mark = queue->marked <= queue->completed;
+    if ((result == CUDA_ERROR_NOT_READY || result == HIDDEN) && lacks_mark && mark(gpu, queue))
+        return CUDA_ERROR_NOT_READY;
+    return result;
 }
 
 /* Takes the sweep that is under way a step further, or begins one. True if it has ended. */
-static bool sweep(prt_gpu *gpu, int64_t deadline) {
+static bool sweep(prt_gpu *gpu) {
     if (gpu->sweeps.ended == gpu->sweeps.begun) {
         gpu->sweeps.begun++;
         for (prt_gpu_queue *queue = &gpu->queues; queue; queue = queue->next)
@@ -159,14 +180,10 @@ static bool sweep(prt_gpu *gpu, int64_t deadline) {
     CUresult worst = CUDA_SUCCESS;
     bool has_ended = true;
     for (prt_gpu_queue *queue = &gpu->queues; queue; queue = queue->next) {
-        if (queue->completed >= queue->owed)
-            continue;
-        CUresult result = ask(gpu, queue, may_mark(queue, deadline));
-        if (queue->completed >= queue->owed)
-            continue;
+        CUresult result = collect(gpu, queue);
         if (result == CUDA_ERROR_NOT_READY)
             has_ended = false;
-        else if (worst == CUDA_SUCCESS || worst == HIDDEN)
+        else if (result != CUDA_SUCCESS && (worst == CUDA_SUCCESS || worst == HIDDEN))
             worst = result;
     }
     if (has_ended) {
@@ -184,7 +201,7 @@ CUresult prt_gpu_catch_up(prt_gpu *gpu, int64_t deadline) {
     do {
         pthread_mutex_lock(&gpu->lock);
         needed = needed ? needed : gpu->sweeps.begun + 1;
-        while (gpu->sweeps.ended < needed && sweep(gpu, deadline)) {
+        while (gpu->sweeps.ended < needed && sweep(gpu)) {
         }
         result = gpu->sweeps.ended < needed ? CUDA_ERROR_NOT_READY : gpu->sweeps.result;
         free_abandoned_queues(gpu);

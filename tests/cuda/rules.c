@@ -79,7 +79,7 @@ static void the_pool_is_not_emptied_under_queued_work(void **state) {
 static void a_stream_that_is_never_empty_holds_up_no_wait_or_release(void **state) {
     stand_in.is_fed = true;
     ptxrt_stream *stream = new_stream();
-    fill(keep(create(0, 4)), stream);
+    fill(zeros(0, 4), stream);
     assert_ok(ptxrt_device_wait(test_device, 10000, &test_error));
     release_each_first(stream);
     release_each_first(NULL);
@@ -91,26 +91,35 @@ static void a_poll_puts_no_barrier_in_the_default_stream(void **state) {
     for (int i = 0; i < 3; i++)
         assert_fails(ptxrt_device_wait(test_device, 0, &test_error), PTXRT_ERROR_TIMEOUT, "");
     stand_in.is_busy = false;
-    assert_int_equal(stand_in_calls("EventRecord"), 0);
+    assert_int_equal(stand_in.barriers, 0);
     assert_ok(ptxrt_device_wait(test_device, 0, &test_error));
 }
 
+static void a_capture_does_not_hide_the_default_stream(void **state) {
+    void *victims[VICTIMS];
+    make_victims(NULL, victims);
+    stand_in.is_capturing = true;
+    for (size_t i = 0; i < VICTIMS; i++)
+        ptxrt_release(victims[i]);
+    assert_int_equal(destroyed(), VICTIMS);
+}
+
 static void what_a_capture_hides_is_destroyed_after_it(void **state) {
-    ptxrt_stream *streams[] = {NULL, new_stream()};
-    for (size_t i = 0; i < 4; i++) {
+    ptxrt_stream *stream = new_stream();
+    for (int by_wait = 0; by_wait < 2; by_wait++) {
         void *victims[VICTIMS];
         size_t before = destroyed();
-        make_victims(streams[i % 2], victims);
+        make_victims(stream, victims);
         stand_in.is_capturing = true;
-        stand_in.captured = (CUstream)(uintptr_t)ptxrt_native(streams[i % 2]);
-        for (size_t j = 0; j < VICTIMS; j++)
-            ptxrt_release(victims[j]);
+        stand_in.captured = (CUstream)(uintptr_t)ptxrt_native(stream);
+        for (size_t i = 0; i < VICTIMS; i++)
+            ptxrt_release(victims[i]);
         assert_fails(ptxrt_device_wait(test_device, 1, &test_error), PTXRT_ERROR_TIMEOUT, "");
         assert_int_equal(destroyed(), before);
         stand_in.is_capturing = false;
         stand_in.captured = NULL;
-        assert_ok(i / 2 ? ptxrt_device_wait(test_device, PTXRT_FOREVER, &test_error)
-                        : ptxrt_device_trim(test_device, &test_error));
+        assert_ok(by_wait ? ptxrt_device_wait(test_device, PTXRT_FOREVER, &test_error)
+                          : ptxrt_device_trim(test_device, &test_error));
         assert_int_equal(destroyed() - before, VICTIMS);
     }
 }
@@ -238,6 +247,7 @@ int main(void) {
         SCRIPTED(the_pool_is_not_emptied_under_queued_work),
         SCRIPTED(a_stream_that_is_never_empty_holds_up_no_wait_or_release),
         SCRIPTED(a_poll_puts_no_barrier_in_the_default_stream),
+        SCRIPTED(a_capture_does_not_hide_the_default_stream),
         SCRIPTED(what_a_capture_hides_is_destroyed_after_it),
         SCRIPTED(work_on_a_stream_released_in_a_capture_is_not_forgotten),
         SCRIPTED(a_graph_is_a_chain_of_nodes_on_every_driver),

@@ -32,6 +32,7 @@ typedef struct {
     const char *injected; /* the last call that was made to fail */
     size_t memory_in_use, pinned_in_use;
     int retains[STAND_IN_MOST_DEVICES]; /* of each primary context */
+    int barriers; /* events in a default stream, which all blocking streams wait for */
     int dynamic_shared;
     bool allows_large_clusters;
     CUlaunchConfig launch;
@@ -63,8 +64,9 @@ typedef struct stand_in_object {
     int device;
     char *start; /* its handle or address: `bytes`, except for registered memory */
     size_t size;
-    bool is_managed;
-    stand_in_point point; /* a stream's line; an event's mark; else the last work to use it */
+    bool is_managed, is_blocking;
+    stand_in_point point;   /* a stream's line; an event's mark; else the last work to use it */
+    stand_in_point follows; /* for an event in a blocking stream, the default stream's place */
     struct stand_in_object *next;
     _Alignas(16) char bytes[];
 } stand_in_object;

@@ -2,7 +2,9 @@
 #include "stand_in_entry.h"
 
 static CUresult StreamCreateWithPriority(CUstream *stream, unsigned flags, int priority) {
-    return CREATE("stream", 0, stream);
+    TRY(CREATE("stream", 0, stream));
+    LOCKED(stand_in_find(*stream)->is_blocking = flags != CU_STREAM_NON_BLOCKING);
+    return CUDA_SUCCESS;
 }
 static CUresult StreamDestroy(CUstream stream) { return DESTROY("stream", stream); }
 static CUresult StreamGetCtx(CUstream stream, CUcontext *context) {
@@ -52,20 +54,29 @@ static CUresult EventDestroy(CUevent event) { return DESTROY("event", event); }
 static CUresult EventRecord(CUevent event, CUstream stream) {
     TRY(USE("event", event));
     TRY(USE("stream", stream));
-    LOCKED(stand_in_find(event)->point = stand_in_end_of(stream));
+    stand_in_lock();
+    stand_in_object *marked = stand_in_find(event);
+    marked->point = stand_in_end_of(stream);
+    marked->follows =
+        stream && stand_in_find(stream)->is_blocking ? stand_in_end_of(NULL) : marked->point;
+    stand_in.barriers += !stream;
+    stand_in_unlock();
+    return CUDA_SUCCESS;
+}
+static CUresult reach(CUevent event) {
+    const stand_in_object *marked = stand_in_find(event);
+    LOCKED((stand_in_reach(marked->point), stand_in_reach(marked->follows)));
     return CUDA_SUCCESS;
 }
 static CUresult EventQuery(CUevent event) {
     TRY(USE("event", event));
     if (stand_in.is_busy)
         return CUDA_ERROR_NOT_READY;
-    LOCKED(stand_in_reach(stand_in_find(event)->point));
-    return CUDA_SUCCESS;
+    return reach(event);
 }
 static CUresult EventSynchronize(CUevent event) {
     TRY(USE("event", event));
-    LOCKED(stand_in_reach(stand_in_find(event)->point));
-    return CUDA_SUCCESS;
+    return reach(event);
 }
 static CUresult EventElapsedTime(float *ms, CUevent start, CUevent end) {
     *ms = 1;

@@ -119,7 +119,7 @@ static void in_every_kind_of_capture(void (*work)(void)) {
         assert_driver(cu->StreamCreateWithPriority(&c.stream, flags, 0));
         for (c.mode = 0; c.mode <= CU_STREAM_CAPTURE_MODE_RELAXED; c.mode++) {
             for (int on_this_thread = 0; on_this_thread < 2; on_this_thread++) {
-                zeros(0, 4); /* work on the default stream, which a capture may hide */
+                zeros(0, 4); /* work on the default stream, which may not be polled */
                 during_a_capture(&c, on_this_thread, work);
             }
         }
@@ -130,6 +130,7 @@ static void in_every_kind_of_capture(void (*work)(void)) {
 static void memory_is_allocated_and_released(void **state) { in_every_kind_of_capture(allocate); }
 
 static void code_is_loaded_and_run_on_other_streams(void **state) {
+    skip_under_compute_sanitizer();
     in_every_kind_of_capture(load_launch_and_wait);
 }
 

@@ -97,6 +97,7 @@ static void a_kernel_may_demand_a_cluster(void **state) {
 
 static void a_dependent_launch_still_overlaps(void **state) {
     ptxrt_kernel *first = hopper_kernel("first"), *second = hopper_kernel("second");
+    skip_under_compute_sanitizer();
     if (!cu->GraphAddDependencies)
         skip();
     ptxrt_buffer *flags = zeros(PTXRT_I32, 12);

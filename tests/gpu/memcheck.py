@@ -25,7 +25,7 @@ SANITIZER = [
     "--require-cuda-init=no",
     "--print-limit=0",
 ]
-SUITES = {"runtime", "modules", "gpu", "conformance", "samples"}
+SUITES = {"runtime", "modules", "gpu", "abi", "faults", "conformance", "samples"}
 ARGUMENTS = {"soak": ["10", "--instrumented"]}
 LEFT_OUT = {
     "conformance_checked": "it runs on the CPU device",
@@ -35,7 +35,20 @@ LEFT_OUT = {
 # Its kernels fault on purpose, so it shows that the sanitizer is watching.
 CONTROL, CONTROL_REPORT = "kernel faults", "Invalid __global__ write"
 # What a test provokes on purpose, to see that ptxrt explains or survives it.
-PROVOKED: dict[str, str] = {}
+REFUSED_PTX = r"(INVALID_PTX|UNSUPPORTED_PTX_VERSION) .* cu(ModuleLoadDataEx|LibraryGetModule)"
+# This is the documented answer, and the only way to learn that the default stream is unusable.
+IN_A_CAPTURE = r"STREAM_CAPTURE_IMPLICIT .* cuStreamIsCapturing"
+PROVOKED = {
+    "buffers": r"OUT_OF_MEMORY .* cuMemAlloc",
+    "gpu captures": IN_A_CAPTURE,
+    # Also a copy that runs out of a pinned range, which ptxrt then makes in parts.
+    "gpu ordering": IN_A_CAPTURE + r"|INVALID_VALUE .* cuMemcpy(HtoD|DtoH)",
+    "modules link": r"INVALID_SOURCE .* cuLinkComplete",
+    "modules load": REFUSED_PTX,
+    "modules reload": REFUSED_PTX,
+    # Also an object that one of its kernels makes with `new`, and leaves for the next.
+    "modules slices": REFUSED_PTX + r"|Leaked 8 bytes at \w+ on the device heap",
+}
 
 
 def reports(logs: Path) -> Counter[str]:
@@ -57,7 +70,7 @@ def run(test: Test, logs: Path) -> int:
         return subprocess.run(
             command + test["cmd"] + ARGUMENTS.get(test["name"], []),
             cwd=test["workdir"],
-            env={"PTXRT_DEVICE": "gpu", **os.environ, **test["env"]},
+            env={"PTXRT_DEVICE": "gpu", "TEST_COMPUTE_SANITIZER": "1", **os.environ, **test["env"]},
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,

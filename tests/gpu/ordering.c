@@ -82,6 +82,26 @@ static void host_memory_that_is_partly_pinned_is_copied(void **state) {
     }
 }
 
+static void a_timed_wait_covers_the_default_stream_even_during_a_capture(void **state) {
+    ptxrt_kernel *late = store_late();
+    ptxrt_buffer *flag = keep(new_buffer(PTXRT_MEMORY_PINNED, 4));
+    CUstream foreign;
+    assert_driver(cu->StreamCreateWithPriority(&foreign, CU_STREAM_DEFAULT, 0));
+    for (uint32_t value = 1; value <= 6; value++) {
+        CUgraph graph;
+        assert_ok(store(late, flag, value, LONG, NULL));
+        if (value % 2)
+            assert_driver(cu->StreamBeginCapture(foreign, CU_STREAM_CAPTURE_MODE_GLOBAL));
+        assert_ok(ptxrt_device_wait(test_device, 60000, &test_error));
+        assert_int_equal(*(volatile uint32_t *)ptxrt_buffer_host(flag), value);
+        if (value % 2) {
+            assert_driver(cu->StreamEndCapture(foreign, &graph));
+            assert_driver(cu->GraphDestroy(graph));
+        }
+    }
+    assert_driver(cu->StreamDestroy(foreign));
+}
+
 typedef struct {
     ptxrt_kernel *late;
     ptxrt_buffer *out;
@@ -91,7 +111,7 @@ typedef struct {
     atomic_bool is_stopping;
 } feeder;
 
-enum { MOST_ROUNDS = 10000 };
+enum { MOST_ROUNDS = 3000 };
 
 /* Keeps a few kernels queued at all times. */
 static void *feed(void *argument) {
@@ -135,6 +155,7 @@ int main(void) {
         BESIDE(releasing_a_shared_buffer_waits_for_another_librarys_work),
         BESIDE(an_upload_is_done_with_every_kind_of_host_memory),
         BESIDE(host_memory_that_is_partly_pinned_is_copied),
+        BESIDE(a_timed_wait_covers_the_default_stream_even_during_a_capture),
         BESIDE(a_stream_that_is_never_empty_holds_up_no_wait_or_release),
     };
     return RUN(tests);

@@ -22,6 +22,12 @@ static inline int leave_context(void **state) {
 
 #define BESIDE(name) cmocka_unit_test_setup_teardown(name, enter_context, leave_context)
 
+/* That tool runs kernels one at a time, and breaks captures by waiting when code is loaded. */
+static inline void skip_under_compute_sanitizer(void) {
+    if (getenv("TEST_COMPUTE_SANITIZER"))
+        skip();
+}
+
 static inline ptxrt_buffer *new_buffer(int32_t memory, uint64_t size) {
     ptxrt_buffer *buffer;
     assert_ok(ptxrt_buffer_create(test_device, memory, 0, size, &buffer, &test_error));
