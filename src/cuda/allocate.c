@@ -10,7 +10,7 @@
 
 typedef struct block {
     prt_memory base;
-    enum { FROM_DEVICE, FROM_PINNED, FROM_MANAGED, REGISTERED, FOREIGN } source;
+    enum { FROM_DEVICE, FROM_PINNED, FROM_MANAGED, REGISTERED, FOREIGN_PINNED, FOREIGN } source;
     int size_class;     /* -1 if it is not for the pool */
     uint64_t release;   /* how many blocks had been released before it */
     struct block *next; /* in the pool */
@@ -74,11 +74,12 @@ static void give_back(prt_gpu *gpu, block *list) {
 }
 
 /* This cannot be put off, even during a capture: the memory's owner may free it next. */
-static void unregister(prt_gpu *gpu, block *released) {
+static void hand_back_host(prt_gpu *gpu, block *released) {
     prt_gpu_scope scope;
     if (prt_gpu_enter_to_release(gpu, &scope)) {
         prt_gpu_catch_up(gpu, INT64_MAX);
-        gpu->cu->MemHostUnregister(released->base.host);
+        if (released->source == REGISTERED)
+            gpu->cu->MemHostUnregister(released->base.host);
         prt_gpu_leave(&scope);
     }
     prt_free(released);
@@ -256,19 +257,6 @@ ptxrt_status prt_gpu_memory_create(prt_device *device, int32_t kind, uint64_t si
     return status;
 }
 
-static ptxrt_status register_host(prt_gpu *gpu, block *made, ptxrt_error **error) {
-    CUdeviceptr address = 0;
-    CUresult result =
-        gpu->cu->MemHostRegister(made->base.host, made->base.size,
-                                 CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP);
-    if (result == CUDA_SUCCESS &&
-        (result = gpu->cu->MemHostGetDevicePointer(&address, made->base.host, 0)) != CUDA_SUCCESS)
-        gpu->cu->MemHostUnregister(made->base.host);
-    made->source = REGISTERED;
-    made->base.address = address;
-    return prt_gpu_check(gpu, result, "cannot pin the host memory", error);
-}
-
 static ptxrt_status check_foreign(prt_gpu *gpu, block *made, ptxrt_error **error) {
     CUpointer_attribute keys[] = {
         CU_POINTER_ATTRIBUTE_MEMORY_TYPE,    CU_POINTER_ATTRIBUTE_IS_MANAGED,
@@ -304,6 +292,33 @@ static ptxrt_status check_foreign(prt_gpu *gpu, block *made, ptxrt_error **error
     return PTXRT_OK;
 }
 
+static bool is_pinned(const prt_driver *cu, const void *host) {
+    CUpointer_attribute key = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
+    unsigned type = 0;
+    void *value = &type;
+    return !cu->PointerGetAttributes(1, &key, &value, (uintptr_t)host) &&
+           type == CU_MEMORYTYPE_HOST;
+}
+
+/* The driver refuses memory that was allocated pinned, which can be used as it is. Memory that is
+ * merely registered gives another error, and cannot: whoever registered it may undo that. */
+static ptxrt_status register_host(prt_gpu *gpu, block *made, ptxrt_error **error) {
+    CUdeviceptr address = 0;
+    CUresult result =
+        gpu->cu->MemHostRegister(made->base.host, made->base.size,
+                                 CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP);
+    if (result == CUDA_ERROR_INVALID_VALUE && is_pinned(gpu->cu, made->base.host)) {
+        made->source = FOREIGN_PINNED;
+        return check_foreign(gpu, made, error);
+    }
+    if (result == CUDA_SUCCESS &&
+        (result = gpu->cu->MemHostGetDevicePointer(&address, made->base.host, 0)) != CUDA_SUCCESS)
+        gpu->cu->MemHostUnregister(made->base.host);
+    made->source = REGISTERED;
+    made->base.address = address;
+    return prt_gpu_check(gpu, result, "cannot pin the host memory", error);
+}
+
 ptxrt_status prt_gpu_memory_wrap(prt_device *device, int32_t kind, uint64_t address, uint64_t size,
                                  prt_memory **out, ptxrt_error **error) {
     prt_gpu *gpu = (prt_gpu *)device;
@@ -332,8 +347,8 @@ void prt_gpu_memory_destroy(prt_memory *memory) {
     block *released = (block *)memory;
     if (released->source == FOREIGN)
         prt_free(released);
-    else if (released->source == REGISTERED)
-        unregister(gpu, released);
+    else if (released->source == REGISTERED || released->source == FOREIGN_PINNED)
+        hand_back_host(gpu, released);
     else if (released->size_class >= 0 && !memory->exported &&
              class_size(released->size_class) <= gpu->pool->limit)
         keep(gpu, released);

@@ -219,6 +219,18 @@ static void foreign_memory_is_wrapped_as_what_it_is(void **state) {
     }
 }
 
+static void memory_that_was_allocated_pinned_is_wrapped_as_it_is(void **state) {
+    char *theirs = ptxrt_buffer_host(keep(create(PTXRT_MEMORY_PINNED, 8)));
+    ptxrt_buffer *wrapped = pin(theirs + 4, 4);
+    fill(wrapped, new_stream());
+    ptxrt_release(wrapped);
+    assert_int_equal(stand_in_calls("StreamQuery"), 1);
+    assert_int_equal(stand_in_calls("MemHostUnregister"), 0);
+    assert_fails(ptxrt_buffer_wrap(test_device, PTXRT_MEMORY_PINNED, 0, (uintptr_t)theirs, 9,
+                                   &wrapped, &test_error),
+                 PTXRT_ERROR_INVALID, "ends after 8");
+}
+
 static void the_pool_makes_way_for_code(void **state) {
     ptxrt_module *module;
     ptxrt_release(create(0, 4));
@@ -255,6 +267,7 @@ int main(void) {
         SCRIPTED(a_box_whose_pitch_is_past_the_limit_goes_by_rows),
         SCRIPTED(host_memory_may_run_through_pinned_ranges),
         SCRIPTED(foreign_memory_is_wrapped_as_what_it_is),
+        SCRIPTED(memory_that_was_allocated_pinned_is_wrapped_as_it_is),
         SCRIPTED(the_pool_makes_way_for_code),
         SCRIPTED(every_result_that_ends_a_context_is_kept_as_a_fault),
     };

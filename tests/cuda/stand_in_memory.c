@@ -23,7 +23,10 @@ static CUresult MemHostAlloc(void **address, size_t size, unsigned flags) {
 static CUresult MemFreeHost(void *address) { return DESTROY("pinned", address); }
 
 static CUresult MemHostRegister(void *address, size_t size, unsigned flags) {
-    if (stand_in_find(address) || stand_in_find((char *)address + size - 1))
+    const stand_in_object *found = stand_in_find(address);
+    if (found && strcmp(found->kind, "registration") != 0)
+        return CUDA_ERROR_INVALID_VALUE;
+    if (found || stand_in_find((char *)address + size - 1))
         return CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED;
     void *handle;
     TRY(CREATE("registration", 0, (void *)&handle));

@@ -28,6 +28,9 @@ SANITIZER = [
 SUITES = {"runtime", "modules", "gpu", "abi", "faults", "conformance", "samples"}
 ARGUMENTS = {"soak": ["10", "--instrumented"]}
 LEFT_OUT = {
+    "random_launches": "it runs on the stand-in driver",
+    "sweep_code": "it runs on the stand-in driver and the CPU device",
+    "sweep_work": "likewise",
     "conformance_checked": "it runs on the CPU device",
     "stand-in kernel faults": "it runs on the stand-in driver",
     "embedding_samples": "it builds projects, whose kernel is the add sample's",
@@ -41,8 +44,9 @@ IN_A_CAPTURE = r"STREAM_CAPTURE_IMPLICIT .* cuStreamIsCapturing"
 PROVOKED = {
     "buffers": r"OUT_OF_MEMORY .* cuMemAlloc",
     "gpu captures": IN_A_CAPTURE,
-    # Also a copy that runs out of a pinned range, which ptxrt then makes in parts.
-    "gpu ordering": IN_A_CAPTURE + r"|INVALID_VALUE .* cuMemcpy(HtoD|DtoH)",
+    # Also a copy that runs out of a pinned range, and pinning what is pinned: both then work.
+    "gpu ordering": IN_A_CAPTURE + r"|INVALID_VALUE .* cuMem(cpyHtoD|cpyDtoH|HostRegister)",
+    "interop": IN_A_CAPTURE,
     "modules link": r"INVALID_SOURCE .* cuLinkComplete",
     "modules load": REFUSED_PTX,
     "modules reload": REFUSED_PTX,

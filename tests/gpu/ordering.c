@@ -82,6 +82,18 @@ static void host_memory_that_is_partly_pinned_is_copied(void **state) {
     }
 }
 
+static void memory_that_was_allocated_pinned_is_wrapped_as_it_is(void **state) {
+    ptxrt_kernel *late = store_late();
+    volatile uint32_t *theirs = ptxrt_buffer_host(keep(new_buffer(PTXRT_MEMORY_PINNED, 8)));
+    ptxrt_buffer *wrapped;
+    theirs[1] = 0;
+    assert_ok(ptxrt_buffer_wrap(test_device, PTXRT_MEMORY_PINNED, 0, (uintptr_t)&theirs[1], 4,
+                                &wrapped, &test_error));
+    assert_ok(store(late, wrapped, 5, LONG, new_stream()));
+    ptxrt_release(wrapped);
+    assert_int_equal(theirs[1], 5);
+}
+
 static void a_timed_wait_covers_the_default_stream_even_during_a_capture(void **state) {
     ptxrt_kernel *late = store_late();
     ptxrt_buffer *flag = keep(new_buffer(PTXRT_MEMORY_PINNED, 4));
@@ -155,6 +167,7 @@ int main(void) {
         BESIDE(releasing_a_shared_buffer_waits_for_another_librarys_work),
         BESIDE(an_upload_is_done_with_every_kind_of_host_memory),
         BESIDE(host_memory_that_is_partly_pinned_is_copied),
+        BESIDE(memory_that_was_allocated_pinned_is_wrapped_as_it_is),
         BESIDE(a_timed_wait_covers_the_default_stream_even_during_a_capture),
         BESIDE(a_stream_that_is_never_empty_holds_up_no_wait_or_release),
     };

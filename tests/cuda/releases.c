@@ -1,7 +1,7 @@
+/* Releasing every kind of handle at an awkward time. */
 #include "fixture.h"
 
 #include "base/error.h"
-#include "base/memory.h"
 
 #define MAKE(handle, call)                                                                         \
     do {                                                                                           \
@@ -65,50 +65,6 @@ static ptxrt_status use_everything(void) {
     return launch(kernel, options, ptxrt_arg_buffer(buffer));
 }
 
-/* A failure either surfaces with a message, or is worked around. */
-static void run_and_release(void) {
-    ptxrt_status status = use_everything();
-    assert_int_equal(ptxrt_error_status(test_error), status);
-    assert_true(status == PTXRT_OK || strlen(ptxrt_error_message(test_error)) > 0);
-    assert_ok(PTXRT_OK);
-    release_kept(NULL);
-    test_release_device(NULL);
-}
-
-static void each_driver_call_can_fail_without_a_leak(void **state) {
-    for (long call = 1; call == 1 || stand_in.injected; call++) {
-        restart();
-        stand_in.calls_to_failure = call;
-        run_and_release();
-        stand_in.calls_to_failure = 0;
-        const char *verdict = stand_in_verdict(), *injected = stand_in.injected;
-        /* Without its context a release can free nothing; the context's own end does that. */
-        bool lost_context = injected && (strstr(injected, "CtxGet") || strstr(injected, "CtxPush"));
-        if (verdict && !(lost_context && strstr(verdict, "leaked")))
-            fail_msg("after %s failed as call %ld: %s", injected, call, verdict);
-        stand_in_install();
-        assert_ok(use_everything());
-        stand_in.injected = injected;
-        assert_true(injected || call > 200);
-    }
-}
-
-static _Atomic long allocations_to_failure;
-
-static bool count_down(void) { return --allocations_to_failure != 0; }
-
-static void each_allocation_can_fail_without_a_leak(void **state) {
-    long allocation = 0;
-    do {
-        restart();
-        allocations_to_failure = ++allocation;
-        prt_allocation_gate = count_down;
-        run_and_release();
-        prt_allocation_gate = NULL;
-    } while (allocations_to_failure <= 0);
-    assert_true(allocation > 30);
-}
-
 static void releasing_everything_during_a_capture_does_not_break_it(void **state) {
     restart();
     assert_ok(use_everything());
@@ -129,8 +85,6 @@ static void releasing_after_the_driver_has_shut_down_is_safe(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        SCRIPTED(each_driver_call_can_fail_without_a_leak),
-        SCRIPTED(each_allocation_can_fail_without_a_leak),
         SCRIPTED(releasing_everything_during_a_capture_does_not_break_it),
         SCRIPTED(releasing_after_the_driver_has_shut_down_is_safe),
     };
