@@ -227,7 +227,7 @@ static const char *skip_plain(prt_lexer *lexer, const char *at, bool *shared) {
         bool is_known = *shared;
         for (groups = 0; groups < BATCH && lexer->end - at >= 19; groups++, at += 16) {
             lanes c = load_lanes(at);
-            if (any_lane((c >= '{') | (c == '/') | (c == '"')))
+            if (any_lane((c >= '{') | (c == '/') | ((c | 1) == '#'))) /* # or " */
                 break;
             newlines -= c == '\n';
             if (!is_known)
@@ -241,7 +241,14 @@ static const char *skip_plain(prt_lexer *lexer, const char *at, bool *shared) {
     return at;
 }
 
-static bool is_notable(char c) { return c >= '{' || c == '/' || c == '"'; }
+static bool is_notable(char c) { return c >= '{' || c == '/' || c == '"' || c == '#'; }
+
+/* Past the comment, string or line marker at `at`, if there is one. NULL if it never ends. */
+static const char *skip_opaque(prt_lexer *lexer, const char *at) {
+    if (*at == '#' && is_line_marker(lexer, at))
+        return end_of_line(lexer, at);
+    return *at == '/' ? skip_comment(lexer, at) : *at == '"' ? skip_string(lexer, at) : at;
+}
 
 bool prt_lexer_skip_block(prt_lexer *lexer, const char **out_end, bool *out_shared) {
     const char *at = lexer->at;
@@ -254,9 +261,7 @@ bool prt_lexer_skip_block(prt_lexer *lexer, const char **out_end, bool *out_shar
         }
         if (at == lexer->end)
             return false;
-        const char *after = *at == '/'   ? skip_comment(lexer, at)
-                            : *at == '"' ? skip_string(lexer, at)
-                                         : at;
+        const char *after = skip_opaque(lexer, at);
         if (!after)
             return false;
         depth += *at == '{';

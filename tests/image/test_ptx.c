@@ -78,7 +78,7 @@ static void bodies_keep_lines_and_shared_memory_at_any_offset(void **state) {
         for (int line = 0; line < 5000; line++)
             prt_text_append(&text, "\n", 1);
         prt_text_printf(&text, "%*s{ .pragma \"}\"; /* {\n */ } ld.shared.u8 r, [s]; }\n", pad, "");
-        prt_text_printf(&text, ".entry b() { ret; }");
+        prt_text_printf(&text, ".entry b() {%*s#line 9 }%*s\n ret; }", pad, "", pad, "");
         ptxrt_code *code = open_text(text.data);
         assert_int_equal(item_named(code, "b")->line, 5007);
         assert_int_equal(kernel_named(contents_of(code, 0), "a")->static_shared, 7);
