@@ -395,7 +395,8 @@ PTXRT_API ptxrt_status ptxrt_buffer_create(ptxrt_device *device, int32_t memory,
                                            ptxrt_error **error);
 /* Makes a buffer over memory that stays the caller's, and must outlive the buffer and the work
  * queued on it. PTXRT_MEMORY_DEVICE and _MANAGED take another library's pointer. _PINNED takes
- * ordinary host memory and pins it; releasing that buffer waits for the device, then unpins. */
+ * pinned or ordinary host memory. It pins the latter; releasing that buffer waits for the device,
+ * then unpins. */
 PTXRT_API ptxrt_status ptxrt_buffer_wrap(ptxrt_device *device, int32_t memory, ptxrt_type type,
                                          uint64_t address, uint64_t size, ptxrt_buffer **out_buffer,
                                          ptxrt_error **error);
