@@ -5,6 +5,7 @@
 #include "image/names.h"
 
 #define SEVERAL_PARTS SIZE_MAX
+#define SEVERAL_ITEMS SIZE_MAX
 
 /* Images that become one program. */
 typedef struct part {
@@ -20,6 +21,7 @@ typedef struct catalog {
     size_t *parts;
     size_t count, item_capacity, part_capacity;
     prt_map symbols; /* to a position */
+    prt_map names;   /* source names as listed, to a position or SEVERAL_ITEMS */
 } catalog;
 
 struct prt_build {
@@ -156,6 +158,7 @@ static void free_catalog(catalog *list) {
     prt_free(list->items);
     prt_free(list->parts);
     prt_map_free(&list->symbols);
+    prt_map_free(&list->names);
 }
 
 void prt_build_destroy(prt_build *build) {
@@ -210,19 +213,28 @@ static const size_t *enter(catalog *list, const char *symbol, const void *item, 
     return position;
 }
 
+static bool enter_name(catalog *list, const char *name, size_t position) {
+    size_t *known = prt_map_insert(&list->names, name, strlen(name), position);
+    if (known && *known != position)
+        *known = SEVERAL_ITEMS;
+    return known;
+}
+
 static ptxrt_status read_image(prt_build *build, const ptxrt_image *image, size_t part_index,
                                ptxrt_error **error) {
     const prt_contents *contents = NULL;
     PRT_TRY(prt_image_contents(image, &contents, error));
     for (uint32_t i = 0; i < contents->kernel_count; i++) {
         const ptxrt_signature *kernel = contents->kernels[i];
-        if (!enter(&build->kernels, kernel->symbol, kernel, part_index))
+        const size_t *position = enter(&build->kernels, kernel->symbol, kernel, part_index);
+        if (!position || !enter_name(&build->kernels, kernel->name, *position) ||
+            !enter_name(&build->kernels, kernel->declaration, *position))
             return prt_no_memory(error);
     }
     for (uint32_t i = 0; i < contents->variable_count; i++) {
         const ptxrt_variable *variable = contents->variables[i];
         const size_t *position = enter(&build->variables, variable->symbol, variable, part_index);
-        if (!position)
+        if (!position || !enter_name(&build->variables, variable->name, *position))
             return prt_no_memory(error);
         if (build->variables.parts[*position] != part_index)
             build->variables.parts[*position] = SEVERAL_PARTS;
@@ -291,7 +303,11 @@ static const size_t *find_symbol(const prt_build *build, const catalog *list, co
         if (instance.length == length && memcmp(instance.text, name, length) == 0)
             return prt_map_find(&list->symbols, symbol.text, symbol.length);
     }
-    return prt_map_find(&list->symbols, name, length);
+    const size_t *found = prt_map_find(&list->symbols, name, length);
+    /* Any other spelling costs a search through all the names. */
+    if (!found)
+        found = prt_map_find(&list->names, name, length);
+    return found && *found != SEVERAL_ITEMS ? found : NULL;
 }
 
 static bool has_kernel(const ptxrt_image *image, const char *name) {

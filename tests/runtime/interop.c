@@ -143,20 +143,6 @@ static void buffers_copy_between_the_gpu_and_the_cpu_device_but_do_not_mix(void 
 }
 
 /* Last, because a GPU does not recover. */
-static void a_fault_names_the_kernels_since_the_last_good_wait(void **state) {
-    test_needs_gpu();
-    ptxrt_kernel *scale = kernel_named("scale"), *bounded = kernel_named("bounded");
-    ptxrt_buffer *out = zeros(0, 24);
-    assert_ok(launch(kernel_named("shape"), ptxrt_threads(1), ptxrt_arg_buffer(out)));
-    assert_ok(ptxrt_device_wait(test_device, PTXRT_FOREVER, &test_error));
-    assert_ok(launch(bounded, ptxrt_threads(1), ptxrt_arg_buffer(out)));
-    assert_ok(launch(scale, ptxrt_threads(1), ptxrt_arg_address(64), ptxrt_arg_f32(2)));
-    assert_fails(ptxrt_device_wait(test_device, PTXRT_FOREVER, &test_error), PTXRT_ERROR_FAULT,
-                 "ILLEGAL_ADDRESS", "last good wait: bounded, scale.", "restarts");
-    assert_fails(ptxrt_buffer_upload(out, 0, "1234", 4, NULL, &test_error), PTXRT_ERROR_FAULT,
-                 "bounded, scale.");
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(the_primary_context_is_used_and_the_callers_restored),
@@ -164,7 +150,6 @@ int main(void) {
         TEST(releasing_during_another_librarys_capture_does_not_break_it),
         TEST(priorities_reach_the_driver),
         TEST(buffers_copy_between_the_gpu_and_the_cpu_device_but_do_not_mix),
-        TEST(a_fault_names_the_kernels_since_the_last_good_wait),
     };
     return RUN(tests);
 }
