@@ -133,6 +133,8 @@ static void blocks_of_a_cluster_share_memory(void **state) {
 }
 
 static void a_dependent_launch_overlaps_the_one_before(void **state) {
+    if (getenv("TEST_COMPUTE_SANITIZER")) /* it runs kernels one at a time */
+        skip();
     ptxrt_kernel *first = gpu_kernel("first"), *second = gpu_kernel("second");
     ptxrt_buffer *flags = zeros(PTXRT_I32, 12);
     ptxrt_launch_options options = on_stream(ONE, new_stream());

@@ -88,6 +88,9 @@ static void make_garbage(void) {
 }
 
 static void releasing_during_another_librarys_capture_does_not_break_it(void **state) {
+    /* That tool breaks the capture, by waiting when code is unloaded. */
+    if (getenv("TEST_COMPUTE_SANITIZER"))
+        skip();
     const prt_driver *cu = driver();
     enter_as_another_library(cu);
     for (unsigned flags = 0; flags <= CU_STREAM_NON_BLOCKING; flags++) {
@@ -142,7 +145,6 @@ static void buffers_copy_between_the_gpu_and_the_cpu_device_but_do_not_mix(void 
         PTXRT_ERROR_INVALID, "a buffer on the CPU device, but the kernel is on GPU 0");
 }
 
-/* Last, because a GPU does not recover. */
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(the_primary_context_is_used_and_the_callers_restored),
