@@ -52,7 +52,8 @@ static ptxrt_status note_launch(prt_device *device, prt_queue *queue, const prt_
                                 ptxrt_error **error) {
     const ptxrt_signature *signature = given->function->signature;
     current->queue = queue;
-    memcpy(&current->launch, given, offsetof(prt_launch, params));
+    /* Up to the padding. */
+    memcpy(&current->launch, given, offsetof(prt_launch, flags) + sizeof given->flags);
     for (uint32_t i = 0; i < signature->param_count; i++)
         memcpy(current->bytes[i], given->params[i], signature->params[i].size);
     return PTXRT_OK;
