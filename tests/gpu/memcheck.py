@@ -28,8 +28,8 @@ SANITIZER = [
 SUITES = {"runtime", "modules", "gpu", "abi", "faults", "conformance", "samples"}
 ARGUMENTS = {"soak": ["10", "--instrumented"]}
 LEFT_OUT = {
-    "random_launches": "it runs on the stand-in driver",
-    "sweep_code": "it runs on the stand-in driver and the CPU device",
+    "random_launches": "it runs on the stand-in driver and the CPU device",
+    "sweep_code": "likewise",
     "sweep_work": "likewise",
     "conformance_checked": "it runs on the CPU device",
     "stand-in kernel faults": "it runs on the stand-in driver",
@@ -43,6 +43,7 @@ REFUSED_PTX = r"(INVALID_PTX|UNSUPPORTED_PTX_VERSION) .* cu(ModuleLoadDataEx|Lib
 IN_A_CAPTURE = r"STREAM_CAPTURE_IMPLICIT .* cuStreamIsCapturing"
 PROVOKED = {
     "buffers": r"OUT_OF_MEMORY .* cuMemAlloc",
+    "exits": r"^Leaked ",  # it exits with live handles
     "gpu captures": IN_A_CAPTURE,
     # Also a copy that runs out of a pinned range, and pinning what is pinned: both then work.
     "gpu ordering": IN_A_CAPTURE + r"|INVALID_VALUE .* cuMem(cpyHtoD|cpyDtoH|HostRegister)",
@@ -62,6 +63,18 @@ def reports(logs: Path) -> Counter[str]:
     return Counter(h for h in heads if not re.match(r"COMPUTE-SANITIZER|\w+ SUMMARY", h))
 
 
+def environment(test: Test) -> dict[str, str]:
+    """As Meson does, puts the test's library folders before the caller's."""
+    folders = (given.get("LD_LIBRARY_PATH") for given in (test["env"], os.environ))
+    return {
+        "PTXRT_DEVICE": "gpu",
+        "TEST_COMPUTE_SANITIZER": "1",
+        **os.environ,
+        **test["env"],
+        "LD_LIBRARY_PATH": os.pathsep.join(filter(None, folders)),
+    }
+
+
 def run(test: Test, logs: Path) -> int:
     logs.mkdir(parents=True, exist_ok=True)
     for old in logs.glob("*.sanitizer"):
@@ -74,7 +87,7 @@ def run(test: Test, logs: Path) -> int:
         return subprocess.run(
             command + test["cmd"] + ARGUMENTS.get(test["name"], []),
             cwd=test["workdir"],
-            env={"PTXRT_DEVICE": "gpu", "TEST_COMPUTE_SANITIZER": "1", **os.environ, **test["env"]},
+            env=environment(test),
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,
