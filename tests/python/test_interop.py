@@ -92,6 +92,13 @@ def test_wrapped_memory_outlives_queued_work(device, module, hold):
     assert alive() is None
 
 
+def test_wrap_takes_memory_that_is_pinned_already(device, module):
+    x = np.asarray(device.upload([1, 2], "float32", memory="pinned"))
+    wrapped = device.wrap(x)
+    module["scale"](wrapped, 2, 2, threads=2)
+    assert wrapped.download().tolist() == x.tolist() == [2, 4]
+
+
 def test_wrap_refuses_what_it_would_have_to_copy(device):
     with pytest.raises(ptxrt.InvalidError, match="not contiguous"):
         device.wrap(np.zeros((2, 3)).T)
