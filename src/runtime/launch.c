@@ -252,11 +252,15 @@ static uint32_t plain_shape(const prt_device *device, const prt_function *functi
                : 0;
 }
 
-/* Takes a whole buffer, or a scalar, of the very type that the kernel declares. */
+/* Takes a whole buffer, or a scalar, of the very type that the kernel declares, or an untyped
+ * count that fits any integer of 4 or 8 bytes. */
 static bool take_exact(const ptxrt_device *device, const prt_param *param, const ptxrt_arg *arg,
                        uint64_t *restrict slot) {
     const ptxrt_buffer *buffer = arg->pointer;
     *slot = arg->value;
+    if (arg->kind == PTXRT_ARG_INT)
+        return arg->value <= INT32_MAX && param->kinds & PTXRT_KIND_INTEGER &&
+               (param->size == 4 || param->size == 8);
     if (arg->kind != PTXRT_ARG_BUFFER)
         return arg->kind == PTXRT_ARG_SCALAR && arg->type == param->type &&
                param->type != PTXRT_BYTES && !(param->kinds & PTXRT_KIND_POINTER);

@@ -101,6 +101,7 @@ static ptxrt_arg pick_argument(const param_form *form) {
         arg.value = below(LARGEST_PARAM + 1);
         arg.pointer = buffers[0][form->type];
         break;
+    case 7: arg = ptxrt_arg_int((int64_t)((UINT64_C(1) << below(34)) - below(3))); break;
     default: break;
     }
     return arg;
