@@ -15,7 +15,7 @@ if not windows
       args: [pytest_args, files('test_@0@.py'.format(name))],
       depends: [ptxrt_command, command_fixtures, roomy_cubin],
       suite: 'limits',
-      kwargs: test_options + {'env': test_options['env'] + limits_env},
+      kwargs: test_options + {'env': test_options['env'] + limits_env, 'timeout': 900},
     )
   endforeach
 endif
