@@ -179,8 +179,9 @@ module ptxrt
     integer(c_int64_t) :: words(ptxrt_tensor_map_size / 8)
   end type
 
-  ! Kinds of argument that C does not know. The first two are refused.
-  integer(c_int32_t), parameter :: no_argument = 0, too_large = -1, copied_struct = -2
+  ! Kinds of argument that C does not know. All but the last are refused.
+  integer(c_int32_t), parameter :: no_argument = 0, too_large = -1, bare_pointer = -2
+  integer(c_int32_t), parameter :: copied_struct = -3
   integer, parameter :: max_copied = 256
 
   !> One argument of a launch. Make it with ptxrt_arg(value).

@@ -40,6 +40,12 @@ pure subroutine record_narrow(arg, type, bits, width)
   call record(arg, ptxrt_arg_scalar, type, ibits(int(bits, c_int64_t), 0, width), c_null_ptr)
 end subroutine
 
+! `select type` does not take c_ptr, which would pass for a struct of a pointer's size.
+pure logical function same_type(a, b)
+  class(*), intent(in) :: a, b
+  same_type = same_type_as(a, b)
+end function
+
 subroutine record_any(arg, value)
   type(c_arg), intent(out) :: arg
   class(*), intent(in), target :: value
@@ -78,6 +84,7 @@ subroutine record_any(arg, value)
   class default
     call record(arg, ptxrt_arg_struct, ptxrt_bytes, storage_size(value, c_int64_t) / 8, &
                  address_of(value))
+    if (same_type(value, c_null_ptr)) arg%kind = bare_pointer
   end select
 end subroutine
 
@@ -94,8 +101,8 @@ type(ptxrt_arg) function arg_of(value) result(arg)
   arg%copy(:size(bytes)) = bytes
 end function
 
-!> The same with no copy and no limit. A struct or a complex number is read at the launch, so it must
-!> be a variable with the target attribute.
+!> The same with no copy and no limit. A struct or a complex number is read at the launch, so it
+!> must be a variable with the target attribute.
 type(ptxrt_arg) function ptxrt_reference(value) result(arg)
   class(*), intent(in), target :: value
   call record_any(arg%c, value)
@@ -130,6 +137,9 @@ logical function bad_args(records, stat, errmsg)
   if (any(records%kind == too_large)) then
     call fail('ptxrt_arg copies up to ' // trim(decimal(int(max_copied, c_int64_t))) // ' bytes: ' &
               // 'pass a larger struct with ptxrt_reference', stat, errmsg)
+  else if (any(records%kind == bare_pointer)) then
+    call fail('a c_ptr may point to host memory, which a kernel cannot read: pass a buffer, or ' &
+              // 'ptxrt_address(pointer) for a device address', stat, errmsg)
   else
     call fail('a kernel takes numbers, buffers, textures and derived types, but was given a ' // &
               'string, another handle, or bits that are not an integer', stat, errmsg)

@@ -162,6 +162,7 @@ contains
   subroutine wrong_launches_are_refused()
     type(ptxrt_stream) :: never_made
     type(ptxrt_buffer) :: no_buffer
+    real, target :: on_host
     call buffer%create(device, [1.0])
     k = kernel('scale<float>')
     call k%launch(one, buffer, 2d0, 1, stat=stat, errmsg=errmsg)
@@ -170,6 +171,8 @@ contains
     call expect_failure(ptxrt_error_invalid, 'argument 0')
     call k%launch(one, buffer, 'four', 1, stat=stat, errmsg=errmsg)
     call expect_failure(ptxrt_error_invalid, 'a string')
+    call k%launch(one, c_loc(on_host), 2.0, 1, stat=stat, errmsg=errmsg)
+    call expect_failure(ptxrt_error_invalid, 'ptxrt_address')
     call k%launch(ptxrt_blocks([4, 0], 1), buffer, 2.0, 1, stat=stat, errmsg=errmsg)
     call expect_failure(ptxrt_error_invalid, 'positive extents')
     call k%launch(ptxrt_threads(1, stream=never_made), buffer, 2.0, 1, stat=stat, errmsg=errmsg)
