@@ -115,6 +115,12 @@ PRT_INLINE void call_and_blend(prt_cpu_lanes *lanes, const prt_cpu_op *op, void 
         prt_cpu_put_predicate(lanes, op->d, *PRT_U32S(results));
 }
 
+/* A turn counts loops, not their cost, so a cancelled kernel must not wait for its end. */
+PRT_INLINE bool must_stop(const prt_cpu_warp *warp) {
+    return warp->budget % 16 == 0 &&
+           atomic_load_explicit(&warp->block->run->stops, memory_order_relaxed);
+}
+
 /* Runs the last group until it splits, meets another, uses up its turn, or runs a control op. */
 PRT_INLINE void run_group(prt_cpu_warp *warp, const prt_cpu_op *meeting) {
     prt_cpu_lanes *lanes = &warp->lanes;
@@ -140,7 +146,8 @@ PRT_INLINE void run_group(prt_cpu_warp *warp, const prt_cpu_op *meeting) {
             op++;
         } else if (flags & PRT_OP_BRANCHES) {
             int32_t distance = (int32_t)op->with.words[0];
-            bool yields = distance <= 0 && (--warp->budget < 0 || warp->deferred);
+            bool yields =
+                distance <= 0 && (--warp->budget < 0 || warp->deferred || must_stop(warp));
             if (active != mask) {
                 group->mask = mask & ~active;
                 warp->groups[warp->group_count++] =
@@ -185,7 +192,7 @@ bool prt_cpu_warp_run(prt_cpu_warp *warp) {
     uint32_t ran = 0, extra_turns = 0;
     for (;;) {
         uint32_t runnable = warp->live & ~prt_cpu_blocked(warp);
-        if (warp->block->has_failed ||
+        if (warp->block->has_failed || must_stop(warp) ||
             (warp->budget < 0 && (!end_turn(warp, runnable, ran) || ++extra_turns > PRT_LANES)))
             return true;
         if (!runnable)
