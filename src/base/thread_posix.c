@@ -46,25 +46,34 @@ uint64_t prt_physical_memory(void) {
     return (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
 }
 
-/* A fork is the writer, and must get its turn however busy the other threads are. */
-static pthread_rwlock_t fork_lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+/* A fork holds the door shut, so it gets its turn however busy the other threads are. */
+static pthread_mutex_t fork_door = PTHREAD_MUTEX_INITIALIZER;
+static atomic_uint fork_delayers;
 
 void prt_delay_forks(void) {
     prt_watch_forks();
-    pthread_rwlock_rdlock(&fork_lock);
+    pthread_mutex_lock(&fork_door);
+    fork_delayers++;
+    pthread_mutex_unlock(&fork_door);
 }
 
-void prt_allow_forks(void) { pthread_rwlock_unlock(&fork_lock); }
+void prt_allow_forks(void) { fork_delayers--; }
 
-static void before_fork(void) { pthread_rwlock_wrlock(&fork_lock); }
+static void before_fork(void) {
+    pthread_mutex_lock(&fork_door);
+    while (fork_delayers)
+        prt_sleep_ns(100000);
+}
+
+static void resume_parent(void) { pthread_mutex_unlock(&fork_door); }
 
 static void start_child(void) {
-    fork_lock = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+    pthread_mutex_unlock(&fork_door);
     prt_after_fork();
 }
 
 static void register_fork_handler(void) {
-    pthread_atfork(before_fork, prt_allow_forks, start_child);
+    pthread_atfork(before_fork, resume_parent, start_child);
 }
 
 void prt_watch_forks(void) {

@@ -6,11 +6,7 @@
 #include <unistd.h>
 
 /* A sanitizer's own allocator may be locked when another thread forks, which hangs the child. */
-#ifdef TEST_HAS_SANITIZER
-static const bool can_fork_while_busy = false;
-#else
-static const bool can_fork_while_busy = true;
-#endif
+#define CAN_FORK_WHILE_BUSY (!IS_SANITIZED)
 
 static ptxrt_error *error;
 
@@ -92,7 +88,7 @@ IN_OWN_PROCESS(with_threads_alive_and_work_queued_the_parent_goes_on) {
     workload_stage(&w);
     require(count_entries("/proc/self/task") > threads || prt_processor_count() == 1);
     workload_queue(&w);
-    if (!can_fork_while_busy)
+    if (!CAN_FORK_WHILE_BUSY)
         workload_finish(&w);
     pid_t child = start_child();
     if (child == 0)
@@ -167,7 +163,7 @@ static void *keep_compiling(void *unused) {
 }
 
 static void fork_beside(void *(*busy)(void *), void (*in_child)(void)) {
-    if (!can_fork_while_busy)
+    if (!CAN_FORK_WHILE_BUSY)
         skip_own_process();
     pthread_t thread;
     require(pthread_create(&thread, NULL, busy, NULL) == 0);

@@ -1,6 +1,6 @@
 fault_dep = declare_dependency(
   link_with: static_library('subjects', 'subjects.c', dependencies: stand_in_dep),
-  compile_args: get_option('b_sanitize') == 'none' ? [] : ['-DTEST_HAS_SANITIZER'],
+  compile_args: '-DTEST_SANITIZERS="@0@"'.format(get_option('b_sanitize')),
   dependencies: stand_in_dep,
 )
 
@@ -51,7 +51,7 @@ foreach name, extra : fault_tests
       dependencies: fault_dep,
     ),
     depends: [runtime_kernels, extra.get('depends', [])],
-    suite: ['faults', name == 'sweep_code' ? [] : 'threaded'],
+    suite: 'faults',
     kwargs: test_options + {'env': test_options['env'] + extra.get('env', {})},
   )
 endforeach

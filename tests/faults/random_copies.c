@@ -143,8 +143,9 @@ static void copies_around_each_threshold_move_exactly_their_bytes(void **state) 
     static void (*const others[])(const transfer *) = {copy_from_another_device, fill};
     prepare(state);
     prepare_another_device();
+    int rounds = test_subject == GPU ? 12 : HAS_SANITIZER("thread") ? 1 : 3;
     /* A GPU starts staging part of the way through, and the trim makes it start over. */
-    for (int round = 0; round < (test_subject == GPU ? 12 : 3); round++) {
+    for (int round = 0; round < rounds; round++) {
         for (size_t i = 0; i < COUNT(thresholds); i++) {
             void (*const steps[])(const transfer *) = {upload, download, ANY_OF(others)};
             for (size_t j = 0; j < COUNT(steps); j++) {

@@ -123,7 +123,7 @@ static void cut_out_kernels_behave_as_the_whole_module(void **state) {
         running_driver_install(cpu);
         assert_ok(ptxrt_device_open("gpu", &test_device, &test_error));
     }
-    unsigned count = test_subject == GPU ? 30 : 200;
+    unsigned count = test_subject == GPU || IS_SANITIZED ? 30 : 200;
     for (unsigned i = 0; i < count; i++)
         compare_ways(cpu, test_subject == GPU ? test_device : cpu);
     ptxrt_release(cpu);

@@ -19,6 +19,10 @@ extern subject test_subject;
 void open_subject(void **state);
 /* Releases what was kept, and fails on a leak, or on anything that the stand-in objects to. */
 int close_subject(void **state);
+/* Whether the build has that sanitizer, or any. */
+#define HAS_SANITIZER(name) (strstr(TEST_SANITIZERS, name) != NULL)
+#define IS_SANITIZED (HAS_SANITIZER("address") || HAS_SANITIZER("thread"))
+
 /* For ptxrt_device_open. */
 const char *subject_name(void);
 

@@ -30,7 +30,7 @@ static const mode *_Atomic current;
 static long position, paused_calls;
 static atomic_long countdown;
 static atomic_bool is_armed, has_failed;
-static bool has_repeated;
+static bool has_repeated, gives_up;
 static prt_key observed;
 static jmp_buf giving_up;
 
@@ -53,6 +53,8 @@ int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, v
     return grant(THREAD) ? __real_pthread_create(thread, attributes, run, argument) : EAGAIN;
 }
 /* NOLINTEND(bugprone-reserved-identifier) */
+
+void do_not_repeat(void) { gives_up = true; }
 
 void pause_failures(void) {
     is_armed = false;
@@ -89,7 +91,7 @@ bool must_repeat(ptxrt_status got, ptxrt_status expected, const char *call) {
     test_error = NULL;
     if (got == expected)
         return false;
-    if (current->gives_up)
+    if (gives_up)
         longjmp(giving_up, 1);
     is_armed = false;
     has_repeated = true;
@@ -145,6 +147,7 @@ static bool run_once(void (*scenario)(void)) {
     }
     observed = (prt_key){0};
     countdown = position;
+    gives_up = current->gives_up;
     has_failed = has_repeated = false;
     is_armed = true;
     bool is_complete = play(scenario);

@@ -35,6 +35,9 @@ ptxrt_status take(ptxrt_status status, void *out_handle);
 void observe(const void *data, size_t size);
 void observe_text(const char *format, ...) PRT_PRINTF(1, 2);
 
+/* For the rest of this run a failed step is not repeated, where that would take long. */
+void do_not_repeat(void);
+
 /* No call between these two is counted or failed. */
 void pause_failures(void);
 void resume_failures(void);

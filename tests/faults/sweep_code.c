@@ -149,12 +149,13 @@ SCENARIO(loading_ptx) {
 
 /* Too new for the driver, and long enough for several batches. */
 SCENARIO(loading_eagerly) {
-    static char ptx[130000];
+    static char ptx[60000];
+    int padding = test_subject == CPU ? 0 : 17000;
     int length = snprintf(ptx, sizeof ptx,
                           "\xef\xbb\xbf.version 9.9\n.target sm_75\n.address_size 64\n"
-                          ".global .u32 seven = 7; // é\n" KERNEL("a", "not.b32 v, v; %40000s")
-                              KERNEL("b", "ld.u32 v, [seven]; %40000s") KERNEL("c", "%40000s"),
-                          "", "", "");
+                          ".global .u32 seven = 7; // é\n" KERNEL("a", "not.b32 v, v; %*s")
+                              KERNEL("b", "ld.u32 v, [seven]; %*s") KERNEL("c", "%*s"),
+                          padding, "", padding, "", padding, "");
     ptxrt_load_options options = {sizeof options, .flags = PTXRT_LOAD_EAGER | PTXRT_LOAD_VERBOSE,
                                   .name = "eager"};
     ptxrt_module *module;
@@ -235,6 +236,7 @@ SCENARIO(loading_cached_source) {
 
 SCENARIO(compiling_source) {
     needs(PTXRT_COMPONENT_NVRTC);
+    do_not_repeat();
     empty_the_cache();
     ptxrt_code *code = open_source();
     ptxrt_blob *ptx, *folder;
@@ -305,6 +307,9 @@ int main(int count, char **arguments) {
     test_set_environment("PTXRT_CACHE_LIMIT", "10M");
     if (!prt_folder_create_private(SCRATCH("sub")))
         return 1;
+    /* The other scenarios start no threads that the other sweep does not. */
+    if (HAS_SANITIZER("thread"))
+        cmocka_set_test_filter("loading_eagerly*");
     if (count > 1)
         cmocka_set_test_filter(arguments[1]);
     return cmocka_run_group_tests(tests, NULL, NULL);

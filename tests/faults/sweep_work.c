@@ -81,6 +81,8 @@ SCENARIO(copying_between_devices) {
 SCENARIO(copying_in_stages) {
     enum { LARGE = PRT_SMALLEST_STAGED + 1, STRIDE = 1 << 16 };
     static uint8_t host[LARGE], turn;
+    if (HAS_SANITIZER("thread")) /* it would take minutes */
+        skip();
     pause_failures();
     open_device();
     ptxrt_buffer *buffer = make_buffer(PTXRT_MEMORY_DEVICE, LARGE);

@@ -75,6 +75,7 @@ configure_sanitizer() {
     export ASAN_OPTIONS=allocator_may_return_null=1:exitcode=99:protect_shadow_gap=0
     export UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1:exitcode=99
     export TSAN_OPTIONS=allocator_may_return_null=1:halt_on_error=1:die_after_fork=0
+    TSAN_OPTIONS+=:suppressions=$PWD/tests/support/races.txt
     export LSAN_OPTIONS=suppressions=$PWD/tests/support/leaks.txt:print_suppressions=0
 }
 
