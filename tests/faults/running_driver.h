@@ -7,8 +7,9 @@
 #include <stdatomic.h>
 
 /* Call it after stand_in_install, with no GPU open. Kernels must take one address, of memory on
- * `cpu`, and uploads and downloads must be of whole variables, on the default stream. */
-void running_driver_install(ptxrt_device *cpu);
+ * `device`, the CPU device, and uploads and downloads must be of whole variables, on the default
+ * stream. */
+void running_driver_install(ptxrt_device *device);
 
 extern atomic_uint running_driver_loads;
 

@@ -309,7 +309,7 @@ int main(int count, char **arguments) {
         return 1;
     /* The other scenarios start no threads that the other sweep does not. */
     if (HAS_SANITIZER("thread"))
-        cmocka_set_test_filter("loading_eagerly*");
+        cmocka_set_test_filter("loading_eagerly on STAND_IN");
     if (count > 1)
         cmocka_set_test_filter(arguments[1]);
     return cmocka_run_group_tests(tests, NULL, NULL);
