@@ -79,11 +79,6 @@ configure_sanitizer() {
     export LSAN_OPTIONS=suppressions=$PWD/tests/support/leaks.txt:print_suppressions=0
 }
 
-# Fuzzing and the tests share this build.
-configure_address_sanitizer() {
-    configure_sanitizer build-asan address,undefined -fsanitize=fuzzer-no-link
-}
-
 # Cross-builds the library, the command and the tests in build-windows/.
 build_for_windows() {
     need_compiler
