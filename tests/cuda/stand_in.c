@@ -28,6 +28,9 @@ static struct {
 } * lines;
 static size_t line_count;
 
+/* Runs after other destructors, which may still release handles. */
+__attribute__((destructor(101))) static void free_lines(void) { free(lines); }
+
 void stand_in_lock(void) {
     if (lock_depth++ == 0)
         pthread_mutex_lock(&lock);
