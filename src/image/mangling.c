@@ -590,7 +590,8 @@ bool prt_mangling_is_safe(const char *symbol, prt_abbreviated *abbreviated,
     *out_return_type = c.failed ? 0 : (size_t)(c.return_type - symbol);
     /* An optimiser gives each copy of a function a suffix. */
     while (accept(&c, ".")) {
-        size_t length = strspn(c.at, "0123456789_abcdefghijklmnopqrstuvwxyz");
+        size_t length =
+            strspn(c.at, is_digit(*c.at) ? "0123456789" : "0123456789_abcdefghijklmnopqrstuvwxyz");
         c.at += length;
         demand(&c, length > 0);
     }
