@@ -76,6 +76,25 @@ static void a_file_with_a_non_ascii_name_is_replaced_and_read_up_to_a_limit(void
     assert_fails(prt_file_read(path, 3, &bytes, &test_error), PTXRT_ERROR_IO, path);
 }
 
+static void the_cache_folder_follows_the_platforms_convention(void **state) {
+    prt_text folder = {0};
+    test_set_environment("XDG_CACHE_HOME", NULL);
+    test_set_environment("HOME", NULL);
+    test_set_environment("LOCALAPPDATA", NULL);
+    assert_false(prt_user_cache_folder(&folder));
+    test_set_environment("HOME", "me");
+    test_set_environment("LOCALAPPDATA", "me/.cache");
+    assert_true(prt_user_cache_folder(&folder));
+    assert_string_equal(folder.data, "me/.cache");
+    prt_text_free(&folder);
+#ifndef _WIN32
+    test_set_environment("XDG_CACHE_HOME", "/elsewhere");
+    assert_true(prt_user_cache_folder(&folder));
+    assert_string_equal(folder.data, "/elsewhere");
+    prt_text_free(&folder);
+#endif
+}
+
 static void count_visit(void *visits, size_t index) { ((atomic_int *)visits)[index]++; }
 
 static void a_parallel_loop_visits_each_index_once(void **state) {
@@ -92,6 +111,7 @@ int main(void) {
         cmocka_unit_test(an_error_arrives_even_with_no_memory),
         cmocka_unit_test(a_map_keeps_every_key_as_it_grows),
         cmocka_unit_test(a_file_with_a_non_ascii_name_is_replaced_and_read_up_to_a_limit),
+        cmocka_unit_test(the_cache_folder_follows_the_platforms_convention),
         cmocka_unit_test(a_parallel_loop_visits_each_index_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -195,6 +195,18 @@ SCENARIO(linking_an_object_and_an_archive) {
     }
 }
 
+SCENARIO(linking_lto_ir) {
+    needs(PTXRT_COMPONENT_NVJITLINK);
+    do_not_repeat();
+    open_device();
+    ptxrt_code *inputs[2];
+    ptxrt_module *module;
+    inputs[0] = open_code(FIXTURE("caller_lto.fatbin"));
+    inputs[1] = open_code(FIXTURE("callee.ltoir"));
+    MAKE(module, ptxrt_module_link(test_device, inputs, 2, NULL, &module, &test_error));
+    run(module, "apply", 110);
+}
+
 SCENARIO(reloading) {
     const char *path =
         save(SCRATCH("live.ptx"), HEADER KERNEL("a", "not.b32 v, v;") KERNEL("b", ""));
@@ -297,6 +309,7 @@ int main(int count, char **arguments) {
         ON(STAND_IN, loading_a_cubin),
         ON_BOTH(loading_a_fatbin_and_a_library),
         ON_BOTH(linking_an_object_and_an_archive),
+        ON(STAND_IN, linking_lto_ir),
         ON_BOTH(reloading),
         ON_BOTH(loading_cached_source),
         ON(CPU, compiling_source),

@@ -100,6 +100,20 @@ SCENARIO(copying_in_stages) {
         assert_int_equal(host[i], (uint8_t)(turn + i / STRIDE));
 }
 
+static void launch_with(ptxrt_texture *texture, ptxrt_status as_surface) {
+    static const char ptx[] = ".version 7.0\n.target sm_75\n.address_size 64\n"
+                              ".entry sample(.param .u64 texture, .param .u32 n) { ret; }";
+    pause_failures();
+    ptxrt_kernel *kernel = keep(test_kernel_from_text(ptx, "sample"));
+    resume_failures();
+    ptxrt_launch_options one = ptxrt_threads(1);
+    ptxrt_arg arg = ptxrt_arg_texture(texture);
+    assert_true(ptxrt_native(texture) && ptxrt_native(kernel) && ptxrt_native(test_device));
+    STEP(launch(kernel, one, arg, ptxrt_arg_u32(1)));
+    REFUSED(PTXRT_ERROR_INVALID, launch(kernel, one, arg, arg));
+    REFUSED(as_surface, launch(kernel, one, ptxrt_arg_surface(texture), ptxrt_arg_u32(1)));
+}
+
 SCENARIO(using_textures) {
     static char texels[16], map[PTXRT_TENSOR_MAP_SIZE];
     open_device();
@@ -109,9 +123,11 @@ SCENARIO(using_textures) {
     MAKE(texture, ptxrt_texture_create(test_device, &options, &texture, &test_error));
     ptxrt_region to = {sizeof to, .texture = texture}, from = {sizeof from, .host = texels};
     STEP(ptxrt_copy_box(&to, &from, 16, 1, 1, NULL, &test_error));
+    launch_with(texture, PTXRT_OK);
     options.flags = 0;
     options.buffer = buffer;
     MAKE(texture, ptxrt_texture_create(test_device, &options, &texture, &test_error));
+    launch_with(texture, PTXRT_ERROR_INVALID);
     ptxrt_tensor_options tensor = {sizeof tensor, .rank = 1, .shape = {64}, .box = {16}};
     STEP(ptxrt_tensor_map(buffer, &tensor, map, &test_error));
 }

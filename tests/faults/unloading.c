@@ -58,7 +58,9 @@ static void call_plugin_often(const char *name) {
     (void)fflush(stdout);
     require(after.threads <= before.threads && after.descriptors <= before.descriptors);
     require(after.first_free_key == before.first_free_key);
-    require(test_subject == GPU || after.heap < before.heap + (size_t)times * SMALLEST_BLOCK);
+    /* The coverage run-time library leaks a little with each load. */
+    bool has_own_heap = test_subject != GPU && !getenv("LLVM_PROFILE_FILE");
+    require(!has_own_heap || after.heap < before.heap + (size_t)times * SMALLEST_BLOCK);
 
     /* The fork handlers of a library that has gone must have gone with it. */
     pid_t child = start_child();

@@ -269,6 +269,58 @@ static void option_structs_may_be_older_or_newer_but_not_ask_for_the_unknown(voi
         check_option_struct(&structs[i]);
 }
 
+static void impossible_textures_and_tensor_maps_are_explained(void **state) {
+    make_one_of_each();
+    const struct {
+        ptxrt_texture_options options;
+        const char *reason;
+    } textures[] = {
+        {{.type = PTXRT_F32, .width = 4, .flags = PTXRT_TEXTURE_NORMALIZED_VALUES}, "16-bit"},
+        {{.type = PTXRT_F32, .width = 4, .address = {0, 0, 4}}, "an address mode"},
+        {{.type = PTXRT_F32, .width = 4, .flags = PTXRT_TEXTURE_SURFACE, .buffer = a.buffer},
+         "need an array"},
+        {{.type = PTXRT_F32, .width = 4, .flags = PTXRT_TEXTURE_LINEAR_FILTER, .buffer = a.buffer},
+         "read by index"},
+    };
+    const struct {
+        ptxrt_tensor_options options;
+        const char *reason;
+    } tensors[] = {
+        {{.rank = 6}, "its rank"},
+        {{.rank = 1, .offset = UINT64_MAX - 15}, "start within the buffer"},
+        {{.rank = 2, .shape = {4, 2}, .strides = {UINT64_C(1) << 40}, .box = {4, 1}}, "stride"},
+        {{.rank = 1, .shape = {16}, .box = {3}}, "multiple of 16"},
+        {{.rank = 1, .shape = {16}, .box = {4}, .swizzle = 16}, "its swizzle"},
+        {{.rank = 1, .shape = {16}, .box = {16}, .swizzle = 32}, "wider than the swizzle"},
+    };
+    for (size_t i = 0; i < COUNT(textures); i++) {
+        ptxrt_texture_options options = textures[i].options;
+        options.struct_size = sizeof options;
+        assert_fails(use_texture_options(&options), PTXRT_ERROR_INVALID, textures[i].reason);
+    }
+    for (size_t i = 0; i < COUNT(tensors); i++) {
+        ptxrt_tensor_options options = tensors[i].options;
+        options.struct_size = sizeof options;
+        assert_fails(use_tensor_options(&options), PTXRT_ERROR_INVALID, tensors[i].reason);
+    }
+}
+
+static void unknown_keys_and_kinds_are_refused(void **state) {
+    make_one_of_each();
+    assert_fails(ptxrt_device_get(a.device, 1000, OUT(int64_t), &test_error), PTXRT_ERROR_INVALID,
+                 "1000 is not a PTXRT_DEVICE_ key");
+    assert_fails(ptxrt_device_set(a.device, PTXRT_DEVICE_ARCH, 1, &test_error), PTXRT_ERROR_INVALID,
+                 "cannot be set");
+    assert_fails(ptxrt_device_set(a.device, PTXRT_DEVICE_POOL_LIMIT, -1, &test_error),
+                 PTXRT_ERROR_INVALID, "0 or more");
+    assert_fails(ptxrt_kernel_set(a.kernel, 1000, 0, &test_error), PTXRT_ERROR_INVALID,
+                 "cannot be set");
+    assert_fails(ptxrt_buffer_create(a.device, 0, 1000, 4, OUT(ptxrt_buffer *), &test_error),
+                 PTXRT_ERROR_INVALID, "1000 is not a ptxrt_type");
+    assert_int_equal(ptxrt_kernel_get(a.kernel, 1000), -1);
+    assert_int_equal(ptxrt_signature_param_get(ptxrt_kernel_signature(a.kernel), 0, 1000), -1);
+}
+
 /* ---- Names ----------------------------------------------------------------------------------- */
 
 static void a_wrapper_is_checked_against_the_kernel_without_compiling_it(void **state) {
@@ -306,6 +358,8 @@ int main(void) {
         TEST(accessors_give_nothing_for_other_handles),
         TEST(null_strings_and_arrays_are_refused),
         TEST(option_structs_may_be_older_or_newer_but_not_ask_for_the_unknown),
+        TEST(impossible_textures_and_tensor_maps_are_explained),
+        TEST(unknown_keys_and_kinds_are_refused),
         TEST(a_wrapper_is_checked_against_the_kernel_without_compiling_it),
         TEST(a_variable_is_not_taken_for_a_kernel),
     };
