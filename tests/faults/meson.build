@@ -52,6 +52,7 @@ foreach name, extra : fault_tests
     ),
     depends: [runtime_kernels, extra.get('depends', [])],
     suite: 'faults',
+    priority: name.startswith('sweep') ? 1 : 0, # the longest start first
     kwargs: test_options + {'env': test_options['env'] + extra.get('env', {})},
   )
 endforeach
