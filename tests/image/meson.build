@@ -35,5 +35,5 @@ endforeach
 
 toolkit_libraries = find_program('toolkit_libraries.py')
 if not meson.is_cross_build()
-  test('image_toolkit_libraries', toolkit_libraries, args: [ptxrt_command, cuda_root], kwargs: test_options)
+  test('image_toolkit_libraries', toolkit_libraries, args: [ptxrt_command, cuda_root], suite: 'toolkit', kwargs: test_options)
 endif

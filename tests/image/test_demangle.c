@@ -90,7 +90,7 @@ static const struct {
     /* takes exponential time over these, */
     {"_Z1fIiEvDpDT", "pp", "fp_", "", "E"},
     {"_ZN1fcv", "T_I", "i", "E", "Ev"},
-    /* and needs up to megabytes of stack for these. */
+    /* and needs 400 KiB of stack or more for these. */
     {"_Z1f", "P", "i", "", ""},
     {"_Z1f", "i", "", "", ""},
     {"_Z1f", "A_", "i", "", ""},
