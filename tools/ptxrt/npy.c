@@ -20,7 +20,7 @@ typedef struct parser {
     char *at;
     const char *problem; /* set where there is more to say than "damaged" */
     ptxrt_type type;     /* of the last plain field */
-    bool big_endian;
+    bool big_endian, has_empty_field;
     /* When set, receives for each byte of an item the width of the big-endian number that starts
      * there, or 0; and the text is changed to say little-endian. */
     uint8_t *swaps;
@@ -142,10 +142,7 @@ static bool parse_field(parser *p, size_t offset, unsigned depth, size_t *out_si
         return false;
     if (!accept(p, ")") || !array_measure(&field))
         return false;
-    if (!field.count && p->big_endian) {
-        p->problem = "it is big-endian and has a field with no elements";
-        return false;
-    }
+    p->has_empty_field |= !field.count;
     for (size_t at = field.item_size; p->swaps && at < field.size; at += field.item_size)
         memcpy(p->swaps + offset + at, p->swaps + offset, field.item_size);
     *out_size = field.size;
@@ -190,6 +187,11 @@ static bool parse_header(parser *p, header *head, array *values) {
         }
         if (!good || !end_item(p, '}'))
             return false;
+    }
+    /* Such a field's numbers have no place in an item, and so none in `swaps`. */
+    if (p->big_endian && p->has_empty_field) {
+        p->problem = "it is big-endian and has a field with no elements";
+        return false;
     }
     values->type = p->type;
     head->big_endian = p->big_endian;
