@@ -72,9 +72,7 @@ static void start_child(void) {
     prt_after_fork();
 }
 
-static void register_fork_handler(void) {
-    pthread_atfork(before_fork, resume_parent, start_child);
-}
+static void register_fork_handler(void) { pthread_atfork(before_fork, resume_parent, start_child); }
 
 void prt_watch_forks(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
