@@ -63,7 +63,7 @@ static const known_result known[] = {
     {CUDA_ERROR_STREAM_CAPTURE_IMPLICIT, PTXRT_ERROR_INVALID,
      "Another library is capturing a stream, so the default stream cannot be used."},
     {CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, PTXRT_ERROR_INVALID,
-     "Another library is capturing a stream; wait only after its capture ends."},
+     "Another library is capturing a stream; do this only after its capture ends."},
 };
 
 static known_result look_up(CUresult result) {
