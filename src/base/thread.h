@@ -8,8 +8,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Starts a joinable thread that takes none of the process's signals. The library stays loaded from
- * then on, so that unloading it cannot pull the code from under a thread. */
+/* Call before starting a thread that outlives the call, so that unloading the library cannot pull
+ * the code from under it. Hold no lock: this takes the loader's, as a constructor has. */
+void prt_stay_loaded(void);
+
+/* Starts a joinable thread that takes none of the process's signals. */
 bool prt_thread_start(pthread_t *thread, void *(*run)(void *), void *argument);
 
 /* How many processors this process may run on. */

@@ -9,17 +9,18 @@
 enum { STACK_SIZE = 16 << 20 };
 
 /* Not pthread_once: a second caller may be a constructor, which holds the lock that dlopen needs.
- */
-static void stay_loaded(void) {
+ * Not RTLD_NODELETE: if the caller is a destructor, that makes its dlclose abort the process. */
+void prt_stay_loaded(void) {
     static atomic_bool is_pinned;
+    if (is_pinned)
+        return;
     Dl_info self;
-    if (!is_pinned && dladdr(&prt_fork_generation, &self))
-        dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+    if (dladdr(&prt_fork_generation, &self))
+        dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
     is_pinned = true;
 }
 
 bool prt_thread_start(pthread_t *thread, void *(*run)(void *), void *argument) {
-    stay_loaded();
     pthread_attr_t attributes;
     if (pthread_attr_init(&attributes))
         return false;

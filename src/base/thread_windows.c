@@ -10,12 +10,16 @@ enum { STACK_SIZE = 8 << 20 };
 
 static atomic_bool is_pinned;
 
-bool prt_thread_start(pthread_t *thread, void *(*run)(void *), void *argument) {
+void prt_stay_loaded(void) {
+    if (atomic_load(&is_pinned))
+        return;
     HMODULE self;
     GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN,
                        (const void *)&prt_fork_generation, &self);
     atomic_store(&is_pinned, true);
+}
 
+bool prt_thread_start(pthread_t *thread, void *(*run)(void *), void *argument) {
     pthread_attr_t attributes;
     if (pthread_attr_init(&attributes))
         return false;

@@ -92,6 +92,7 @@ static uint64_t *ticket_of(prt_cpu_queue *queue, prt_queue *stream) {
 
 ptxrt_status prt_cpu_queue_submit(prt_cpu_queue *queue, prt_queue *stream, prt_cpu_task *task,
                                   ptxrt_error **error) {
+    prt_stay_loaded();
     pthread_mutex_lock(&queue->lock);
     while (queue->issued - queue->completed >= MAX_QUEUED || queue->held >= MAX_HELD)
         reach(queue, queue->issued - (queue->issued - queue->completed) / 2, INT64_MAX);

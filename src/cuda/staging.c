@@ -231,6 +231,7 @@ bool prt_staging_copy(prt_gpu *gpu, CUstream stream, const prt_transfer *transfe
     /* Most of the waiting happens here, outside the lock, where it holds up no other stream. */
     if ((*out_result = cu->StreamSynchronize(stream)) != CUDA_SUCCESS)
         return true;
+    prt_stay_loaded();
     pthread_mutex_lock(&staging->in_use);
     bool ready = is_ready(staging, transfer->size);
     /* Unlike a plain wait, an event also follows the streams that this one is ordered with. */

@@ -19,6 +19,7 @@ if not windows
   }
   own_process = {'sources': ['own_process.c', 'workload.c']}
   plugins = [
+    shared_module('eager_plugin', 'eager_plugin.c', 'workload.c', dependencies: ptxrt_dep),
     shared_module('plugin', 'plugin.c', 'workload.c', dependencies: ptxrt_dep),
     shared_module(
       'stand_in_plugin',
@@ -35,7 +36,7 @@ if not windows
     'sweep_work': swept,
     'unloading': own_process + {
       'depends': plugins,
-      'env': {'GLIBC_TUNABLES': 'glibc.malloc.tcache_count=0'},
+      'env': {'GLIBC_TUNABLES': 'glibc.malloc.tcache_count=0:glibc.malloc.arena_max=1'},
     },
   }
 endif

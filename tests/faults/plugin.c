@@ -7,8 +7,10 @@
 
 void plugin_look(const char *device);
 void plugin_work(const char *device);
+void plugin_work_last(const char *device);
 
 static workload live;
+static const char *last_device;
 
 /* Uses what needs no thread. Whether the machine has these parts of CUDA does not matter. */
 void plugin_look(const char *device) {
@@ -30,6 +32,9 @@ void plugin_work(const char *device) {
     workload_queue(&live);
 }
 
+/* Leaves all of the work to the destructor. */
+void plugin_work_last(const char *device) { last_device = device; }
+
 __attribute__((constructor)) static void construct(void) {
 #ifdef WITH_STAND_IN
     stand_in_install();
@@ -37,6 +42,8 @@ __attribute__((constructor)) static void construct(void) {
 }
 
 __attribute__((destructor)) static void destruct(void) {
+    if (last_device)
+        workload_run(last_device);
     workload_release(&live);
 #ifdef WITH_STAND_IN
     require(!stand_in_verdict());

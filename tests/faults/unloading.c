@@ -8,13 +8,16 @@
 #include <stdio.h>
 #include <unistd.h>
 
+/* compute-sanitizer keeps a descriptor for each context that there has been. */
+static bool is_instrumented;
+
 typedef struct {
     size_t threads, descriptors, heap;
     pthread_key_t first_free_key;
 } usage;
 
-/* The heap's figure is exact only because the test's environment turns off glibc's thread caches.
- */
+/* The heap's figure is exact only because the test's environment turns off glibc's thread caches
+ * and extra arenas. */
 static usage measure(void) {
     usage now = {count_entries("/proc/self/task"), count_entries("/proc/self/fd"), 0, 0};
     require(pthread_key_create(&now.first_free_key, NULL) == 0);
@@ -30,14 +33,20 @@ static const char *plugin_path(void) {
                                     : "tests/faults/libplugin.so";
 }
 
+typedef void (*plugin_function)(const char *device);
+
+static plugin_function find_function(void *plugin, const char *name) {
+    require(plugin);
+    void *symbol = dlsym(plugin, name);
+    plugin_function function;
+    memcpy(&function, &symbol, sizeof function);
+    return function;
+}
+
 static void call_plugin(const char *name, int times) {
     while (times--) {
         void *plugin = dlopen(plugin_path(), RTLD_NOW | RTLD_LOCAL);
-        require(plugin);
-        void *symbol = dlsym(plugin, name);
-        void (*function)(const char *);
-        memcpy(&function, &symbol, sizeof function);
-        function(subject_name());
+        find_function(plugin, name)(subject_name());
         require(dlclose(plugin) == 0);
     }
 }
@@ -56,7 +65,8 @@ static void call_plugin_often(const char *name) {
     printf("threads %zu to %zu, descriptors %zu to %zu, heap %zu to %zu\n", before.threads,
            after.threads, before.descriptors, after.descriptors, before.heap, after.heap);
     (void)fflush(stdout);
-    require(after.threads <= before.threads && after.descriptors <= before.descriptors);
+    require(after.threads <= before.threads);
+    require(after.descriptors <= before.descriptors || is_instrumented);
     require(after.first_free_key == before.first_free_key);
     /* The coverage run-time library leaks a little with each load. */
     bool has_own_heap = test_subject != GPU && !getenv("LLVM_PROFILE_FILE");
@@ -84,10 +94,29 @@ IN_OWN_PROCESS(a_destructor_can_release_queued_work) {
     require(is_loaded() || test_subject != CPU);
 }
 
-int main(void) {
+IN_OWN_PROCESS(a_destructor_can_start_the_first_thread) { call_plugin("plugin_work_last", 3); }
+
+static void *load_eager_plugin(void *unused) {
+    require(dlopen("tests/faults/libeager_plugin.so", RTLD_NOW));
+    return unused;
+}
+
+IN_OWN_PROCESS(the_first_thread_can_start_while_a_constructor_uses_the_device) {
+    plugin_function work = find_function(dlopen(plugin_path(), RTLD_NOW), "plugin_work");
+    pthread_t loader;
+    require(pthread_create(&loader, NULL, load_eager_plugin, NULL) == 0);
+    prt_sleep_ns(100000000);
+    work(subject_name());
+    pthread_join(loader, NULL);
+}
+
+int main(int argc, char **argv) {
+    is_instrumented = argc > 1 && strcmp(argv[1], "--instrumented") == 0;
     const struct CMUnitTest tests[] = {
         ON_EACH(without_threads_the_library_really_unloads),
         ON_EACH(a_destructor_can_release_queued_work),
+        ON_BOTH(a_destructor_can_start_the_first_thread),
+        ON(CPU, the_first_thread_can_start_while_a_constructor_uses_the_device),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
