@@ -70,5 +70,7 @@ extern const bind_language bind_c, bind_csharp, bind_fortran, bind_python;
 
 /* Writes bytes for the inside of a C or Python string literal, with octal escapes. */
 void bind_write_escaped(FILE *out, const void *bytes, size_t size);
+/* Writes the embedded code as the 64-bit items of a C or C# array. */
+void bind_write_words(FILE *out, const bind_module *module);
 
 #endif

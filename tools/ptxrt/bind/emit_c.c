@@ -170,11 +170,7 @@ static void emit_launch(FILE *out, const bind_module *module) {
 /* Words, not a string: MSVC limits a literal's length, and compilers are slow on single bytes. */
 static void emit_code(FILE *out, const bind_module *module) {
     fputs("    static const uint64_t code[] = {", out);
-    for (size_t at = 0; at < module->code_size; at += 8) {
-        uint64_t word = 0;
-        memcpy(&word, module->code + at, module->code_size - at < 8 ? module->code_size - at : 8);
-        fprintf(out, "%s0x%016" PRIx64 ",", at % 32 ? " " : "\n        ", word);
-    }
+    bind_write_words(out, module);
     fputs("\n    };\n"
           "    ptxrt_load_options options;\n"
           "    memset(&options, 0, sizeof options);\n"

@@ -210,11 +210,7 @@ static void emit_load(FILE *out, const bind_module *module) {
 /* Words, because the compiler is slow on a long list of bytes. */
 static void emit_code(FILE *out, const bind_module *module) {
     fputs("\n    private static global::System.ReadOnlySpan<ulong> PtxrtCode =>\n    [", out);
-    for (size_t at = 0; at < module->code_size; at += 8) {
-        uint64_t word = 0;
-        memcpy(&word, module->code + at, module->code_size - at < 8 ? module->code_size - at : 8);
-        fprintf(out, "%s0x%016" PRIx64 ",", at % 32 ? " " : "\n        ", word);
-    }
+    bind_write_words(out, module);
     fputs("\n    ];\n", out);
 }
 

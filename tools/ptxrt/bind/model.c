@@ -32,6 +32,14 @@ const char *bind_comment(bind_storage *storage, const char *text) {
     return safe;
 }
 
+void bind_write_words(FILE *out, const bind_module *module) {
+    for (size_t at = 0; at < module->code_size; at += 8) {
+        uint64_t word = 0;
+        memcpy(&word, module->code + at, module->code_size - at < 8 ? module->code_size - at : 8);
+        fprintf(out, "%s0x%016" PRIx64 ",", at % 32 ? " " : "\n        ", word);
+    }
+}
+
 void bind_write_escaped(FILE *out, const void *bytes, size_t size) {
     for (size_t i = 0; i < size; i++) {
         unsigned char c = ((const unsigned char *)bytes)[i];
