@@ -11,6 +11,7 @@ library_sources += files(
   'launch.c',
   'module.c',
   'module_build.c',
+  'module_catalog.c',
   'module_plan.c',
   'module_symbols.c',
   'probe.c',

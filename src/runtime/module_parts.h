@@ -1,0 +1,43 @@
+/* The inside of a build, shared by its loading and its catalogs. */
+#ifndef PRT_MODULE_PARTS_H
+#define PRT_MODULE_PARTS_H
+
+#include "runtime/module_build.h"
+
+/* Images that become one program. */
+typedef struct part {
+    const ptxrt_image *const *images;
+    size_t count;
+    pthread_mutex_t lock; /* held while it loads */
+    _Atomic(prt_program *) program;
+} part;
+
+/* The kernels or the variables of the parts that have been read so far, one for each symbol. */
+typedef struct catalog {
+    const void **items;
+    size_t *parts;
+    size_t count, item_capacity, part_capacity;
+    prt_map symbols; /* to a position */
+    prt_map names;   /* source names as listed, to a position or SEVERAL_ITEMS */
+} catalog;
+
+struct prt_build {
+    ptxrt_device *device;
+    const ptxrt_load_options *options;
+    const char *name;
+    prt_target target;
+    prt_plan plan;
+    ptxrt_code *optimized; /* what nvJitLink made of LTO-IR */
+    bool is_from_source;
+    part *parts;
+    size_t part_count;
+
+    pthread_mutex_t lock; /* guards what follows, which stops changing once all parts are read */
+    size_t parts_read;
+    catalog kernels, variables;
+};
+
+ptxrt_status prt_build_load_part(prt_build *build, part *wanted, prt_program **out,
+                                 ptxrt_error **error);
+
+#endif
