@@ -62,7 +62,7 @@ typedef struct ptxrt_variable ptxrt_variable;
 PTXRT_API void *ptxrt_retain(void *handle);
 
 /* Drops a reference to any handle. Safe in any order, on any thread, on NULL, at process exit,
- * during a stream capture, and while work that uses the handle is queued. */
+ * during a stream capture, and while work that uses the handle is queued, which it may wait for. */
 PTXRT_API void ptxrt_release(void *handle);
 
 typedef int32_t ptxrt_status;
@@ -275,7 +275,7 @@ enum { PTXRT_FOREVER = -1 };
 
 /* Waits for the work queued on all of the device's streams. A kernel's fault is reported by the
  * next wait or download. The CPU device reports it once and goes on working; a GPU reports it from
- * every later call, until the process restarts. */
+ * every later call that uses it, until the process restarts. */
 PTXRT_API ptxrt_status ptxrt_device_wait(ptxrt_device *device, int64_t timeout_ms,
                                          ptxrt_error **error);
 
@@ -395,7 +395,8 @@ PTXRT_API ptxrt_status ptxrt_buffer_create(ptxrt_device *device, int32_t memory,
                                            ptxrt_error **error);
 /* Makes a buffer over memory that stays the caller's, and must outlive the buffer and the work
  * queued on it. PTXRT_MEMORY_DEVICE and _MANAGED take another library's pointer. _PINNED takes
- * ordinary host memory and pins it; releasing that buffer waits for the device, then unpins. */
+ * pinned or ordinary host memory. It pins the latter; releasing that buffer waits for the device,
+ * then unpins. */
 PTXRT_API ptxrt_status ptxrt_buffer_wrap(ptxrt_device *device, int32_t memory, ptxrt_type type,
                                          uint64_t address, uint64_t size, ptxrt_buffer **out_buffer,
                                          ptxrt_error **error);
