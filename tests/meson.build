@@ -17,6 +17,7 @@ subdir('faults')
 subdir('limits')
 subdir('gpu')
 subdir('fuzz')
+subdir('docs')
 subdir('csharp')
 subdir('fortran')
 if windows
