@@ -236,8 +236,9 @@ PTXRT_API uint64_t ptxrt_variable_size(const ptxrt_variable *variable);
 PTXRT_API ptxrt_status ptxrt_gpu_count(uint32_t *out_count, ptxrt_error **error);
 
 /* Opens "gpu" (the first), a GPU's number, "cpu", "auto" (a GPU, else the CPU) or "local-rank"
- * (this MPI or Slurm rank's GPU). NULL or "" means PTXRT_DEVICE, else "gpu". Opening a device that
- * is already open gives the same handle. A GPU is used through its primary context. */
+ * (this MPI or Slurm rank's GPU). NULL or "" means the environment variable PTXRT_DEVICE, else
+ * "gpu". Opening a device that is already open gives the same handle. A GPU is used through its
+ * primary context. */
 PTXRT_API ptxrt_status ptxrt_device_open(const char *which, ptxrt_device **out_device,
                                          ptxrt_error **error);
 
@@ -289,13 +290,13 @@ PTXRT_API uint64_t ptxrt_native(void *handle);
 /* ---- Modules and kernels --------------------------------------------------------------------- */
 
 enum {
-    PTXRT_LOAD_STRICT = 1,   /* refuse PTX newer than the driver, instead of trying it */
-    PTXRT_LOAD_WHOLE = 2,    /* give PTX to the driver whole, not just the kernels used */
-    PTXRT_LOAD_EAGER = 4,    /* compile everything now, on all cores, not on first use */
-    PTXRT_LOAD_NO_CACHE = 8, /* neither read nor write the cache */
-    PTXRT_LOAD_LINE_INFO = 16,
-    PTXRT_LOAD_CHECK = 32,  /* CPU device: find shared-memory races and reads of unset memory */
-    PTXRT_LOAD_VERBOSE = 64 /* log each kernel's registers and spills, not only warnings */
+    PTXRT_LOAD_STRICT = 1,     /* refuse PTX newer than the driver, instead of trying it */
+    PTXRT_LOAD_WHOLE = 2,      /* give PTX to the driver whole, not just the kernels used */
+    PTXRT_LOAD_EAGER = 4,      /* compile everything now, on all cores, not on first use */
+    PTXRT_LOAD_NO_CACHE = 8,   /* neither read nor write the cache */
+    PTXRT_LOAD_LINE_INFO = 16, /* keep source lines, for profilers and fault reports */
+    PTXRT_LOAD_CHECK = 32,     /* CPU device: find races and unset reads in shared memory */
+    PTXRT_LOAD_VERBOSE = 64    /* log each kernel's registers and spills, not only warnings */
 };
 
 enum { PTXRT_OPTIMIZE_NONE = -1 };
@@ -357,8 +358,8 @@ PTXRT_API ptxrt_status ptxrt_module_get_variable(ptxrt_module *module, const cha
 enum { PTXRT_OUTPUT_CUBIN = 1, PTXRT_OUTPUT_FATBIN = 2, PTXRT_OUTPUT_PTX = 3 };
 
 /* Compiles and links ahead of time. `archs` is "sm_90", or for a fatbin a list with commas, in
- * which "compute_75" adds PTX. PTX can be made only of one input; as the output, `archs` may be
- * NULL. Machine code needs nvJitLink, or else a GPU.
+ * which "compute_75" adds PTX. PTX can be made only of one input. For PTXRT_OUTPUT_PTX, `archs` may
+ * be NULL. Machine code needs nvJitLink, or else a GPU.
  * `progress` is NULL, or two counters that another thread may watch: steps done, steps in all. */
 PTXRT_API ptxrt_status ptxrt_compile(ptxrt_code *const *inputs, uint32_t count, const char *archs,
                                      int32_t output, const ptxrt_load_options *options,
@@ -395,8 +396,8 @@ PTXRT_API ptxrt_status ptxrt_buffer_create(ptxrt_device *device, int32_t memory,
                                            ptxrt_error **error);
 /* Makes a buffer over memory that stays the caller's, and must outlive the buffer and the work
  * queued on it. PTXRT_MEMORY_DEVICE and _MANAGED take another library's pointer. _PINNED takes
- * pinned or ordinary host memory. It pins the latter; releasing that buffer waits for the device,
- * then unpins. */
+ * host memory that was allocated pinned, or ordinary memory, which it pins. Releasing the latter
+ * waits for the device, then unpins it. */
 PTXRT_API ptxrt_status ptxrt_buffer_wrap(ptxrt_device *device, int32_t memory, ptxrt_type type,
                                          uint64_t address, uint64_t size, ptxrt_buffer **out_buffer,
                                          ptxrt_error **error);
