@@ -26,19 +26,25 @@ endif
 
 fc = meson.get_compiler('fortran')
 fortran_options = fc.get_id() == 'gcc' ? ['fortran_std=f2018'] : []
+# Meson follows neither include lines nor another target's module, so a change to the source must
+# change the command line of everything that uses it. Reading a file makes Meson watch it.
+fortran_stamp = '-DPTXRT_SOURCE=x'
+foreach source : fortran_sources
+  fs.read(source)
+  fortran_stamp += fs.hash(source, 'md5').substring(0, 6)
+endforeach
 ptxrt_fortran = static_library(
   'ptxrt_fortran',
-  # Meson does not follow include lines, so it compiles a copy that depends on every file.
-  custom_target(
-    input: fortran_sources,
-    output: 'ptxrt.f90',
-    command: ['cp', '@INPUT0@', '@OUTPUT@'],
-  ),
+  'ptxrt.f90',
+  fortran_args: fortran_stamp,
   override_options: fortran_options,
   pic: true,
   install: install_sdk,
 )
-ptxrt_fortran_dep = declare_dependency(link_with: [ptxrt_fortran, ptxrt_shared])
+ptxrt_fortran_dep = declare_dependency(
+  compile_args: fortran_stamp,
+  link_with: [ptxrt_fortran, ptxrt_shared],
+)
 
 # Meson does not install the .mod file that it makes along the way.
 if install_sdk and fc.get_id() == 'gcc'
