@@ -273,6 +273,7 @@ static ptxrt_status read_function(parser *p, prt_ptx_item *item) {
         return take_semicolon(p, item);
     if (item->kind == PRT_PTX_KERNEL || !starts_statement(&p->lexer.token))
         return expected(p, "a body in braces");
+    p->index->understood = false; /* a slice might leave out the statement that ends it */
     extend(&item->text, p->lexer.token.text);
     return PTXRT_OK;
 }

@@ -156,7 +156,9 @@ static void version_1_4_is_read(void **state) {
                                  " \t@@DWARF .section .debug_info, \"\",@progbits\n"
                                  " \t@@DWARF .byte 0x01, 0x02\n");
     const prt_contents *contents = contents_of(code, 0);
-    assert_true(index_of(code)->understood);
+    for (size_t i = 0; i < index_of(code)->item_count; i++)
+        assert_int_not_equal(index_of(code)->items[i].kind, PRT_PTX_UNKNOWN);
+    assert_false(index_of(code)->understood); /* its prototype has no end of its own */
     assert_string_equal(kernel_named(contents, "old")->declaration, "old(float*, int)");
     assert_int_equal(kernel_named(contents, "old")->params[0].type, PTXRT_F32);
     assert_int_equal(kernel_named(contents, "bare")->param_count, 0);
