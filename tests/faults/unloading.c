@@ -8,7 +8,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-/* compute-sanitizer keeps a descriptor for each context that there has been. */
+/* compute-sanitizer keeps a descriptor for each context that there has been, and its hook on
+ * close() deadlocks when the first call meets another thread's constructor. */
 static bool is_instrumented;
 
 typedef struct {
@@ -110,13 +111,15 @@ IN_OWN_PROCESS(the_first_thread_can_start_while_a_constructor_uses_the_device) {
     pthread_join(loader, NULL);
 }
 
-int main(int argc, char **argv) {
-    is_instrumented = argc > 1 && strcmp(argv[1], "--instrumented") == 0;
+int main(void) {
+    is_instrumented = getenv("TEST_COMPUTE_SANITIZER") != NULL;
     const struct CMUnitTest tests[] = {
         ON_EACH(without_threads_the_library_really_unloads),
         ON_EACH(a_destructor_can_release_queued_work),
         ON_BOTH(a_destructor_can_start_the_first_thread),
         ON(CPU, the_first_thread_can_start_while_a_constructor_uses_the_device),
     };
+    if (is_instrumented)
+        cmocka_set_skip_filter("*while_a_constructor*");
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

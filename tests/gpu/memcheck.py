@@ -26,7 +26,7 @@ SANITIZER = [
     "--print-limit=0",
 ]
 SUITES = {"runtime", "modules", "gpu", "abi", "faults", "conformance", "samples"}
-ARGUMENTS = {"soak": ["10", "--instrumented"], "unloading": ["--instrumented"]}
+ARGUMENTS = {"soak": ["10", "--instrumented"]}
 LEFT_OUT = {
     "random_launches": "it runs on the stand-in driver and the CPU device",
     "sweep_code": "likewise",
