@@ -44,12 +44,18 @@ __global__ void pointers(int *is_null, void *a, char *b, float4 *c, Affine *d) {
     *is_null = !a + !b + !c + !d;
 }
 
+/* Only one block writes, since ThreadSanitizer would report a race between two. */
 __global__ void shape(unsigned *out) {
+    if (blockIdx.x | blockIdx.y | blockIdx.z)
+        return;
     out[0] = gridDim.x, out[1] = gridDim.y, out[2] = gridDim.z;
     out[3] = blockDim.x, out[4] = blockDim.y, out[5] = blockDim.z;
 }
 
-__global__ void __launch_bounds__(64) bounded(unsigned *out) { *out = blockDim.x; }
+__global__ void __launch_bounds__(64) bounded(unsigned *out) {
+    if (blockIdx.x == 0)
+        *out = blockDim.x;
+}
 
 __global__ void last_shared(int *out, int count) {
     __shared__ int fixed[1024];
