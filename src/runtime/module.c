@@ -239,7 +239,10 @@ ptxrt_status ptxrt_module_get_variable(ptxrt_module *module, const char *name,
     if (!name)
         return prt_fail(error, PTXRT_ERROR_INVALID, "%s: name is NULL", __func__);
     prt_memory *memory = NULL;
-    PRT_TRY(prt_build_variable(module->build, name, &memory, error));
+    prt_program *program = NULL;
+    const ptxrt_variable *variable = NULL;
+    PRT_TRY(prt_build_variable(module->build, name, &variable, &program, error));
+    PRT_TRY(program->device->backend->program_variable(program, variable, &memory, error));
     return prt_buffer_over_variable(module->device, module, memory, out_buffer, error);
 }
 

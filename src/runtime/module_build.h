@@ -26,8 +26,9 @@ ptxrt_status prt_build_signature(prt_build *build, const char *name, const ptxrt
                                  ptxrt_error **error);
 ptxrt_status prt_build_function(prt_build *build, const char *name, prt_function **out,
                                 ptxrt_error **error);
-ptxrt_status prt_build_variable(prt_build *build, const char *name, prt_memory **out,
-                                ptxrt_error **error);
+/* Also gives the program that holds the variable, which it loads. */
+ptxrt_status prt_build_variable(prt_build *build, const char *name, const ptxrt_variable **out,
+                                prt_program **out_program, ptxrt_error **error);
 void prt_build_log(prt_build *build, prt_text *out);
 
 #endif

@@ -207,8 +207,8 @@ ptxrt_status prt_build_function(prt_build *build, const char *name, prt_function
     return program->device->backend->program_function(program, signature, out, error);
 }
 
-ptxrt_status prt_build_variable(prt_build *build, const char *name, prt_memory **out,
-                                ptxrt_error **error) {
+ptxrt_status prt_build_variable(prt_build *build, const char *name, const ptxrt_variable **out,
+                                prt_program **out_program, ptxrt_error **error) {
     const ptxrt_variable *const *variables = NULL;
     uint32_t count = 0;
     PRT_TRY(prt_build_variables(build, &variables, &count, error));
@@ -222,7 +222,6 @@ ptxrt_status prt_build_variable(prt_build *build, const char *name, prt_memory *
                         "%s: several of its source files each have their own variable %s.\n  Give "
                         "them different names, or share one with extern and nvcc -rdc=true.",
                         build->name, variables[position]->name);
-    prt_program *program = NULL;
-    PRT_TRY(prt_build_load_part(build, &build->parts[part_index], &program, error));
-    return program->device->backend->program_variable(program, variables[position], out, error);
+    *out = variables[position];
+    return prt_build_load_part(build, &build->parts[part_index], out_program, error);
 }
