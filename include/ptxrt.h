@@ -93,6 +93,8 @@ PTXRT_API int32_t ptxrt_error_driver_code(const ptxrt_error *error);
 /* A blob is bytes that the library made. A NUL follows them, so text can be used as it is. */
 PTXRT_API const void *ptxrt_blob_data(const ptxrt_blob *blob);
 PTXRT_API uint64_t ptxrt_blob_size(const ptxrt_blob *blob);
+/* The compilers' warnings and ptxrt's own notes on code from ptxrt_compile; else "". */
+PTXRT_API const char *ptxrt_blob_log(const ptxrt_blob *blob);
 
 /* ---- The installation ------------------------------------------------------------------------ */
 
@@ -157,8 +159,9 @@ PTXRT_API ptxrt_status ptxrt_code_open_memory(const void *data, uint64_t size, c
 enum {
     PTXRT_IMAGE_PTX = 1,
     PTXRT_IMAGE_CUBIN = 2,
-    PTXRT_IMAGE_LTOIR = 3, /* lists no kernels until it is linked */
-    PTXRT_IMAGE_SOURCE = 4 /* lists no kernels until it is compiled */
+    PTXRT_IMAGE_LTOIR = 3,  /* lists no kernels until it is linked */
+    PTXRT_IMAGE_SOURCE = 4, /* lists no kernels until it is compiled */
+    PTXRT_IMAGE_TILEIR = 5  /* lists no kernels, and is never loaded */
 };
 
 PTXRT_API uint32_t ptxrt_code_image_count(const ptxrt_code *code);

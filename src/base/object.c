@@ -38,11 +38,13 @@ struct ptxrt_blob {
     prt_object object;
     void *data;
     size_t size;
+    char *log; /* or NULL */
 };
 
 static void destroy_blob(void *handle) {
     ptxrt_blob *blob = handle;
     prt_free(blob->data);
+    prt_free(blob->log);
     prt_free(blob);
 }
 
@@ -71,4 +73,14 @@ const void *ptxrt_blob_data(const ptxrt_blob *blob) {
 
 uint64_t ptxrt_blob_size(const ptxrt_blob *blob) {
     return prt_object_is(blob, &blob_class) ? blob->size : 0;
+}
+
+ptxrt_status prt_blob_set_log(ptxrt_blob *blob, const char *log, ptxrt_error **error) {
+    prt_free(blob->log);
+    blob->log = prt_copy_string(log, strlen(log));
+    return blob->log ? PTXRT_OK : prt_no_memory(error);
+}
+
+const char *ptxrt_blob_log(const ptxrt_blob *blob) {
+    return prt_object_is(blob, &blob_class) && blob->log ? blob->log : "";
 }

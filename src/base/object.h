@@ -32,5 +32,7 @@ bool prt_object_try_retain(void *handle);
 ptxrt_status prt_blob_adopt(void *data, size_t size, ptxrt_blob **out_blob, ptxrt_error **error);
 ptxrt_status prt_blob_copy(const void *data, size_t size, ptxrt_blob **out_blob,
                            ptxrt_error **error);
+/* Only before the blob is shared. */
+ptxrt_status prt_blob_set_log(ptxrt_blob *blob, const char *log, ptxrt_error **error);
 
 #endif
