@@ -1,4 +1,5 @@
 library_sources += files(
+  'assembler.c',
   'cache.c',
   'fatbin_writer.c',
   'includes.c',

@@ -1,0 +1,2 @@
+/* The options that act in the assembler. */
+#include "compile/link.h"
