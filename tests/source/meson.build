@@ -1,0 +1,1 @@
+# CUDA source, compiled through the command.
