@@ -18,6 +18,7 @@ enum {
     AT_HEADER_SIZE = 4,
     AT_PAYLOAD_SIZE = 8,
     AT_PACKED_SIZE = 16,
+    AT_OPTIONS = 20,
     AT_ARCH = 28,
     AT_FLAGS = 40,
     AT_UNPACKED_SIZE = 56
@@ -59,6 +60,16 @@ static ptxrt_status read_compression(prt_finder *finder, prt_bytes header, ptxrt
     return PTXRT_OK;
 }
 
+/* The header points to a record of the options' offset and length. */
+static prt_span stored_options(prt_bytes header) {
+    uint32_t record = prt_u32(header, AT_OPTIONS);
+    prt_bytes text;
+    if (record < MIN_ENTRY_HEADER_SIZE ||
+        !prt_slice(header, prt_u32(header, record), prt_u32(header, record + UINT64_C(4)), &text))
+        return (prt_span){"", 0};
+    return (prt_span){(const char *)text.data, strnlen((const char *)text.data, text.size)};
+}
+
 static ptxrt_status read_entry(prt_finder *finder, prt_bytes fatbin, prt_bytes header,
                                prt_bytes payload) {
     ptxrt_image image = {
@@ -70,6 +81,7 @@ static ptxrt_status read_entry(prt_finder *finder, prt_bytes fatbin, prt_bytes h
     default: return PTXRT_OK; /* a later toolkit's addition must not hide the rest */
     }
     uint64_t flags = prt_u64(header, AT_FLAGS);
+    image.assembler_options = stored_options(header);
     image.arch.number = prt_u32(header, AT_ARCH);
     if (flags & (FLAG_EXACT | FLAG_FAMILY))
         image.arch.suffix = flags & FLAG_EXACT ? 'a' : 'f';

@@ -39,6 +39,10 @@ struct ptxrt_image {
     bool is_separate, is_superseded;
     prt_bytes fatbin; /* the whole unit, checked, or empty; nvJitLink takes LTO-IR this way */
     prt_bytes entry;  /* this image's part of it: header and payload */
+    /* What its fatbin entry stores for the next compiler, or empty: words parted by spaces, with no
+     * NUL. For PTX they are ptxas's ("--fmad false"), and for LTO-IR they are NVVM's ("-fmad=0").
+     */
+    prt_span assembler_options;
 
     /* The rest is private to src/image. */
     prt_bytes stored;
