@@ -239,6 +239,15 @@ static ptxrt_status module_of(program *p, const char *symbol, CUmodule *out, ptx
     return PTXRT_OK;
 }
 
+ptxrt_status prt_gpu_program_module(prt_program *base, const char *symbol, CUmodule *out,
+                                    ptxrt_error **error) {
+    program *p = (program *)base;
+    pthread_mutex_lock(&p->lock);
+    ptxrt_status status = module_of(p, symbol, out, error);
+    pthread_mutex_unlock(&p->lock);
+    return status;
+}
+
 /* Within a scope: fills in a function, given its signature, or else a variable. */
 static ptxrt_status look_up(program *p, CUmodule module, const char *symbol,
                             const ptxrt_signature *signature, member *out, ptxrt_error **error) {

@@ -15,4 +15,8 @@ ptxrt_status prt_gpu_program_variable(prt_program *base, const ptxrt_variable *v
                                       prt_memory **out, ptxrt_error **error);
 void prt_gpu_program_log(prt_program *base, prt_text *out);
 
+/* The driver's module that holds a symbol, which it loads if need be. */
+ptxrt_status prt_gpu_program_module(prt_program *base, const char *symbol, CUmodule *out,
+                                    ptxrt_error **error);
+
 #endif
