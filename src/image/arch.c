@@ -28,6 +28,16 @@ void prt_arch_name(prt_arch arch, char out[PRT_ARCH_NAME_SIZE]) {
     (void)snprintf(out, PRT_ARCH_NAME_SIZE, "sm_%u%s", (unsigned)arch.number, suffix);
 }
 
+const char *prt_kind_noun(int32_t kind) {
+    switch (kind) {
+    case PTXRT_IMAGE_PTX: return "PTX";
+    case PTXRT_IMAGE_CUBIN: return "machine code";
+    case PTXRT_IMAGE_LTOIR: return "LTO-IR";
+    case PTXRT_IMAGE_TILEIR: return "Tile IR";
+    default: return "source";
+    }
+}
+
 /* CUDA 13 renamed sm_101 to sm_110: it is no part of the sm_100 family. */
 static uint32_t current_number(uint32_t number) { return number == 101 ? 110 : number; }
 
@@ -43,10 +53,7 @@ bool prt_arch_fits(int32_t kind, prt_arch arch, uint32_t chip, prt_text *why) {
 
     char name[PRT_ARCH_NAME_SIZE];
     prt_arch_name(arch, name);
-    const char *what = kind == PTXRT_IMAGE_CUBIN ? "machine code"
-                       : kind == PTXRT_IMAGE_PTX ? "PTX"
-                                                 : "LTO-IR";
-    prt_text_printf(why, "%s %s runs only on sm_%u", name, what, (unsigned)built);
+    prt_text_printf(why, "%s %s runs only on sm_%u", name, prt_kind_noun(kind), (unsigned)built);
     if (!exact && !family)
         prt_text_printf(why, " and later");
     else if (!exact && built % 10 != 9)

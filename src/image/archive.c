@@ -36,23 +36,22 @@ static prt_bytes member_name(prt_bytes header, prt_bytes long_names, prt_bytes *
     return (prt_bytes){name.data, length};
 }
 
-static ptxrt_status add_cubin(prt_finder *finder, prt_bytes member) {
-    ptxrt_image image = {.kind = PTXRT_IMAGE_CUBIN, .stored = member};
-    PRT_TRY(prt_add_image(finder, &image));
-    finder->code->unit_count++;
-    return PTXRT_OK;
+static ptxrt_status find_in_member(prt_finder *finder, prt_bytes member) {
+    if (prt_starts_with(member, PRT_FATBIN_MAGIC))
+        return prt_find_in_fatbins(finder, member);
+    if (prt_is_cubin(member))
+        return prt_add_lone_image(finder,
+                                  &(ptxrt_image){.kind = PTXRT_IMAGE_CUBIN, .stored = member});
+    if (prt_host_container(member) != PRT_CONTAINER_NONE)
+        return prt_find_in_host(finder, member);
+    return prt_find_embedded(finder, member);
 }
 
 static ptxrt_status read_member(prt_finder *finder, prt_bytes name, prt_bytes member) {
-    bool is_fatbin = prt_starts_with(member, PRT_FATBIN_MAGIC);
-    if (!is_fatbin && prt_host_container(member) == PRT_CONTAINER_NONE)
-        return PTXRT_OK;
     finder->member = prt_arena_string(&finder->code->arena, (const char *)name.data, name.size);
     if (!finder->member)
         return prt_no_memory(finder->error);
-    ptxrt_status status = is_fatbin              ? prt_find_in_fatbins(finder, member)
-                          : prt_is_cubin(member) ? add_cubin(finder, member)
-                                                 : prt_find_in_host(finder, member);
+    ptxrt_status status = find_in_member(finder, member);
     if (status != PTXRT_OK)
         prt_error_prefix(finder->error, "member %s: ", finder->member);
     return status;

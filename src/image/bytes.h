@@ -43,6 +43,10 @@ static inline bool prt_starts_with(prt_bytes bytes, const char *prefix) {
     return bytes.size >= strlen(prefix) && memcmp(bytes.data, prefix, strlen(prefix)) == 0;
 }
 
+static inline bool prt_same_bytes(prt_bytes a, prt_bytes b) {
+    return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
+}
+
 /* The offset of the first `needle`, or the size if there is none. */
 static inline size_t prt_search(prt_bytes bytes, const char *needle) {
     for (size_t at = 0; at < bytes.size; at++) {

@@ -20,6 +20,7 @@ prt_elf_section prt_elf_section_at(const prt_elf *elf, uint32_t index) {
     prt_bytes header = prt_rest(elf->table, (uint64_t)index * SECTION_SIZE);
     prt_elf_section section = {.name = prt_elf_string(elf->names, prt_u32(header, 0)),
                                .type = prt_u32(header, 4),
+                               .flags = prt_u64(header, 8),
                                .size = prt_u64(header, 32),
                                .link = prt_u32(header, 40),
                                .info = prt_u32(header, 44)};

@@ -18,7 +18,7 @@ typedef struct prt_elf {
 typedef struct prt_elf_section {
     const char *name; /* NULL if it is out of range */
     uint32_t type, link, info;
-    uint64_t size;
+    uint64_t flags, size;
     prt_bytes bytes; /* empty unless `is_in_file` */
     bool is_in_file;
 } prt_elf_section;

@@ -5,23 +5,43 @@
 #include "image/elf_file.h"
 #include "image/input_limits.h"
 
-#include <lz4.h>
-#include <zstd.h>
+enum { HEADER_SIZE = 16, MIN_ENTRY_HEADER_SIZE = 48, FULL_ENTRY_HEADER_SIZE = 64 };
 
-enum { HEADER_SIZE = 16, MIN_ENTRY_HEADER_SIZE = 48 };
-enum { ENTRY_PTX = 1, ENTRY_CUBIN = 2, ENTRY_LTOIR = 8 };
-enum { FLAG_LZ4 = 0x2000, FLAG_ZSTD = 0x8000, FLAG_EXACT = 0x100000, FLAG_FAMILY = 0x200000 };
+enum {
+    ENTRY_PTX = 0x1,
+    ENTRY_CUBIN = 0x2,
+    ENTRY_LTOIR = 0x8,
+    ENTRY_RELOCATABLE_PTX = 0x40,
+    ENTRY_TILEIR = 0x80,
+    ENTRY_CONCATENATED = 0x100
+};
+
+enum {
+    FLAG_WINDOWS_HOST = 0x40,
+    FLAG_ZLIB = 0x1000,
+    FLAG_LZ4 = 0x2000,
+    FLAG_OTHER_COMPRESSION = 0x4000,
+    FLAG_ZSTD = 0x8000,
+    FLAG_OBFUSCATED = 0x10000,
+    FLAG_EXACT = 0x100000,
+    FLAG_FAMILY = 0x200000
+};
 
 /* Offsets in an entry's header. */
 enum {
     AT_KIND = 0,
+    AT_VERSION = 2,
     AT_HEADER_SIZE = 4,
     AT_PAYLOAD_SIZE = 8,
     AT_PACKED_SIZE = 16,
     AT_OPTIONS = 20,
     AT_ARCH = 28,
+    AT_NAME = 32,
+    AT_NAME_SIZE = 36,
     AT_FLAGS = 40,
-    AT_UNPACKED_SIZE = 56
+    AT_UNPACKED_SIZE = 56,
+    AT_INNER_COUNT = 64,
+    AT_INNER_HEADERS = 72
 };
 
 static ptxrt_status damaged(ptxrt_error **error, const char *what) {
@@ -38,10 +58,25 @@ static bool next_entry(prt_bytes *entries, prt_bytes *out_header, prt_bytes *out
     return true;
 }
 
+/* Only nvJitLink can unpack LTO-IR, and nothing here reads Tile IR. */
+static bool is_ours_to_unpack(const ptxrt_image *image) {
+    return image->kind == PTXRT_IMAGE_PTX || image->kind == PTXRT_IMAGE_CUBIN;
+}
+
+static const char *unreadable_form(uint64_t flags) {
+    if (flags & FLAG_OBFUSCATED)
+        return "obfuscated with a key";
+    if (flags & (FLAG_LZ4 | FLAG_ZSTD))
+        return NULL;
+    if (flags & FLAG_ZLIB)
+        return "compressed with zlib, as by CUDA 5";
+    return flags & FLAG_OTHER_COMPRESSION ? "compressed by an unknown method" : NULL;
+}
+
 static ptxrt_status read_compression(prt_finder *finder, prt_bytes header, ptxrt_image *image) {
     uint64_t flags = prt_u64(header, AT_FLAGS);
-    /* Only nvJitLink can unpack LTO-IR. */
-    if (!(flags & (FLAG_LZ4 | FLAG_ZSTD)) || image->kind == PTXRT_IMAGE_LTOIR)
+    image->unreadable_form = unreadable_form(flags);
+    if (image->unreadable_form || !(flags & (FLAG_LZ4 | FLAG_ZSTD)))
         return PTXRT_OK;
     image->compression = flags & FLAG_ZSTD ? PRT_ZSTD : PRT_LZ4;
     image->unpacked_size = prt_u64(header, AT_UNPACKED_SIZE);
@@ -51,56 +86,149 @@ static ptxrt_status read_compression(prt_finder *finder, prt_bytes header, ptxrt
         return prt_fail(finder->error, PTXRT_ERROR_BAD_CODE,
                         "an image would decompress to %llu bytes, past the limit of 1 GiB",
                         (unsigned long long)image->unpacked_size);
+    image->part_size = (size_t)image->unpacked_size;
+    return PTXRT_OK;
+}
+
+/* The header points to a record of the options' offset and length. */
+static prt_bytes stored_options(prt_bytes header) {
+    uint32_t record = prt_u32(header, AT_OPTIONS);
+    prt_bytes text = {header.data, 0};
+    if (record >= MIN_ENTRY_HEADER_SIZE)
+        prt_slice(header, prt_u32(header, record), prt_u32(header, record + UINT64_C(4)), &text);
+    return text;
+}
+
+static prt_bytes stored_name(prt_bytes header) {
+    prt_bytes name;
+    prt_slice(header, prt_u32(header, AT_NAME), prt_u32(header, AT_NAME_SIZE), &name);
+    return name;
+}
+
+/* 0 for an entry that is no image: a later toolkit's addition must not hide the rest. */
+static int32_t kind_of(prt_finder *finder, prt_bytes header) {
+    switch (prt_u16(header, AT_KIND)) {
+    case ENTRY_PTX:
+    case ENTRY_RELOCATABLE_PTX: return PTXRT_IMAGE_PTX;
+    case ENTRY_CUBIN: return PTXRT_IMAGE_CUBIN;
+    case ENTRY_LTOIR: return finder->skips_ltoir ? 0 : PTXRT_IMAGE_LTOIR;
+    case ENTRY_TILEIR: return PTXRT_IMAGE_TILEIR;
+    default: finder->unknown_kind = prt_u16(header, AT_KIND); return 0;
+    }
+}
+
+static ptxrt_status add_image(prt_finder *finder, prt_bytes header, ptxrt_image *image) {
+    uint64_t flags = prt_u64(header, AT_FLAGS);
+    image->arch.number = prt_u32(header, AT_ARCH);
+    if (flags & (FLAG_EXACT | FLAG_FAMILY))
+        image->arch.suffix = flags & FLAG_EXACT ? 'a' : 'f';
+    if (image->arch.number < 10 || image->arch.number > 9999)
+        return damaged(finder->error, "an entry names no architecture");
+    image->entry = header;
+    image->is_from_windows = flags & FLAG_WINDOWS_HOST;
+    prt_bytes options = stored_options(header);
+    const char *text = (const char *)options.data;
+    image->assembler_options = (prt_span){text, strnlen(text, options.size)};
     finder->unpacked_size += image->unpacked_size;
     if (finder->unpacked_size >
         PRT_MAX_UNPACKED_SIZE + PRT_MAX_COMPRESSION_RATIO * ptxrt_blob_size(finder->code->file))
         return prt_fail(finder->error, PTXRT_ERROR_BAD_CODE,
                         "its images would decompress past the limit of %d times the file's size",
                         PRT_MAX_COMPRESSION_RATIO);
+    return prt_add_image(finder, image);
+}
+
+/* ---- nvcc --concat --------------------------------------------------------------------------- */
+
+/* An inner header has its payload's offset where its own size would be. It reaches past the last
+ * thing that it points to, as far as the next header, which has the same version. */
+static size_t inner_header_size(prt_bytes headers) {
+    prt_bytes parts[] = {stored_name(headers), stored_options(headers)};
+    size_t size = FULL_ENTRY_HEADER_SIZE;
+    for (size_t i = 0; i < PRT_COUNT(parts); i++)
+        size = PRT_MAX(size, (size_t)(parts[i].data - headers.data) + parts[i].size);
+    size = (size + 7) / 8 * 8;
+    while (size < headers.size &&
+           prt_u16(headers, size + AT_VERSION) != prt_u16(headers, AT_VERSION))
+        size += 8;
+    return size;
+}
+
+/* One compressed stream holds several images, whose headers follow a count in the entry's own. */
+static ptxrt_status read_concatenated(prt_finder *finder, prt_bytes header, ptxrt_image *stream) {
+    PRT_TRY(read_compression(finder, header, stream));
+    if (stream->compression == PRT_PLAIN && !stream->unreadable_form)
+        return damaged(finder->error, "a concatenated entry is not compressed");
+    prt_bytes headers = prt_rest(header, AT_INNER_HEADERS), inner;
+    for (uint32_t left = prt_u32(header, AT_INNER_COUNT); left > 0; left--) {
+        if (!prt_slice(headers, 0, inner_header_size(headers), &inner))
+            return damaged(finder->error, "a concatenated entry's headers are cut short");
+        headers = prt_rest(headers, inner.size);
+        ptxrt_image image = *stream;
+        image.kind = kind_of(finder, inner);
+        uint64_t offset = prt_u32(inner, AT_HEADER_SIZE), size = prt_u64(inner, AT_PAYLOAD_SIZE);
+        if (!image.unreadable_form &&
+            (offset > image.unpacked_size || size > image.unpacked_size - offset))
+            return damaged(finder->error, "an image lies outside its concatenated entry");
+        image.part_offset = (size_t)offset;
+        image.part_size = (size_t)size;
+        if (image.kind)
+            PRT_TRY(add_image(finder, inner, &image));
+    }
     return PTXRT_OK;
 }
 
-/* The header points to a record of the options' offset and length. */
-static prt_span stored_options(prt_bytes header) {
-    uint32_t record = prt_u32(header, AT_OPTIONS);
-    prt_bytes text;
-    if (record < MIN_ENTRY_HEADER_SIZE ||
-        !prt_slice(header, prt_u32(header, record), prt_u32(header, record + UINT64_C(4)), &text))
-        return (prt_span){"", 0};
-    return (prt_span){(const char *)text.data, strnlen((const char *)text.data, text.size)};
+/* ---- Whole fatbins --------------------------------------------------------------------------- */
+
+static ptxrt_status read_entry(prt_finder *finder, ptxrt_image image, prt_bytes header,
+                               prt_bytes payload) {
+    image.stored = payload;
+    if (prt_u16(header, AT_KIND) == ENTRY_CONCATENATED)
+        return read_concatenated(finder, header, &image);
+    image.kind = kind_of(finder, header);
+    if (is_ours_to_unpack(&image))
+        PRT_TRY(read_compression(finder, header, &image));
+    return image.kind ? add_image(finder, header, &image) : PTXRT_OK;
 }
 
-static ptxrt_status read_entry(prt_finder *finder, prt_bytes fatbin, prt_bytes header,
-                               prt_bytes payload) {
-    ptxrt_image image = {
-        .fatbin = fatbin, .entry = {header.data, header.size + payload.size}, .stored = payload};
-    switch (prt_u16(header, AT_KIND)) {
-    case ENTRY_PTX: image.kind = PTXRT_IMAGE_PTX; break;
-    case ENTRY_CUBIN: image.kind = PTXRT_IMAGE_CUBIN; break;
-    case ENTRY_LTOIR: image.kind = PTXRT_IMAGE_LTOIR; break;
-    default: return PTXRT_OK; /* a later toolkit's addition must not hide the rest */
+/* nvcc -dlink --relocatable-ptx adds the PTX of each object that it linked, under that object's
+ * name. Each object is a unit, and they are linked again for a chip that the whole does not fit. */
+static ptxrt_status read_relocatable_ptx(prt_finder *finder, prt_bytes fatbin, bool has_whole) {
+    ptxrt_image model = {.fatbin = fatbin, .is_separate = true, .is_superseded = has_whole};
+    prt_bytes entries = prt_rest(fatbin, HEADER_SIZE), header, payload, last = {fatbin.data, 0};
+    while (next_entry(&entries, &header, &payload)) {
+        if (prt_u16(header, AT_KIND) != ENTRY_RELOCATABLE_PTX)
+            continue;
+        prt_bytes name = stored_name(header);
+        if (name.size == 0 || !prt_same_bytes(name, last))
+            prt_end_unit(finder);
+        last = name;
+        PRT_TRY(read_entry(finder, model, header, payload));
     }
-    uint64_t flags = prt_u64(header, AT_FLAGS);
-    image.assembler_options = stored_options(header);
-    image.arch.number = prt_u32(header, AT_ARCH);
-    if (flags & (FLAG_EXACT | FLAG_FAMILY))
-        image.arch.suffix = flags & FLAG_EXACT ? 'a' : 'f';
-    if (image.arch.number < 10 || image.arch.number > 9999)
-        return damaged(finder->error, "an entry names no architecture");
-    PRT_TRY(read_compression(finder, header, &image));
-    return prt_add_image(finder, &image);
+    prt_end_unit(finder);
+    return PTXRT_OK;
 }
 
 static ptxrt_status read_fatbin(prt_finder *finder, prt_bytes fatbin) {
-    uint32_t before = finder->code->image_count;
+    ptxrt_code *code = finder->code;
+    uint32_t before = code->image_count;
+    bool has_parts = false;
     for (prt_bytes entries = prt_rest(fatbin, HEADER_SIZE); entries.size > 0;) {
         prt_bytes header, payload;
         if (!next_entry(&entries, &header, &payload))
             return damaged(finder->error, "an entry's size is out of range");
-        PRT_TRY(read_entry(finder, fatbin, header, payload));
+        if (prt_u16(header, AT_KIND) == ENTRY_RELOCATABLE_PTX)
+            has_parts = true;
+        else
+            PRT_TRY(read_entry(finder, (ptxrt_image){.fatbin = fatbin}, header, payload));
     }
-    finder->code->unit_count += finder->code->image_count > before;
-    return PTXRT_OK;
+    prt_end_unit(finder);
+    for (uint32_t i = before; i < code->image_count; i++)
+        code->images[i].has_parts = has_parts;
+    finder->has_relocatable_ptx |= has_parts;
+    if (!has_parts || finder->skips_relocatable_ptx)
+        return PTXRT_OK;
+    return read_relocatable_ptx(finder, fatbin, code->image_count > before);
 }
 
 static bool has_known_header(prt_bytes bytes) {
@@ -131,55 +259,14 @@ ptxrt_status prt_find_in_fatbins(prt_finder *finder, prt_bytes bytes) {
     }
 }
 
-ptxrt_status prt_scan_for_fatbins(prt_finder *finder, prt_bytes bytes) {
-    while (bytes.size > 0) {
-        bytes = prt_rest(bytes, prt_search(bytes, PRT_FATBIN_MAGIC));
-        prt_bytes fatbin, header, payload;
-        if (!has_known_header(bytes) || !slice_fatbin(bytes, &fatbin)) {
-            bytes = prt_rest(bytes, 1);
-            continue;
-        }
-        prt_bytes entries = prt_rest(fatbin, HEADER_SIZE);
-        while (next_entry(&entries, &header, &payload))
-            continue;
-        if (entries.size == 0)
-            PRT_TRY(read_fatbin(finder, fatbin));
-        bytes = prt_rest(bytes, fatbin.size - entries.size);
-    }
-    return PTXRT_OK;
-}
-
-/* Checked before allocating, so that a damaged size costs nothing. */
-static bool size_is_plausible(const ptxrt_image *image) {
-    if (image->compression == PRT_LZ4)
-        return image->stored.size <= LZ4_MAX_INPUT_SIZE &&
-               image->unpacked_size / 255 <= image->stored.size;
-    unsigned long long size = ZSTD_getFrameContentSize(image->stored.data, image->stored.size);
-    return size == ZSTD_CONTENTSIZE_UNKNOWN || size == image->unpacked_size;
-}
-
-static bool decompress(const ptxrt_image *image, uint8_t *to) {
-    prt_bytes from = image->stored;
-    size_t size = (size_t)image->unpacked_size;
-    if (image->compression == PRT_ZSTD)
-        return ZSTD_decompress(to, size, from.data, from.size) == size;
-    return LZ4_decompress_safe((const char *)from.data, (char *)to, (int)from.size, (int)size) ==
-           (int)size;
-}
-
-ptxrt_status prt_unpack(const ptxrt_image *image, uint8_t **out, ptxrt_error **error) {
-    *out = NULL;
-    if (size_is_plausible(image)) {
-        uint8_t *bytes = prt_realloc(NULL, (size_t)image->unpacked_size + 1);
-        if (!bytes)
-            return prt_no_memory(error);
-        if (decompress(image, bytes)) {
-            bytes[image->unpacked_size] = 0;
-            *out = bytes;
-            return PTXRT_OK;
-        }
-        prt_free(bytes);
-    }
-    return prt_fail(error, PTXRT_ERROR_BAD_CODE, "its %s data is damaged, and does not decompress",
-                    image->compression == PRT_ZSTD ? "zstd" : "LZ4");
+ptxrt_status prt_try_fatbin(prt_finder *finder, prt_bytes bytes, size_t *out_size) {
+    prt_bytes fatbin, header, payload;
+    *out_size = 0;
+    if (!has_known_header(bytes) || !slice_fatbin(bytes, &fatbin))
+        return PTXRT_OK;
+    prt_bytes entries = prt_rest(fatbin, HEADER_SIZE);
+    while (next_entry(&entries, &header, &payload))
+        continue;
+    *out_size = fatbin.size - entries.size;
+    return entries.size == 0 ? read_fatbin(finder, fatbin) : PTXRT_OK;
 }

@@ -1,4 +1,5 @@
-/* Host objects, libraries and programs: ELF, COFF and PE. Their fatbins are in named sections. */
+/* Host objects, libraries and programs: ELF, COFF and PE. nvcc puts fatbins in named sections,
+ * and other tools put device code among the data. */
 #include "image/containers.h"
 
 #include "base/error.h"
@@ -12,6 +13,7 @@ typedef struct host {
     const char *noun;
     uint64_t section_bytes; /* read so far */
     bool has_linked_code;
+    bool wants_data; /* rather than nvcc's sections */
 } host;
 
 typedef enum section_role { ROLE_NONE, ROLE_LINKED, ROLE_SEPARATE } section_role;
@@ -30,10 +32,18 @@ static ptxrt_status read_section(host *h, section_role role, prt_bytes bytes) {
                         "the %s is damaged: its sections overlap", h->noun);
     h->has_linked_code |= role == ROLE_LINKED;
     h->finder->is_separate = role == ROLE_SEPARATE;
+    h->finder->has_separate_section |= role == ROLE_SEPARATE;
     return prt_find_in_fatbins(h->finder, bytes);
 }
 
+/* Sections that overlap are searched only as far as the file's size. */
+static ptxrt_status read_data(host *h, prt_bytes bytes) {
+    h->section_bytes += bytes.size;
+    return h->section_bytes <= h->file.size ? prt_find_embedded(h->finder, bytes) : PTXRT_OK;
+}
+
 static ptxrt_status read_elf(host *h) {
+    enum { SECTION_PROGRAM_BITS = 1, FLAG_LOADED = 2, FLAG_CODE = 4 };
     enum { SECTION_NO_BITS = 8 }; /* as in a file of debug information */
     prt_elf elf;
     PRT_TRY(prt_elf_open(h->file, &elf, h->finder->error));
@@ -41,7 +51,11 @@ static ptxrt_status read_elf(host *h) {
     for (uint32_t i = 1; i < elf.section_count; i++) {
         prt_elf_section section = prt_elf_section_at(&elf, i);
         section_role role = section.name ? role_of(section.name) : ROLE_NONE;
-        if (role == ROLE_NONE || section.type == SECTION_NO_BITS)
+        bool is_data = role == ROLE_NONE && section.type == SECTION_PROGRAM_BITS &&
+                       (section.flags & (FLAG_LOADED | FLAG_CODE)) == FLAG_LOADED;
+        if (h->wants_data && is_data)
+            PRT_TRY(read_data(h, section.bytes));
+        if (h->wants_data || role == ROLE_NONE || section.type == SECTION_NO_BITS)
             continue;
         if (!section.is_in_file)
             return prt_truncated(h->finder->error, h->noun, "its device code", h->file.size);
@@ -51,6 +65,7 @@ static ptxrt_status read_elf(host *h) {
 }
 
 enum { COFF_HEADER_SIZE = 20, BIG_COFF_HEADER_SIZE = 56, COFF_SECTION_SIZE = 40 };
+enum { COFF_FLAG_DATA = 0x40 };
 
 static bool is_coff_machine(uint16_t machine) { return machine == 0x8664 || machine == 0xaa64; }
 
@@ -93,17 +108,24 @@ static ptxrt_status read_coff(host *h) {
         return prt_truncated(h->finder->error, h->noun, "its symbol table", h->file.size);
     for (; table.size > 0; table = prt_rest(table, COFF_SECTION_SIZE)) {
         section_role role = coff_role(table, prt_rest(h->file, symbols_end));
-        if (role == ROLE_NONE)
-            continue;
         /* A program's section is padded on disk, beyond its size in memory. */
         uint32_t size = prt_u32(table, 16);
         if (program && prt_u32(table, 8) != 0)
             size = PRT_MIN(size, prt_u32(table, 8));
-        if (!prt_slice(h->file, prt_u32(table, 20), size, &bytes))
+        bool is_in_file = prt_slice(h->file, prt_u32(table, 20), size, &bytes);
+        if (h->wants_data && role == ROLE_NONE && prt_u32(table, 36) & COFF_FLAG_DATA)
+            PRT_TRY(read_data(h, bytes));
+        if (h->wants_data || role == ROLE_NONE)
+            continue;
+        if (!is_in_file)
             return prt_truncated(h->finder->error, h->noun, "its device code", h->file.size);
         PRT_TRY(read_section(h, role, bytes));
     }
     return PTXRT_OK;
+}
+
+static ptxrt_status read_sections(host *h) {
+    return prt_is_elf(h->file) ? read_elf(h) : read_coff(h);
 }
 
 prt_container prt_host_container(prt_bytes file) {
@@ -119,13 +141,19 @@ ptxrt_status prt_find_in_host(prt_finder *finder, prt_bytes file) {
     ptxrt_code *code = finder->code;
     uint32_t first = code->image_count;
     host h = {.finder = finder, .file = file};
-    PRT_TRY(prt_is_elf(file) ? read_elf(&h) : read_coff(&h));
-    finder->is_separate = false;
-    /* The section table may have been stripped, or a fatbin embedded as ordinary data. */
+    finder->is_from_windows = !prt_is_elf(file);
+    PRT_TRY(read_sections(&h));
+    finder->is_separate = finder->is_from_windows = false;
+    /* The section table may have been stripped. */
     if (h.section_bytes == 0)
-        return prt_scan_for_fatbins(finder, file);
+        return prt_find_embedded(finder, file);
     if (h.has_linked_code && prt_host_container(file) == PRT_CONTAINER_PROGRAM)
         for (uint32_t i = first; i < code->image_count; i++)
             code->images[i].is_superseded = code->images[i].is_separate;
-    return PTXRT_OK;
+    /* LTO-IR among the data is for the program's own linking, as cuSPARSE's is, and would make
+     * every load link it. */
+    h.wants_data = finder->skips_ltoir = true;
+    ptxrt_status status = read_sections(&h);
+    finder->skips_ltoir = false;
+    return status;
 }

@@ -61,10 +61,14 @@ static ptxrt_status open_ptx(const ptxrt_image *image, opened *out, ptxrt_error 
 }
 
 static ptxrt_status open_image(const ptxrt_image *image, opened *out, ptxrt_error **error) {
+    if (image->unreadable_form)
+        return prt_fail(error, PTXRT_ERROR_UNSUPPORTED,
+                        "it is %s, which ptxrt does not read. Build it again from its source.",
+                        image->unreadable_form);
     out->bytes = image->stored;
     if (image->compression != PRT_PLAIN) {
         PRT_TRY(prt_unpack(image, &out->copy, error));
-        out->bytes = (prt_bytes){out->copy, (size_t)image->unpacked_size};
+        out->bytes = (prt_bytes){out->copy, image->part_size};
     }
     if (image->kind == PTXRT_IMAGE_PTX)
         return open_ptx(image, out, error);
@@ -101,7 +105,7 @@ static ptxrt_status describe(const ptxrt_image *image, const opened *from, ptxrt
 static void name_image(const ptxrt_image *image, ptxrt_error **error) {
     if (image->fatbin.size > 0)
         prt_error_prefix(error, "%s %s: ", image->arch_name,
-                         image->kind == PTXRT_IMAGE_PTX ? "PTX" : "cubin");
+                         image->kind == PTXRT_IMAGE_CUBIN ? "cubin" : prt_kind_noun(image->kind));
     if (image->member)
         prt_error_prefix(error, "member %s: ", image->member);
     prt_error_prefix(error, "%s: ", image->code->name);
@@ -191,6 +195,20 @@ ptxrt_status prt_image_index(const ptxrt_image *image, const prt_ptx_index **out
     return PTXRT_OK;
 }
 
+bool prt_image_fits(const ptxrt_image *image, uint32_t chip, prt_text *why) {
+    if (image->kind != PTXRT_IMAGE_TILEIR && !image->unreadable_form)
+        return prt_arch_fits(image->kind, image->arch, chip, why);
+    if (!why)
+        return false;
+    prt_text_printf(why, "%s%s%s ", image->arch_name, image->arch_name[0] ? " " : "",
+                    prt_kind_noun(image->kind));
+    if (image->unreadable_form)
+        prt_text_printf(why, "is %s, which ptxrt does not read", image->unreadable_form);
+    else
+        prt_text_printf(why, "must first be made into machine code, by nvcc or tileiras");
+    return false;
+}
+
 /* Outside a fatbin, only the image itself tells its architecture. */
 static ptxrt_status read_arch(ptxrt_image *image, ptxrt_error **error) {
     PRT_TRY(load(image, true, error));
@@ -212,7 +230,7 @@ ptxrt_status prt_images_prepare(ptxrt_code *code, ptxrt_error **error) {
     for (uint32_t i = 0; i < code->image_count; i++) {
         ptxrt_image *image = &code->images[i];
         image->state = &states[i];
-        if (image->fatbin.size == 0)
+        if (!image->arch.number)
             PRT_TRY(read_arch(image, error));
         if (image->arch.number)
             prt_arch_name(image->arch, image->arch_name);

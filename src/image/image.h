@@ -27,9 +27,9 @@ typedef enum prt_compression { PRT_PLAIN, PRT_LZ4, PRT_ZSTD } prt_compression;
 struct ptxrt_image {
     ptxrt_code *code;
     int32_t kind;  /* PTXRT_IMAGE_ */
-    prt_arch arch; /* 0 for source, and for LTO-IR outside a fatbin */
+    prt_arch arch; /* 0 for source, and for LTO-IR and Tile IR outside a fatbin */
     char arch_name[PRT_ARCH_NAME_SIZE];
-    /* The images of a unit, which is one fatbin, are builds of the same source: use one of each.
+    /* The images of a unit, as a rule one fatbin, are builds of the same source: use one of each.
      * Units count from 0, and a unit's images are adjacent. */
     uint32_t unit;
     const char *member; /* the archive member that holds it, or NULL */
@@ -37,17 +37,22 @@ struct ptxrt_image {
      * library or program that were already device-linked into another unit are `is_superseded`:
      * skip those when loading. */
     bool is_separate, is_superseded;
-    prt_bytes fatbin; /* the whole unit, checked, or empty; nvJitLink takes LTO-IR this way */
-    prt_bytes entry;  /* this image's part of it: header and payload */
+    bool
+        has_parts; /* it was device-linked, and other units stand in for it where it does not fit */
+    bool is_from_windows; /* its container says that it was compiled there */
+    prt_bytes fatbin;     /* the whole unit, checked, or empty; nvJitLink takes LTO-IR this way */
+    prt_bytes entry;      /* this image's header in it */
     /* What its fatbin entry stores for the next compiler, or empty: words parted by spaces, with no
      * NUL. For PTX they are ptxas's ("--fmad false"), and for LTO-IR they are NVVM's ("-fmad=0").
      */
     prt_span assembler_options;
+    const char *unreadable_form; /* NULL, or how it is stored: "compressed with zlib" */
 
     /* The rest is private to src/image. */
     prt_bytes stored;
     prt_compression compression;
     uint64_t unpacked_size;
+    size_t part_offset, part_size; /* of the image in what is unpacked */
     struct prt_image_state *state;
 };
 
@@ -80,7 +85,7 @@ typedef struct prt_link_symbol {
     bool is_weak;
 } prt_link_symbol;
 
-/* Source and LTO-IR have empty lists. */
+/* Source, LTO-IR and Tile IR have empty lists. */
 typedef struct prt_contents {
     const ptxrt_signature *const *kernels;
     const ptxrt_variable *const *variables;
@@ -111,8 +116,7 @@ ptxrt_status prt_image_bytes(const ptxrt_image *image, prt_bytes *out, ptxrt_err
 ptxrt_status prt_image_index(const ptxrt_image *image, const prt_ptx_index **out,
                              ptxrt_error **error);
 
-static inline bool prt_image_fits(const ptxrt_image *image, uint32_t chip, prt_text *why) {
-    return prt_arch_fits(image->kind, image->arch, chip, why);
-}
+/* Whether the image can be loaded on `chip`. If not, appends the reason to `why`, unless NULL. */
+bool prt_image_fits(const ptxrt_image *image, uint32_t chip, prt_text *why);
 
 #endif

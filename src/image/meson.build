@@ -7,6 +7,7 @@ library_sources += files(
   'cubin_contents.c',
   'demangle.c',
   'elf_file.c',
+  'embedded.c',
   'encoding.c',
   'fatbin.c',
   'host.c',
@@ -23,4 +24,5 @@ library_sources += files(
   'ptx_slice.c',
   'recognise.c',
   'spelling.c',
+  'unpack.c',
 )

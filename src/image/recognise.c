@@ -28,16 +28,31 @@ ptxrt_status prt_add_image(prt_finder *finder, const ptxrt_image *image) {
     *added = *image;
     added->code = code;
     added->unit = code->unit_count;
+    added->is_from_windows |= finder->is_from_windows;
     added->member = finder->member;
-    added->is_separate = finder->is_separate;
+    added->is_separate |= finder->is_separate;
     return PTXRT_OK;
 }
 
-static ptxrt_status add_lone_image(prt_finder *finder, int32_t kind, prt_bytes bytes) {
-    PRT_TRY(prt_add_image(finder, &(ptxrt_image){.kind = kind, .stored = bytes}));
-    finder->code->unit_count = 1;
+void prt_end_unit(prt_finder *finder) {
+    ptxrt_code *code = finder->code;
+    if (code->image_count > 0)
+        code->unit_count = code->images[code->image_count - 1].unit + 1;
+}
+
+ptxrt_status prt_add_lone_image(prt_finder *finder, const ptxrt_image *image) {
+    PRT_TRY(prt_add_image(finder, image));
+    prt_end_unit(finder);
     return PTXRT_OK;
 }
+
+static ptxrt_status add_whole_file(prt_finder *finder, int32_t kind, prt_bytes bytes) {
+    return prt_add_lone_image(finder, &(ptxrt_image){.kind = kind, .stored = bytes});
+}
+
+#define BITCODE_ADVICE                                                                             \
+    "it is LLVM bitcode. Compile it to PTX first, with llc -march=nvptx64.\n  A library such as "  \
+    "libdevice is linked before that, by llvm-link or clang's -Xclang -mlink-builtin-bitcode."
 
 /* Files that are given by mistake often enough to deserve their own advice. */
 static const struct {
@@ -46,7 +61,8 @@ static const struct {
     {"\x1f\x8b", "it is compressed with gzip. Decompress it first."},
     {"\x28\xb5\x2f\xfd", "it is compressed with zstd. Decompress it first."},
     {"PK\x03\x04", "it is a zip archive. Extract the file that holds the kernels."},
-    {"BC\xc0\xde", "it is LLVM bitcode. Compile it to PTX first, with llc -march=nvptx64."},
+    {"BC\xc0\xde", BITCODE_ADVICE},
+    {"\xde\xc0\x17\x0b", BITCODE_ADVICE},
     {"\x03\x02\x23\x07", "it is SPIR-V, which CUDA does not run."},
     {"\x93NUMPY", "it is a NumPy array."},
     {"version https://git-lfs", "it is a Git LFS pointer. Fetch the real file with git lfs pull."},
@@ -78,7 +94,7 @@ static ptxrt_status find_in_text(prt_finder *finder, prt_bytes file) {
         return prt_no_memory(finder->error);
     int32_t kind = kind_of_text(text);
     if (kind && is_text)
-        return add_lone_image(finder, kind, text);
+        return add_whole_file(finder, kind, text);
     if (kind || (!is_text && (prt_starts_with(text, "//") || prt_starts_with(text, "/*"))))
         return prt_fail(finder->error, PTXRT_ERROR_BAD_CODE,
                         "the text is damaged: a NUL byte interrupts it at offset %zu", text.size);
@@ -92,9 +108,11 @@ static ptxrt_status find_images(prt_finder *finder, prt_bytes file) {
     if (file.size == 0)
         return prt_fail(finder->error, PTXRT_ERROR_BAD_CODE, "it is empty");
     if (prt_is_cubin(file))
-        return add_lone_image(finder, PTXRT_IMAGE_CUBIN, file);
+        return add_whole_file(finder, PTXRT_IMAGE_CUBIN, file);
     if (prt_starts_with(file, "\xed\x43\x4e\x7f"))
-        return add_lone_image(finder, PTXRT_IMAGE_LTOIR, file);
+        return add_whole_file(finder, PTXRT_IMAGE_LTOIR, file);
+    if (prt_starts_with(file, "\177TileIR"))
+        return add_whole_file(finder, PTXRT_IMAGE_TILEIR, file);
     if (prt_starts_with(file, PRT_FATBIN_MAGIC)) {
         code->container = PRT_CONTAINER_FATBIN;
         return prt_find_in_fatbins(finder, file);
@@ -115,10 +133,24 @@ static ptxrt_status read_code(ptxrt_code *code, ptxrt_error **error) {
     prt_finder finder = {.code = code, .error = error};
     prt_bytes file = {ptxrt_blob_data(code->file), (size_t)ptxrt_blob_size(code->file)};
     ptxrt_status status = find_images(&finder, file);
+    prt_map_free(&finder.embedded);
+    /* Relocatable PTX is a copy of the objects' own, and linking both would define all twice. */
+    if (status == PTXRT_OK && finder.has_relocatable_ptx && finder.has_separate_section) {
+        code->image_count = code->unit_count = 0;
+        finder.unpacked_size = 0;
+        finder.skips_relocatable_ptx = true;
+        status = find_images(&finder, file);
+        prt_map_free(&finder.embedded);
+    }
     if (status != PTXRT_OK) {
         prt_error_prefix(error, "%s: ", code->name);
         return status;
     }
+    if (code->image_count == 0 && finder.unknown_kind)
+        return prt_fail(error, PTXRT_ERROR_UNSUPPORTED,
+                        "%s: its device code is in a fatbin entry of kind 0x%x, which ptxrt does "
+                        "not know. Rebuild it with PTX or machine code, as by nvcc -arch=sm_75.",
+                        code->name, finder.unknown_kind);
     if (code->image_count == 0)
         return prt_fail(error, PTXRT_ERROR_BAD_CODE,
                         "%s: this %s holds no device code. Kernels are in what nvcc builds from "

@@ -95,7 +95,9 @@ static void changed_bytes_give_a_description_or_an_error(void **state) {
             char *byte = &file.data[(random >> 8) % file.length], original = *byte;
             *byte = (char)~original;
             ptxrt_status status = read_all(file.data, file.length);
-            if (status != PTXRT_OK)
+            if (status == PTXRT_ERROR_UNSUPPORTED)
+                assert_fails(status, PTXRT_ERROR_UNSUPPORTED, "input: ", "which ptxrt does not");
+            else if (status != PTXRT_OK)
                 assert_fails(status, PTXRT_ERROR_BAD_CODE, "input: ");
             refused += status != PTXRT_OK;
             *byte = original;

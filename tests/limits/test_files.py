@@ -86,12 +86,12 @@ def test_sections_cannot_share_their_bytes():
     assert "overlap" in refuses("list", save(coff_object(data, sections=60_000)))
 
 
-def test_archives_do_not_nest():
+def test_nested_archives_are_searched_without_recursion():
     nested = inner = archive([(b"k.o", fatbin(entry(SEVEN)))])
     for _ in range(2000):
         nested = archive([(b"inner.a", nested)])
     assert stored(inner) == 7
-    assert "no device code" in refuses("list", save(nested))
+    assert stored(nested) == 7
 
 
 @pytest.mark.parametrize("statement", [b".a;", b".global .b8 a,b,c,d;"])

@@ -1,4 +1,4 @@
-/* `ptxrt list`: reads and selects. Nothing is printed until every selected image is known good. */
+/* `ptxrt list`: reads and selects. An image that cannot be read does not hide the others. */
 #include "list.h"
 #include "inputs.h"
 
@@ -8,7 +8,12 @@
 enum { OPTION_JSON = FIRST_OWN_OPTION, OPTION_NAMES, OPTION_ARCH, OPTION_FILTER };
 
 const char *image_kind_name(int32_t kind) {
-    return kind == PTXRT_IMAGE_PTX ? "ptx" : kind == PTXRT_IMAGE_CUBIN ? "cubin" : "ltoir";
+    switch (kind) {
+    case PTXRT_IMAGE_PTX: return "ptx";
+    case PTXRT_IMAGE_CUBIN: return "cubin";
+    case PTXRT_IMAGE_TILEIR: return "tileir";
+    default: return "ltoir";
+    }
 }
 
 static bool contains(const char *text, const char *part) {
@@ -39,8 +44,9 @@ static bool arch_matches(const char *arch, const char *wanted) {
 static int fail_for_arch(const char *path, const ptxrt_code *code, const char *wanted) {
     char held[512] = "";
     for (uint32_t i = 0; i < ptxrt_code_image_count(code); i++) {
+        const char *arch = ptxrt_image_arch(ptxrt_code_image(code, i));
         char word[32];
-        snprintf(word, sizeof word, " %s,", ptxrt_image_arch(ptxrt_code_image(code, i)));
+        snprintf(word, sizeof word, " %s,", arch ? arch : "code with no stated target");
         if (!strstr(held, word))
             snprintf(held + strlen(held), sizeof held - strlen(held), "%s", word);
     }
@@ -57,12 +63,41 @@ static int select_images(const ptxrt_code *code, const char *arch, listing *list
         listed_image *entry = &list->images[list->count++];
         entry->kind = ptxrt_image_kind(image);
         entry->arch = ptxrt_image_arch(image);
-        ptxrt_error *error = NULL;
-        if (ptxrt_image_kernels(image, &entry->kernels, &entry->kernel_count, &error) ||
-            ptxrt_image_variables(image, &entry->variables, &entry->variable_count, &error))
-            return fail_in(list->path, error);
+        if (!ptxrt_image_kernels(image, &entry->kernels, &entry->kernel_count, &entry->problem))
+            ptxrt_image_variables(image, &entry->variables, &entry->variable_count,
+                                  &entry->problem);
+        if (entry->problem && ptxrt_error_status(entry->problem) == PTXRT_ERROR_NO_MEMORY)
+            return fail_in(list->path, ptxrt_retain(entry->problem));
     }
     return arch && !list->count ? fail_for_arch(list->path, code, arch) : 0;
+}
+
+/* Damage fails the command. An image in a form that ptxrt does not read does so only if there is
+ * nothing else. */
+static int print_and_report(const listing *list, void (*print)(const listing *)) {
+    enum { MOST_REPORTED = 8 };
+    uint32_t unread = 0;
+    bool is_damaged = false;
+    for (uint32_t i = 0; i < list->count; i++) {
+        const ptxrt_error *problem = list->images[i].problem;
+        unread += problem != NULL;
+        is_damaged |= problem && ptxrt_error_status(problem) != PTXRT_ERROR_UNSUPPORTED;
+    }
+    if (unread < list->count)
+        print(list);
+    fflush(stdout);
+    bool fails = is_damaged || unread == list->count;
+    for (uint32_t i = 0, reported = 0; i < list->count && reported < MOST_REPORTED; i++) {
+        ptxrt_error *problem = list->images[i].problem;
+        reported += problem != NULL;
+        if (problem && fails)
+            fail_in(list->path, ptxrt_retain(problem));
+        else if (problem)
+            note("%s", ptxrt_error_message(problem));
+    }
+    if (unread > MOST_REPORTED)
+        note("%s: in all, %u images could not be read", list->path, (unsigned)unread);
+    return fails ? EXIT_FAILURE : 0;
 }
 
 static int list_file(inputs *in, const char *arch, listing *list, void (*print)(const listing *)) {
@@ -79,7 +114,9 @@ static int list_file(inputs *in, const char *arch, listing *list, void (*print)(
         note("%s: a template is listed only if it has an instance; name one with --instance",
              list->path);
     if (!status)
-        print(list);
+        status = print_and_report(list, print);
+    for (uint32_t i = 0; i < list->count; i++)
+        ptxrt_release(list->images[i].problem);
     free(list->images);
     return status;
 }

@@ -6,7 +6,8 @@
 
 typedef struct listed_image {
     int32_t kind;
-    const char *arch;
+    const char *arch;     /* or NULL */
+    ptxrt_error *problem; /* why it could not be read, or NULL */
     const ptxrt_signature *const *kernels;
     const ptxrt_variable *const *variables;
     uint32_t kernel_count, variable_count;

@@ -77,7 +77,9 @@ static void print_variable(const ptxrt_variable *variable) {
 static void print_image(const listing *list, const listed_image *image) {
     print_text("\n  {\"kind\": ", image_kind_name(image->kind));
     print_text(", \"arch\": ", image->arch);
-    if (image->kind == PTXRT_IMAGE_LTOIR) {
+    if (image->problem)
+        print_text(", \"problem\": ", ptxrt_error_message(image->problem));
+    if (image->problem || image->kind == PTXRT_IMAGE_LTOIR || image->kind == PTXRT_IMAGE_TILEIR) {
         fputs(", \"kernels\": null, \"globals\": null}", stdout);
         return;
     }

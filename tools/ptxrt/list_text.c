@@ -27,6 +27,8 @@ typedef struct table {
 static int compare_targets(const listed_image *a, const listed_image *b) {
     if (a->kind != b->kind)
         return b->kind - a->kind;
+    if (!a->arch || !b->arch)
+        return !b->arch - !a->arch;
     long first = strtol(a->arch + 3, NULL, 10), second = strtol(b->arch + 3, NULL, 10);
     return first != second ? (first < second ? -1 : 1) : strcmp(a->arch, b->arch);
 }
@@ -97,8 +99,8 @@ static void print_targets(const entry *entries, size_t count) {
             continue;
         if (!i || entries[i - 1].image->kind != entries[i].image->kind)
             printf("%s%s", i ? ", " : "", image_kind_name(entries[i].image->kind));
-        putchar(' ');
-        print_inert(stdout, entries[i].image->arch);
+        if (entries[i].image->arch)
+            printf(" %s", entries[i].image->arch);
     }
 }
 
@@ -230,10 +232,11 @@ static void print_group(const listing *list, const group *one, size_t file_targe
 /* Gives the number of different targets. */
 static size_t print_heading(const listing *list) {
     entry *images = allocate(list->count, sizeof *images);
-    bool has_ltoir = false;
+    bool has_ltoir = false, has_tileir = false;
     for (uint32_t i = 0; i < list->count; i++) {
         images[i] = (entry){.symbol = "", .image = &list->images[i]};
         has_ltoir |= list->images[i].kind == PTXRT_IMAGE_LTOIR;
+        has_tileir |= list->images[i].kind == PTXRT_IMAGE_TILEIR;
     }
     qsort(images, list->count, sizeof *images, by_symbol);
     print_inert(stdout, list->path);
@@ -241,6 +244,8 @@ static size_t print_heading(const listing *list) {
     print_targets(images, list->count);
     puts(has_ltoir ? "\nLTO-IR shows its kernels only once it is linked, as by 'ptxrt compile'."
                    : "");
+    if (has_tileir)
+        puts("Tile IR shows no kernels, and is never loaded.");
     size_t targets = count_targets(images, list->count);
     free(images);
     return targets;
