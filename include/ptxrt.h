@@ -27,7 +27,7 @@
 
 /* Of this header. ptxrt_version gives the library's. */
 #define PTXRT_VERSION_MAJOR 1
-#define PTXRT_VERSION_MINOR 0
+#define PTXRT_VERSION_MINOR 1
 
 #if defined(__GNUC__) && !defined(_WIN32)
 #define PTXRT_API __attribute__((visibility("default")))
@@ -167,11 +167,11 @@ enum {
 PTXRT_API uint32_t ptxrt_code_image_count(const ptxrt_code *code);
 PTXRT_API const ptxrt_image *ptxrt_code_image(const ptxrt_code *code, uint32_t index);
 PTXRT_API int32_t ptxrt_image_kind(const ptxrt_image *image);
-/* The target, as "sm_90" or "sm_90a"; NULL for source. */
+/* The target, as "sm_90" or "sm_90a"; NULL for source, and for IR outside a fatbin. */
 PTXRT_API const char *ptxrt_image_arch(const ptxrt_image *image);
 
 /* List an image's kernels, and its __device__ and __constant__ variables. The first call
- * decompresses and checks the image, and fails if it is damaged. */
+ * decompresses and checks the image, and fails if it is damaged or stored in an unknown way. */
 PTXRT_API ptxrt_status ptxrt_image_kernels(const ptxrt_image *image,
                                            const ptxrt_signature *const **out_kernels,
                                            uint32_t *out_count, ptxrt_error **error);
@@ -197,7 +197,9 @@ enum {
     PTXRT_KERNEL_CLUSTER_Y = 10,
     PTXRT_KERNEL_CLUSTER_Z = 11,
     PTXRT_KERNEL_MAX_DYNAMIC_SHARED = 12, /* known only on a device */
-    PTXRT_KERNEL_CARVEOUT = 13 /* settable: percent of L1 preferred as shared memory, or -1 */
+    PTXRT_KERNEL_CARVEOUT = 13, /* settable: percent of L1 preferred as shared memory, or -1 */
+    PTXRT_KERNEL_UNIT = 14,   /* which of the file's source files has it, from 1, as in "init#2" */
+    PTXRT_KERNEL_PRIVATE = 15 /* 1 if another of those may have a different one of its symbol */
 };
 
 /* A PTXRT_KERNEL_ value as the file gives it, or -1 where the file does not tell. */
@@ -214,9 +216,10 @@ enum {
 enum {
     PTXRT_PARAM_SIZE = 1,
     PTXRT_PARAM_ALIGNMENT = 2,
-    PTXRT_PARAM_KINDS = 3, /* PTXRT_KIND_ bits */
-    PTXRT_PARAM_TYPE = 4,  /* the ptxrt_type of a number or of a pointee; else PTXRT_BYTES */
-    PTXRT_PARAM_CONST = 5  /* 1 for a pointer to const */
+    PTXRT_PARAM_KINDS = 3,  /* PTXRT_KIND_ bits */
+    PTXRT_PARAM_TYPE = 4,   /* the ptxrt_type of a number or of a pointee; else PTXRT_BYTES */
+    PTXRT_PARAM_CONST = 5,  /* 1 for a pointer to const */
+    PTXRT_PARAM_ELEMENT = 6 /* what a buffer must hold: also in a vector, array or complex */
 };
 
 /* A PTXRT_PARAM_ value, or -1 where the file does not tell or there is no such parameter. */
@@ -226,12 +229,19 @@ PTXRT_API int64_t ptxrt_signature_param_get(const ptxrt_signature *signature, ui
 PTXRT_API const char *ptxrt_signature_param_type_name(const ptxrt_signature *signature,
                                                       uint32_t index);
 
-enum { PTXRT_SPACE_GLOBAL = 1, PTXRT_SPACE_CONST = 2 };
+enum {
+    PTXRT_SPACE_GLOBAL = 1,
+    PTXRT_SPACE_CONST = 2,
+    PTXRT_SPACE_TEXTURE = 3 /* a texture or surface reference, which has no size */
+};
 
 PTXRT_API const char *ptxrt_variable_symbol(const ptxrt_variable *variable);
 PTXRT_API const char *ptxrt_variable_name(const ptxrt_variable *variable);
 PTXRT_API int32_t ptxrt_variable_space(const ptxrt_variable *variable);
 PTXRT_API uint64_t ptxrt_variable_size(const ptxrt_variable *variable);
+/* The type of its numbers, or PTXRT_BYTES where the file does not tell. Compilers declare signed
+ * integers as unsigned too. */
+PTXRT_API ptxrt_type ptxrt_variable_type(const ptxrt_variable *variable);
 
 /* ---- Devices --------------------------------------------------------------------------------- */
 
@@ -263,7 +273,9 @@ enum {
     PTXRT_DEVICE_MAX_SHARED = 13, /* static plus dynamic, for each block */
     PTXRT_DEVICE_WATCHDOG = 14,   /* 1 if the system kills kernels that run for seconds */
     PTXRT_DEVICE_POOL_SIZE = 15,  /* released memory that is being kept for reuse */
-    PTXRT_DEVICE_POOL_LIMIT = 16  /* settable: the most to keep */
+    PTXRT_DEVICE_POOL_LIMIT = 16, /* settable: the most to keep */
+    /* 0 on Windows and WSL: the host must touch no managed memory while any kernel runs. */
+    PTXRT_DEVICE_CONCURRENT_MANAGED = 17
 };
 
 PTXRT_API ptxrt_status ptxrt_device_get(ptxrt_device *device, int32_t key, int64_t *out_value,
@@ -328,9 +340,11 @@ PTXRT_API ptxrt_status ptxrt_module_link(ptxrt_device *device, ptxrt_code *const
                                          uint32_t count, const ptxrt_load_options *options,
                                          ptxrt_module **out_module, ptxrt_error **error);
 
-/* Reads the module's files again. If the code has changed, its kernel handles move to the new code,
- * whose variables start afresh. Queued work, recorded graphs and the buffers of variables stay with
- * the old. On failure nothing changes: the new code must compile, and every kernel that has a
+/* Reads the module's files again. If the code has changed, the handles of kernels and variables
+ * move to the new code. A variable that the host wrote keeps its contents, for which the call waits
+ * for the device; the others start afresh. The buffer of a variable that is gone, or has another
+ * size or type, fails from then on. Queued work and recorded graphs keep running the old code.
+ * On failure nothing changes: the new code must compile, and every kernel that has a
  * handle must still be there with the same parameters. */
 PTXRT_API ptxrt_status ptxrt_module_reload(ptxrt_module *module, ptxrt_error **error);
 
@@ -357,6 +371,11 @@ PTXRT_API ptxrt_status ptxrt_module_get_kernel(ptxrt_module *module, const char 
 /* Finds a __device__ or __constant__ variable likewise, as a buffer of PTXRT_BYTES over it. */
 PTXRT_API ptxrt_status ptxrt_module_get_variable(ptxrt_module *module, const char *name,
                                                  ptxrt_buffer **out_buffer, ptxrt_error **error);
+/* Binds a texture or surface reference, as CUDA had them before version 12, for later launches;
+ * NULL unbinds it. The module keeps the texture alive. A kernel that uses an unbound one is
+ * refused. */
+PTXRT_API ptxrt_status ptxrt_module_set_texture(ptxrt_module *module, const char *name,
+                                                ptxrt_texture *texture, ptxrt_error **error);
 
 enum { PTXRT_OUTPUT_CUBIN = 1, PTXRT_OUTPUT_FATBIN = 2, PTXRT_OUTPUT_PTX = 3 };
 
@@ -407,11 +426,19 @@ PTXRT_API ptxrt_status ptxrt_buffer_wrap(ptxrt_device *device, int32_t memory, p
 
 PTXRT_API uint64_t ptxrt_buffer_size(const ptxrt_buffer *buffer);
 PTXRT_API ptxrt_type ptxrt_buffer_type(const ptxrt_buffer *buffer);
+/* Fails if numbers of `type` are certainly not what the buffer, or the variable under it, holds.
+ * Copies move bytes and check no types, so call this where you know your data's. */
+PTXRT_API ptxrt_status ptxrt_buffer_expect(const ptxrt_buffer *buffer, ptxrt_type type,
+                                           ptxrt_error **error);
 /* The address that kernels and other libraries use. Since ptxrt cannot see their work, releasing
  * a buffer whose address was taken waits for the whole GPU. */
 PTXRT_API uint64_t ptxrt_buffer_address(ptxrt_buffer *buffer);
 /* Where the host reaches pinned or managed memory; NULL for device memory. */
 PTXRT_API void *ptxrt_buffer_host(const ptxrt_buffer *buffer);
+/* The same, once it is safe to touch: for managed memory without PTXRT_DEVICE_CONCURRENT_MANAGED,
+ * it first waits for the whole device. */
+PTXRT_API ptxrt_status ptxrt_buffer_view(const ptxrt_buffer *buffer, void **out_host,
+                                         ptxrt_error **error);
 
 /* Copy from and to any host memory, in the stream's order. Both are done with that memory on
  * return; a download therefore waits for the stream. */
@@ -444,8 +471,8 @@ typedef struct ptxrt_region {
     uint64_t rows;    /* rows from slice to slice; the default is the box's height */
 } ptxrt_region;
 
-/* Copies a box of `width` bytes by `height` rows by `depth` slices on one device. The copy is
- * queued, but host memory is done with on return. */
+/* Copies a box of `width` bytes by `height` rows by `depth` slices on one device. The two ends may
+ * overlap. The copy is queued, but host memory is done with on return. */
 PTXRT_API ptxrt_status ptxrt_copy_box(const ptxrt_region *to, const ptxrt_region *from,
                                       uint64_t width, uint64_t height, uint64_t depth,
                                       ptxrt_stream *stream, ptxrt_error **error);
@@ -534,7 +561,7 @@ enum {
     PTXRT_ARG_REAL = 4,    /* value: the bits of a double, likewise */
     PTXRT_ARG_BUFFER = 5,  /* pointer: a buffer; value: an offset into it */
     PTXRT_ARG_ADDRESS = 6, /* value: a device address, unchecked; 0 is the null pointer */
-    PTXRT_ARG_STRUCT = 7,  /* pointer: bytes to pass by value; value: their size */
+    PTXRT_ARG_STRUCT = 7,  /* pointer: bytes to pass by value; value: their size; type: theirs */
     PTXRT_ARG_TEXTURE = 8, /* pointer: a texture, as a cudaTextureObject_t */
     PTXRT_ARG_SURFACE = 9  /* pointer: a texture, as a cudaSurfaceObject_t */
 };
@@ -557,11 +584,11 @@ enum {
 typedef struct ptxrt_launch_options {
     uint32_t struct_size;
     uint32_t flags;      /* PTXRT_LAUNCH_ bits */
-    uint32_t grid[3];    /* in blocks */
+    uint32_t grid[3];    /* in blocks; in clusters for a kernel with __block_size__ */
     uint32_t block[3];   /* the default: what the kernel requires or, with `threads`, suits it */
     uint32_t cluster[3]; /* in blocks */
     uint32_t shared;     /* dynamic shared memory; large sizes are opted into for you */
-    uint64_t threads;    /* at least this many, along x; the kernel must check its index */
+    uint64_t threads;    /* at least this many, in 1D blocks; the kernel must check its index */
     ptxrt_stream *stream;
 } ptxrt_launch_options;
 

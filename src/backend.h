@@ -20,7 +20,9 @@ typedef struct prt_device {
     int32_t index; /* -1 for the CPU device */
     uint32_t arch, processors, max_threads, max_block[3], max_grid[3], max_shared;
     uint64_t total_memory;
+    int32_t driver_version; /* 1000 * major + 10 * minor; 0 for the CPU device */
     bool watchdog, has_clusters, has_cooperative_launch;
+    bool has_exclusive_managed; /* the host must not touch managed memory while kernels run */
     uint64_t native;
 } prt_device;
 
@@ -28,6 +30,7 @@ typedef struct prt_memory {
     prt_device *device;
     uint64_t address, size; /* a size of 0 is valid */
     void *host;             /* NULL for device memory */
+    bool is_managed;        /* set by a GPU, which may have to keep the host off it */
     atomic_bool exported;   /* its address was handed out, so unseen work may use it */
 } prt_memory;
 
@@ -150,6 +153,9 @@ struct prt_backend {
     ptxrt_status (*texture_create)(prt_device *device, const ptxrt_texture_options *options,
                                    prt_memory *linear, prt_texture **out, ptxrt_error **error);
     void (*texture_destroy)(prt_device *device, prt_texture *texture);
+    /* Points a texture or surface reference at it, for later launches. */
+    ptxrt_status (*texture_bind)(prt_program *program, const ptxrt_variable *reference,
+                                 prt_texture *texture, ptxrt_error **error);
     ptxrt_status (*tensor_map)(prt_memory *memory, ptxrt_type type,
                                const ptxrt_tensor_options *options, void *out, ptxrt_error **error);
 

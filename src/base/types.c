@@ -24,3 +24,17 @@ const char *ptxrt_type_name(ptxrt_type type) {
 }
 
 uint32_t ptxrt_type_size(ptxrt_type type) { return prt_is_type(type) ? prt_types[type].size : 0; }
+
+bool prt_elements_fit(prt_elements wanted, ptxrt_type given) {
+    given = prt_part_type(given);
+    wanted.type = prt_part_type(wanted.type);
+    if (wanted.type == PTXRT_BYTES || given == wanted.type || prt_is_storage(given))
+        return true;
+    if (prt_types[given].kind != PTXRT_KIND_INTEGER)
+        return false;
+    uint8_t size = prt_types[given].size;
+    bool is_half = wanted.type == PTXRT_F16 || wanted.type == PTXRT_BF16;
+    bool is_stored_as_integer = is_half || prt_types[wanted.type].kind == PTXRT_KIND_INTEGER;
+    return (is_stored_as_integer && size == prt_types[wanted.type].size) ||
+           size == wanted.other_integer_size;
+}

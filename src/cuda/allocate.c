@@ -191,6 +191,7 @@ static CUresult allocate(prt_gpu *gpu, block *made) {
     } else if (made->source == FROM_MANAGED) {
         result = gpu->cu->MemAllocManaged(&address, size, CU_MEM_ATTACH_GLOBAL);
         made->base.host = (void *)(uintptr_t)address;
+        made->base.is_managed = true;
     } else {
         result = gpu->cu->MemAlloc(&address, size);
     }
@@ -284,6 +285,7 @@ static ptxrt_status check_foreign(prt_gpu *gpu, block *made, ptxrt_error **error
         return prt_fail(error, PTXRT_ERROR_INVALID,
                         "cannot wrap %" PRIu64 " bytes at 0x%llx: its allocation ends after %llu",
                         made->base.size, address, start + length - address);
+    made->base.is_managed = managed;
     if (managed || type == CU_MEMORYTYPE_HOST)
         made->base.host = on_host ? on_host : (void *)(uintptr_t)address;
     /* On some systems, registered host memory has another address on the device. */

@@ -82,6 +82,16 @@ typedef CUresult(CUDAAPI *PFN_cuGraphAddDependencies_v12030)(CUgraph, const CUgr
     X(TexObjectDestroy, "cuTexObjectDestroy", 5000, true)                                          \
     X(SurfObjectCreate, "cuSurfObjectCreate", 5000, true)                                          \
     X(SurfObjectDestroy, "cuSurfObjectDestroy", 5000, true)                                        \
+    X(ModuleGetTexRef, "cuModuleGetTexRef", 2000, false)                                           \
+    X(ModuleGetSurfRef, "cuModuleGetSurfRef", 3000, false)                                         \
+    X(TexRefSetArray, "cuTexRefSetArray", 2000, false)                                             \
+    X(TexRefSetAddress, "cuTexRefSetAddress_v2", 3020, false)                                      \
+    X(TexRefSetAddress2D, "cuTexRefSetAddress2D_v3", 4010, false)                                  \
+    X(TexRefSetFormat, "cuTexRefSetFormat", 2000, false)                                           \
+    X(TexRefSetAddressMode, "cuTexRefSetAddressMode", 2000, false)                                 \
+    X(TexRefSetFilterMode, "cuTexRefSetFilterMode", 2000, false)                                   \
+    X(TexRefSetFlags, "cuTexRefSetFlags", 2000, false)                                             \
+    X(SurfRefSetArray, "cuSurfRefSetArray", 3000, false)                                           \
     X(TensorMapEncodeTiled, "cuTensorMapEncodeTiled", 12000, false)                                \
     X(StreamCreateWithPriority, "cuStreamCreateWithPriority", 5050, true)                          \
     X(StreamDestroy, "cuStreamDestroy_v2", 4000, true)                                             \

@@ -17,14 +17,19 @@ static const char find_it[] =
 
 static const known_result known[] = {
     {CUDA_ERROR_ILLEGAL_ADDRESS, PTXRT_ERROR_FAULT,
-     "The usual causes are an index past a buffer's end, and a host pointer. To find the line, run "
-     "it on the device \"cpu\", or under compute-sanitizer."},
+     "The usual causes are an index past a buffer's end, a host pointer, and a launch with too "
+     "little "
+     "dynamic shared memory. To find the line, run it on the device \"cpu\", or under "
+     "compute-sanitizer."},
     {CUDA_ERROR_MISALIGNED_ADDRESS, PTXRT_ERROR_FAULT, find_it},
     {CUDA_ERROR_INVALID_ADDRESS_SPACE, PTXRT_ERROR_FAULT, find_it},
     {CUDA_ERROR_HARDWARE_STACK_ERROR, PTXRT_ERROR_FAULT, find_it},
     {CUDA_ERROR_ILLEGAL_INSTRUCTION, PTXRT_ERROR_FAULT, find_it},
     {CUDA_ERROR_INVALID_PC, PTXRT_ERROR_FAULT, find_it},
-    {CUDA_ERROR_LAUNCH_FAILED, PTXRT_ERROR_FAULT, find_it},
+    {CUDA_ERROR_LAUNCH_FAILED, PTXRT_ERROR_FAULT,
+     "One cause is a trap, as in a kernel that syncs its grid without a cooperative launch. To "
+     "find "
+     "the line, run it on the device \"cpu\", or under compute-sanitizer."},
     {CUDA_ERROR_ASSERT, PTXRT_ERROR_FAULT, "The driver printed the failed assertion on stderr."},
     {CUDA_ERROR_ECC_UNCORRECTABLE, PTXRT_ERROR_FAULT, "The GPU's memory is faulty."},
     {ERROR_CONTAINED, PTXRT_ERROR_FAULT,

@@ -80,6 +80,7 @@ static const prt_backend backend = {
     .copy_box = prt_gpu_copy_box,
     .texture_create = prt_gpu_texture_create,
     .texture_destroy = prt_gpu_texture_destroy,
+    .texture_bind = prt_gpu_texture_bind,
     .tensor_map = prt_gpu_tensor_map,
     .queue_create = prt_gpu_queue_create,
     .queue_wrap = prt_gpu_queue_wrap,
@@ -99,7 +100,7 @@ static const prt_backend backend = {
 
 static CUresult read_attributes(prt_gpu *gpu) {
     prt_device *base = &gpu->base;
-    uint32_t major, minor, watchdog, clusters, cooperative;
+    uint32_t major, minor, watchdog, clusters, cooperative, concurrent_managed;
     const struct {
         CUdevice_attribute key;
         uint32_t *value;
@@ -119,6 +120,7 @@ static CUresult read_attributes(prt_gpu *gpu) {
         {CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT, &watchdog},
         {CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH, &clusters},
         {CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH, &cooperative},
+        {CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, &concurrent_managed},
     };
     for (size_t i = 0; i < PRT_COUNT(rows); i++) {
         int value = 0;
@@ -131,6 +133,8 @@ static CUresult read_attributes(prt_gpu *gpu) {
     base->watchdog = watchdog;
     base->has_clusters = clusters;
     base->has_cooperative_launch = cooperative;
+    base->has_exclusive_managed = !concurrent_managed;
+    base->driver_version = gpu->cu->version;
     return CUDA_SUCCESS;
 }
 

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/types.h"
 #include "cuda/allocate.h"
+#include "cuda/program.h"
 #include "cuda/progress.h"
 
 #include <inttypes.h>
@@ -71,6 +72,8 @@ static CUresult build(const prt_driver *cu, const ptxrt_texture_options *options
         resource.res.array.hArray = texture->array;
     }
     CUDA_TEXTURE_DESC sampling = describe_sampling(options);
+    texture->resource = resource;
+    texture->sampling = sampling;
     CUtexObject object = 0;
     CUsurfObject surface = 0;
     if (result == CUDA_SUCCESS)
@@ -141,6 +144,72 @@ void prt_gpu_texture_destroy(prt_device *device, prt_texture *base) {
     prt_gpu_texture *texture = (prt_gpu_texture *)base;
     texture->remains.destroy = destroy_texture;
     prt_gpu_retire((prt_gpu *)device, &texture->remains);
+}
+
+static CUresult bind_memory(const prt_driver *cu, CUtexref reference,
+                            const CUDA_RESOURCE_DESC *resource) {
+    if (resource->resType == CU_RESOURCE_TYPE_ARRAY)
+        return cu->TexRefSetArray(reference, resource->res.array.hArray, CU_TRSA_OVERRIDE_FORMAT);
+    bool is_2d = resource->resType == CU_RESOURCE_TYPE_PITCH2D;
+    CUDA_ARRAY_DESCRIPTOR shape = {.Format = is_2d ? resource->res.pitch2D.format
+                                                   : resource->res.linear.format,
+                                   .NumChannels = is_2d ? resource->res.pitch2D.numChannels
+                                                        : resource->res.linear.numChannels};
+    CUresult result = cu->TexRefSetFormat(reference, shape.Format, (int)shape.NumChannels);
+    size_t offset; /* 0, since the buffer is aligned */
+    if (result != CUDA_SUCCESS || !is_2d)
+        return result ? result
+                      : cu->TexRefSetAddress(&offset, reference, resource->res.linear.devPtr,
+                                             resource->res.linear.sizeInBytes);
+    shape.Width = resource->res.pitch2D.width;
+    shape.Height = resource->res.pitch2D.height;
+    return cu->TexRefSetAddress2D(reference, &shape, resource->res.pitch2D.devPtr,
+                                  resource->res.pitch2D.pitchInBytes);
+}
+
+static CUresult bind_texture(const prt_driver *cu, CUmodule module, const char *symbol,
+                             const prt_gpu_texture *texture) {
+    CUtexref reference = NULL;
+    CUresult result = cu->ModuleGetTexRef(&reference, module, symbol);
+    if (result == CUDA_SUCCESS)
+        result = bind_memory(cu, reference, &texture->resource);
+    for (int i = 0; i < 3 && result == CUDA_SUCCESS; i++)
+        result = cu->TexRefSetAddressMode(reference, i, texture->sampling.addressMode[i]);
+    if (result == CUDA_SUCCESS)
+        result = cu->TexRefSetFilterMode(reference, texture->sampling.filterMode);
+    return result ? result : cu->TexRefSetFlags(reference, texture->sampling.flags);
+}
+
+static CUresult bind_surface(const prt_driver *cu, CUmodule module, const char *symbol,
+                             const prt_gpu_texture *texture) {
+    CUsurfref reference = NULL;
+    CUresult result = cu->ModuleGetSurfRef(&reference, module, symbol);
+    return result ? result : cu->SurfRefSetArray(reference, texture->array, 0);
+}
+
+/* NVIDIA has deprecated these calls, so a later driver may lack them. */
+static bool has_references(const prt_driver *cu) {
+    return cu->ModuleGetTexRef && cu->ModuleGetSurfRef && cu->TexRefSetArray &&
+           cu->TexRefSetAddress && cu->TexRefSetAddress2D && cu->TexRefSetFormat &&
+           cu->TexRefSetAddressMode && cu->TexRefSetFilterMode && cu->TexRefSetFlags &&
+           cu->SurfRefSetArray;
+}
+
+ptxrt_status prt_gpu_texture_bind(prt_program *program, const ptxrt_variable *reference,
+                                  prt_texture *texture, ptxrt_error **error) {
+    prt_gpu *gpu = (prt_gpu *)program->device;
+    if (!has_references(gpu->cu))
+        return prt_fail(error, PTXRT_ERROR_UNSUPPORTED,
+                        "this driver cannot bind the reference %s; rewrite the kernel to take a "
+                        "texture object",
+                        reference->name);
+    CUmodule module = NULL;
+    prt_gpu_scope scope;
+    PRT_TRY(prt_gpu_program_module(program, reference->symbol, &module, error));
+    PRT_TRY(prt_gpu_enter_relaxed(gpu, &scope, error));
+    CUresult result = (reference->is_surface ? bind_surface : bind_texture)(
+        gpu->cu, module, reference->symbol, (prt_gpu_texture *)texture);
+    return prt_gpu_finish(gpu, &scope, result, "cannot bind the texture", error);
 }
 
 static CUtensorMapDataType tensor_type(ptxrt_type type) {

@@ -6,6 +6,8 @@
 
 typedef struct prt_gpu_texture {
     prt_texture base;
+    CUDA_RESOURCE_DESC resource;
+    CUDA_TEXTURE_DESC sampling;
     CUarray array; /* NULL over linear memory */
     prt_gpu_remains remains;
 } prt_gpu_texture;
@@ -13,6 +15,8 @@ typedef struct prt_gpu_texture {
 ptxrt_status prt_gpu_texture_create(prt_device *device, const ptxrt_texture_options *options,
                                     prt_memory *linear, prt_texture **out, ptxrt_error **error);
 void prt_gpu_texture_destroy(prt_device *device, prt_texture *base);
+ptxrt_status prt_gpu_texture_bind(prt_program *program, const ptxrt_variable *reference,
+                                  prt_texture *texture, ptxrt_error **error);
 ptxrt_status prt_gpu_tensor_map(prt_memory *memory, ptxrt_type type,
                                 const ptxrt_tensor_options *options, void *out,
                                 ptxrt_error **error);

@@ -4,8 +4,8 @@
 
 /* Names that end in `*` are prefixes. */
 static const char *const compiler_variables[] = {
-    "$str*", "_$_str*", "__cudart_*", "__unnamed_*", "__const_$_*",
-    "_ZTV*", "_ZTT*",   "_ZTC*",      ".nv.*",       NULL,
+    "$str*", "_$_str*", "__cudart_*", "__unnamed_*",  "__const_$_*", "_ZTV*",
+    "_ZTT*", "_ZTC*",   ".nv.*",      "___NV_TILE_*", NULL,
 };
 
 static const char *const driver_symbols[] = {
@@ -57,6 +57,11 @@ static const prt_source_name *source_name(prt_builder *builder, prt_span symbol)
     return NULL;
 }
 
+const char *prt_builder_symbol(prt_builder *builder, prt_span symbol) {
+    const prt_source_name *name = source_name(builder, symbol);
+    return name ? name->symbol : NULL;
+}
+
 void prt_add_kernel(prt_builder *builder, prt_span symbol, const ptxrt_signature *facts,
                     prt_param *params) {
     const prt_source_name *name = source_name(builder, symbol);
@@ -70,18 +75,19 @@ void prt_add_kernel(prt_builder *builder, prt_span symbol, const ptxrt_signature
     kernel->params = params;
     if (kernel->max_threads < 0)
         kernel->max_threads = prt_block_threads(kernel->required_block);
-    prt_apply_types(name, params, kernel->param_count);
     append(builder, &builder->kernels, &kernel, sizeof(ptxrt_signature *));
 }
 
-void prt_add_variable(prt_builder *builder, prt_span symbol, int32_t space, uint64_t size) {
+void prt_add_variable(prt_builder *builder, prt_span symbol, const ptxrt_variable *facts) {
     if (is_among(symbol, compiler_variables) || is_numbered_table(symbol))
         return;
     const prt_source_name *name = source_name(builder, symbol);
     ptxrt_variable *variable = prt_builder_alloc(builder, 1, sizeof *variable);
     if (!name || !variable)
         return;
-    *variable = (ptxrt_variable){name->symbol, name->declaration, space, size};
+    *variable = *facts;
+    variable->symbol = name->symbol;
+    variable->name = name->declaration;
     append(builder, &builder->variables, &variable, sizeof(ptxrt_variable *));
 }
 
@@ -103,8 +109,28 @@ static const void *keep(prt_builder *builder, const prt_list *list, size_t size,
     return kept;
 }
 
+static const prt_source_name *name_of(prt_builder *builder, const ptxrt_signature *kernel) {
+    return source_name(builder, (prt_span){kernel->symbol, strlen(kernel->symbol)});
+}
+
+/* One kernel's `long` parameter tells what `long*` means to all. With no sign at all, code that
+ * runs on Linux is taken to come from there, since int64_t is a long there; Windows runs both. */
+static void type_kernels(prt_builder *builder) {
+    ptxrt_signature **kernels = builder->kernels.items;
+    uint32_t long_size = 0;
+    for (size_t i = 0; !long_size && i < builder->kernels.count; i++)
+        long_size = prt_long_size(name_of(builder, kernels[i]), kernels[i]->params,
+                                  kernels[i]->param_count);
+    if (!long_size)
+        long_size = builder->is_from_windows ? 4 : sizeof(long) == 8 ? 8 : 0;
+    for (size_t i = 0; i < builder->kernels.count; i++)
+        prt_apply_types(name_of(builder, kernels[i]), long_size, (prt_param *)kernels[i]->params,
+                        kernels[i]->param_count);
+}
+
 ptxrt_status prt_builder_finish(prt_builder *builder, prt_contents *out, ptxrt_error **error) {
     if (out) {
+        type_kernels(builder);
         size_t link_size = sizeof(prt_link_symbol);
         out->kernels = keep(builder, &builder->kernels, sizeof(void *), &out->kernel_count);
         out->variables = keep(builder, &builder->variables, sizeof(void *), &out->variable_count);

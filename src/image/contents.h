@@ -14,6 +14,7 @@ typedef struct prt_list {
  */
 typedef struct prt_builder {
     ptxrt_code *code;
+    bool is_from_windows; /* as the container or a source path shows */
     prt_list kernels, variables, defined, undefined;
     bool failed;
 } prt_builder;
@@ -21,12 +22,12 @@ typedef struct prt_builder {
 /* Zeroed memory that lives as long as the code, or NULL. */
 void *prt_builder_alloc(prt_builder *builder, size_t count, size_t size);
 
-/* Names a kernel and adds it. `params` is from prt_builder_alloc, and is refined by the types in
- * the symbol. */
+/* Names a kernel and adds it. `params` is from prt_builder_alloc, and prt_builder_finish refines it
+ * by the types in the symbol. */
 void prt_add_kernel(prt_builder *builder, prt_span symbol, const ptxrt_signature *facts,
                     prt_param *params);
 /* These leave out what belongs to the compiler or the driver. */
-void prt_add_variable(prt_builder *builder, prt_span symbol, int32_t space, uint64_t size);
+void prt_add_variable(prt_builder *builder, prt_span symbol, const ptxrt_variable *facts);
 void prt_add_link_symbol(prt_builder *builder, prt_span symbol, bool is_defined, bool is_weak);
 
 /* Frees the builder. `out` is NULL to discard what was built. */
@@ -35,13 +36,26 @@ ptxrt_status prt_builder_finish(prt_builder *builder, prt_contents *out, ptxrt_e
 /* The threads in a block of that shape, or -1 for a shape of zeros. */
 int64_t prt_block_threads(const uint32_t shape[3]);
 
-/* Gives parameters their C++ types, if every one of them agrees with what the image says. */
-void prt_apply_types(const prt_source_name *name, prt_param *params, uint32_t count);
+/* A copy of the symbol that lives as long as the code, or NULL. */
+const char *prt_builder_symbol(prt_builder *builder, prt_span symbol);
+
+/* The size of `long` where the kernel was compiled, if one of its parameters shows it; else 0. */
+uint32_t prt_long_size(const prt_source_name *name, const prt_param *params, uint32_t count);
+/* Gives parameters their C++ types, if every one of them agrees with what the image says.
+ * `long_size` is 4, 8, or 0 for either. */
+void prt_apply_types(const prt_source_name *name, uint32_t long_size, prt_param *params,
+                     uint32_t count);
 
 void prt_describe_ptx(const prt_ptx_index *index, prt_builder *builder);
 
-/* Sets the static shared memory of each kernel, by position in the index; -1 where working it out
- * would take too long. False when out of memory. */
-bool prt_ptx_shared_sizes(const prt_ptx_index *index, int64_t *out_sizes);
+/* What a kernel uses, itself or through the functions that it calls. */
+typedef struct prt_ptx_uses {
+    int64_t shared; /* static; -1 where working it out would take too long */
+    const char *const *references;
+    uint32_t reference_count;
+} prt_ptx_uses;
+
+/* Fills in each kernel's, by position in the index. False when out of memory. */
+bool prt_ptx_find_uses(const prt_ptx_index *index, prt_builder *builder, prt_ptx_uses *out);
 
 #endif

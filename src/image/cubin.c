@@ -6,9 +6,7 @@
 enum {
     SECTION_NULL = 0,
     SECTION_SYMBOLS = 2,
-    SECTION_RELA = 4,
     SECTION_NO_BITS = 8,
-    SECTION_REL = 9,
     SECTION_SYMBOL_SECTIONS = 18,
     SECTION_GLOBAL = 0x70000007,
     SECTION_LOCAL = 0x70000009,
@@ -92,7 +90,7 @@ static ptxrt_status check_sections(prt_cubin *cubin, ptxrt_error **error) {
             cubin->symbol_count = (uint32_t)(section.size / SYMBOL_SIZE);
         } else if (section.type == SECTION_SYMBOL_SECTIONS && !cubin->symbol_sections.size) {
             cubin->symbol_sections = section.bytes;
-        } else if (section.type == SECTION_REL || section.type == SECTION_RELA ||
+        } else if (section.type == PRT_SECTION_REL || section.type == PRT_SECTION_RELA ||
                    section.type == PRT_SECTION_INFO) {
             walked += section.size;
         }
@@ -122,7 +120,7 @@ static ptxrt_status check_symbols(const prt_cubin *cubin, ptxrt_error **error) {
 
 static ptxrt_status check_relocations(const prt_cubin *cubin, const prt_elf_section *section,
                                       ptxrt_error **error) {
-    size_t size = section->type == SECTION_RELA ? 24 : 16;
+    size_t size = prt_relocation_size(section);
     if (section->size % size || section->info >= cubin->elf.section_count)
         return damaged(error, "a relocation section is malformed");
     uint64_t target_size = prt_elf_section_at(&cubin->elf, section->info).size;
@@ -136,7 +134,7 @@ static ptxrt_status check_relocations(const prt_cubin *cubin, const prt_elf_sect
 static ptxrt_status check_records(const prt_cubin *cubin, ptxrt_error **error) {
     for (uint32_t i = 1; i < cubin->elf.section_count; i++) {
         prt_elf_section section = prt_elf_section_at(&cubin->elf, i);
-        if (section.type == SECTION_REL || section.type == SECTION_RELA)
+        if (section.type == PRT_SECTION_REL || section.type == PRT_SECTION_RELA)
             PRT_TRY(check_relocations(cubin, &section, error));
         if (section.type != PRT_SECTION_INFO)
             continue;
@@ -178,6 +176,14 @@ static prt_arch read_arch(const prt_elf *elf) {
     return arch;
 }
 
+/* Versions are 10 * major + minor: in e_version before ABI version 8, and then in a note. */
+static uint32_t read_toolkit_major(const prt_elf *elf) {
+    enum { VERSION_IN_NOTE = 28 };
+    if (prt_u8(elf->file, 8) < 8)
+        return prt_u32(elf->file, 20) / 10;
+    return prt_u32(section_named(elf, ".note.nv.cuinfo"), VERSION_IN_NOTE) / 10;
+}
+
 ptxrt_status prt_cubin_open(prt_bytes file, prt_cubin *out, ptxrt_error **error) {
     prt_bytes none = {file.data, 0};
     *out = (prt_cubin){.symbols = none, .symbol_names = none, .symbol_sections = none};
@@ -189,5 +195,6 @@ ptxrt_status prt_cubin_open(prt_bytes file, prt_cubin *out, ptxrt_error **error)
     PRT_TRY(check_symbols(out, error));
     PRT_TRY(check_records(out, error));
     out->arch = read_arch(&out->elf);
+    out->toolkit_major = read_toolkit_major(&out->elf);
     return out->arch.number >= 10 ? PTXRT_OK : damaged(error, "it names no architecture");
 }

@@ -8,6 +8,7 @@
 typedef struct prt_cubin {
     prt_elf elf;
     prt_arch arch;
+    uint32_t toolkit_major; /* of the CUDA release that made it; 0 if it does not tell */
     prt_bytes symbols, symbol_names;
     prt_bytes symbol_sections; /* for section numbers too large for a symbol */
     uint32_t symbol_count;
@@ -34,7 +35,12 @@ typedef struct prt_attribute {
 /* Takes one from the front of `records`. False at their end, or at a damaged one, which is left. */
 bool prt_next_attribute(prt_bytes *records, prt_attribute *out);
 
-enum { PRT_SECTION_INFO = 0x70000000 };
+enum { PRT_SECTION_RELA = 4, PRT_SECTION_REL = 9, PRT_SECTION_INFO = 0x70000000 };
+
+/* The size of each record in a section of relocations. */
+static inline size_t prt_relocation_size(const prt_elf_section *section) {
+    return section->type == PRT_SECTION_RELA ? 24 : 16;
+}
 
 ptxrt_status prt_describe_cubin(const prt_cubin *cubin, prt_builder *builder, ptxrt_error **error);
 

@@ -12,10 +12,20 @@ enum {
     ATTRIBUTE_PARAM = 0x17,
     ATTRIBUTE_REGISTERS = 0x2f,
     ATTRIBUTE_REQUIRED_CLUSTER = 0x3d,
-    ATTRIBUTE_LARGE_PARAM = 0x45
+    ATTRIBUTE_LARGE_PARAM = 0x45,
+    ATTRIBUTE_BLOCKS_ARE_CLUSTERS = 0x5b,
+    ATTRIBUTE_LANGUAGE = 0x66
 };
 
-enum { SYMBOL_OBJECT = 1, SYMBOL_FUNCTION = 2, SYMBOL_UNLINKED_OBJECT = 13 };
+enum { LANGUAGE_TILE = 7 };
+
+enum {
+    SYMBOL_OBJECT = 1,
+    SYMBOL_FUNCTION = 2,
+    SYMBOL_TEXTURE = 10,
+    SYMBOL_SURFACE = 12,
+    SYMBOL_UNLINKED_OBJECT = 13
+};
 enum { BINDING_LOCAL = 0, BINDING_WEAK = 2 };
 enum { FLAG_KERNEL = 0x10, FLAGS_SPACE = 0xe0, FLAGS_SHARED = 0x40 };
 
@@ -23,6 +33,7 @@ enum { FLAG_KERNEL = 0x10, FLAGS_SPACE = 0xe0, FLAGS_SHARED = 0x40 };
 typedef struct code_facts {
     prt_bytes attributes;
     uint64_t shared;
+    uint32_t relocations; /* the section with those of its parameters' bank, or 0 */
     bool is_described;
 } code_facts;
 
@@ -36,6 +47,7 @@ typedef struct reader {
     code_facts *sections;
     symbol_facts *symbols;
     prt_builder *builder;
+    bool has_tile_data;
 } reader;
 
 static bool starts_with(const char *text, const char *prefix) {
@@ -59,6 +71,14 @@ static void read_module_attributes(reader *r, prt_bytes records) {
     }
 }
 
+/* The driver writes each reference that a kernel uses behind its parameters. */
+static void note_relocations(reader *r, uint32_t index, uint32_t target) {
+    prt_elf_section bank = prt_elf_section_at(&r->cubin->elf, target);
+    if (target && starts_with(bank.name, ".nv.constant0.") &&
+        bank.info < r->cubin->elf.section_count)
+        r->sections[bank.info].relocations = index;
+}
+
 static void gather_facts(reader *r) {
     const prt_elf *elf = &r->cubin->elf;
     for (uint32_t i = 0; i < elf->section_count; i++)
@@ -71,7 +91,26 @@ static void gather_facts(reader *r) {
             r->sections[section.info].attributes = section.bytes;
         else if (starts_with(section.name, ".nv.shared.") && section.info < elf->section_count)
             r->sections[section.info].shared = PRT_MIN(section.size, PRT_MAX_VARIABLE_SIZE);
+        else if (section.type == PRT_SECTION_REL || section.type == PRT_SECTION_RELA)
+            note_relocations(r, i, section.info);
     }
+}
+
+static bool is_reference(const prt_cubin_symbol *symbol) {
+    return symbol->type == SYMBOL_TEXTURE || symbol->type == SYMBOL_SURFACE;
+}
+
+static void read_references(reader *r, uint32_t relocations, ptxrt_signature *facts) {
+    prt_elf_section section = prt_elf_section_at(&r->cubin->elf, relocations);
+    size_t size = prt_relocation_size(&section);
+    const char **symbols = prt_builder_alloc(r->builder, section.bytes.size / size, sizeof(char *));
+    for (size_t at = 0; symbols && at < section.bytes.size; at += size) {
+        prt_cubin_symbol symbol = prt_cubin_symbol_at(r->cubin, prt_u32(section.bytes, at + 12));
+        if (is_reference(&symbol))
+            symbols[facts->reference_count++] =
+                prt_builder_symbol(r->builder, (prt_span){symbol.name, strlen(symbol.name)});
+    }
+    facts->references = symbols;
 }
 
 /* From sm_90, a linked kernel's shared section starts with the kilobyte that the system keeps. */
@@ -120,6 +159,9 @@ static void read_kernel_attributes(prt_bytes records, ptxrt_signature *facts) {
         for (size_t i = 0; shape && i < 3; i++)
             shape[i] = PRT_MAX(prt_u32(attribute.value, 4 * i), 1);
         facts->param_count += is_param(&attribute);
+        facts->counts_clusters |= attribute.id == ATTRIBUTE_BLOCKS_ARE_CLUSTERS;
+        if (attribute.id == ATTRIBUTE_LANGUAGE)
+            facts->is_tile = prt_u32(attribute.value, 0) == LANGUAGE_TILE;
     }
     facts->max_threads = prt_block_threads(max_block);
 }
@@ -138,8 +180,13 @@ static ptxrt_status describe_kernel(reader *r, uint32_t index, const prt_cubin_s
                              : prt_elf_section_at(&r->cubin->elf, symbol->section).info >> 24;
     ptxrt_signature facts = {.registers = registers ? (int64_t)registers : -1,
                              .local = own->has_local ? (int64_t)own->local : -1,
-                             .static_shared = static_shared(r->cubin, code->shared)};
+                             .static_shared = static_shared(r->cubin, code->shared),
+                             .is_local = symbol->binding == BINDING_LOCAL,
+                             .is_tile = r->has_tile_data};
     read_kernel_attributes(code->attributes, &facts);
+    facts.is_tile &= facts.required_block[0] != 0;
+    if (code->relocations)
+        read_references(r, code->relocations, &facts);
     prt_param *params = prt_builder_alloc(r->builder, facts.param_count, sizeof *params);
     if (!params)
         return prt_no_memory(error);
@@ -160,6 +207,11 @@ static int32_t space_of(const prt_cubin *cubin, uint32_t section) {
 
 static ptxrt_status describe_symbol(reader *r, uint32_t index, ptxrt_error **error) {
     prt_cubin_symbol symbol = prt_cubin_symbol_at(r->cubin, index);
+    if (is_reference(&symbol)) {
+        ptxrt_variable facts = {.space = PTXRT_SPACE_TEXTURE,
+                                .is_surface = symbol.type == SYMBOL_SURFACE};
+        prt_add_variable(r->builder, (prt_span){symbol.name, strlen(symbol.name)}, &facts);
+    }
     bool is_object = symbol.type == SYMBOL_OBJECT || symbol.type == SYMBOL_UNLINKED_OBJECT;
     if ((!is_object && symbol.type != SYMBOL_FUNCTION) || symbol.is_absolute || !symbol.name[0] ||
         (is_object && (symbol.flags & FLAGS_SPACE) == FLAGS_SHARED))
@@ -174,17 +226,24 @@ static ptxrt_status describe_symbol(reader *r, uint32_t index, ptxrt_error **err
         return PTXRT_OK;
     if (!is_object)
         return symbol.flags & FLAG_KERNEL ? describe_kernel(r, index, &symbol, error) : PTXRT_OK;
-    int32_t space = space_of(r->cubin, symbol.section);
-    if (space)
-        prt_add_variable(r->builder, name, space, symbol.size);
+    ptxrt_variable facts = {.space = space_of(r->cubin, symbol.section), .size = symbol.size};
+    if (facts.space)
+        prt_add_variable(r->builder, name, &facts);
     return PTXRT_OK;
+}
+
+/* Tile kernels from before the language attribute show only by this. */
+static bool has_tile_data(const prt_cubin *cubin) {
+    return prt_search(cubin->symbol_names, "___NV_TILE_LAUNCH_META_DATA___") <
+           cubin->symbol_names.size;
 }
 
 ptxrt_status prt_describe_cubin(const prt_cubin *cubin, prt_builder *builder, ptxrt_error **error) {
     reader r = {.cubin = cubin,
                 .sections = prt_alloc(cubin->elf.section_count, sizeof *r.sections),
                 .symbols = prt_alloc(cubin->symbol_count, sizeof *r.symbols),
-                .builder = builder};
+                .builder = builder,
+                .has_tile_data = has_tile_data(cubin)};
     ptxrt_status status = r.sections && r.symbols ? PTXRT_OK : prt_no_memory(error);
     if (status == PTXRT_OK)
         gather_facts(&r);

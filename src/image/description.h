@@ -2,8 +2,7 @@
 #ifndef PRT_DESCRIPTION_H
 #define PRT_DESCRIPTION_H
 
-#include <ptxrt.h>
-#include <stdbool.h>
+#include "base/types.h"
 
 typedef struct prt_param {
     uint32_t size;
@@ -13,9 +12,9 @@ typedef struct prt_param {
     uint8_t kinds;
     bool is_const;
     /* The number's type or the pointee's, where certain (signedness too); else PTXRT_BYTES. Only
-     * plain numbers, bool, and halves by value count: any other pointee or struct is PTXRT_BYTES.
-     */
+     * plain numbers, bool and halves count: any other pointee or struct is PTXRT_BYTES. */
     ptxrt_type type;
+    prt_elements elements; /* what the value or the pointee is made of */
     const char *type_name; /* C++, or NULL */
 } prt_param;
 
@@ -25,12 +24,22 @@ struct ptxrt_signature {
     uint32_t param_count;
     int64_t registers, static_shared, local, max_threads; /* -1 if unknown */
     uint32_t required_block[3], required_cluster[3];      /* all 0 if none */
+    const char *const *references; /* the symbols of the texture and surface references it uses */
+    uint32_t reference_count;
+    uint32_t unit;        /* of its image, counted from 1 */
+    bool is_private;      /* another unit's kernel of this symbol may be a different one */
+    bool is_local;        /* it has internal linkage, as a static one has */
+    bool counts_clusters; /* its grid is in clusters, as with __block_size__ */
+    bool is_tile;         /* its compiler chose the block, so it is launched with one of 1 */
 };
 
 struct ptxrt_variable {
     const char *symbol, *name;
     int32_t space;
     uint64_t size;
+    ptxrt_type type;    /* PTXRT_BYTES if unknown; the sign may be wrong */
+    uint32_t alignment; /* 0 if unknown */
+    bool is_surface;    /* of a reference */
 };
 
 #endif

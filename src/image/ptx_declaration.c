@@ -64,6 +64,8 @@ static bool read_qualifier(prt_lexer *lexer, prt_ptx_declaration *out) {
         if (prt_lexer_accept(lexer, types[i].name)) {
             out->type = types[i].type;
             out->type_size = types[i].size;
+            out->is_texture = strcmp(types[i].name, ".texref") == 0;
+            out->is_surface = strcmp(types[i].name, ".surfref") == 0;
             return true;
         }
     }

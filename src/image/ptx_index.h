@@ -41,19 +41,25 @@ typedef struct prt_ptx_declaration {
     /* 'b', 'u', 's', 'f', 'p' for .pred, or 'o' for .texref, .samplerref and .surfref. The packed
      * and alternate floats (.f16x2, .bf16) are 'b'. */
     char type;
-    uint8_t type_size;    /* of one scalar; 1 for .pred, 8 for 'o' */
-    uint8_t vector;       /* 1, 2, 4 or 8 */
-    bool is_array;        /* with any number of dimensions */
-    bool is_unsized;      /* `[]` with no initialiser to count, so `count` and `size` are 0 */
-    bool is_pointer;      /* a kernel parameter marked .ptr */
-    bool is_managed;      /* .attribute(.managed) */
-    uint32_t alignment;   /* as declared, else the natural one */
-    uint32_t range;       /* 8 for `%r<8>`, else 0 */
-    uint64_t count;       /* array elements in all dimensions; 1 if it is no array */
-    uint64_t size;        /* type_size * vector * count */
-    prt_span dimensions;  /* "[2][3]", or empty */
-    prt_span initializer; /* what follows `=`, braces included, or empty */
+    uint8_t type_size; /* of one scalar; 1 for .pred, 8 for 'o' */
+    uint8_t vector;    /* 1, 2, 4 or 8 */
+    bool is_array;     /* with any number of dimensions */
+    bool is_unsized;   /* `[]` with no initialiser to count, so `count` and `size` are 0 */
+    bool is_pointer;   /* a kernel parameter marked .ptr */
+    bool is_managed;   /* .attribute(.managed) */
+    bool is_texture, is_surface; /* .texref and .surfref */
+    uint32_t alignment;          /* as declared, else the natural one */
+    uint32_t range;              /* 8 for `%r<8>`, else 0 */
+    uint64_t count;              /* array elements in all dimensions; 1 if it is no array */
+    uint64_t size;               /* type_size * vector * count */
+    prt_span dimensions;         /* "[2][3]", or empty */
+    prt_span initializer;        /* what follows `=`, braces included, or empty */
 } prt_ptx_declaration;
+
+/* Whether the host binds a texture or a surface to it. Early PTX has a space for textures. */
+static inline bool prt_ptx_is_reference(const prt_ptx_declaration *variable) {
+    return variable->is_texture || variable->is_surface || variable->space == PRT_PTX_TEX;
+}
 
 /* The state space that a token names, or PRT_PTX_NO_SPACE. */
 prt_ptx_space prt_ptx_space_of(const prt_token *token);
@@ -79,6 +85,7 @@ typedef enum prt_ptx_item_kind {
 typedef struct prt_ptx_bounds {
     uint32_t max_block[3], required_block[3], required_cluster[3];
     uint32_t max_registers;
+    bool counts_clusters; /* .blocksareclusters */
 } prt_ptx_bounds;
 
 /* A statement that declares several variables gives an item for each, all with the same `text`. */

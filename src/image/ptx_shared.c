@@ -1,4 +1,4 @@
-/* A kernel's static shared memory: its own, and that of the functions and variables it reaches. */
+/* The static shared memory and the texture references that a kernel reaches. */
 #include "image/contents.h"
 
 #include "image/input_limits.h"
@@ -15,7 +15,8 @@ typedef struct graph {
     node *nodes;
     size_t *edges, edge_count, edge_capacity;
     size_t *stack;
-    char initials[64]; /* the first characters of the names that can lead to shared memory */
+    size_t *references, reference_count; /* those of the latest kernel */
+    char initials[64]; /* the first characters of the names that can lead to either */
 } graph;
 
 static void place(node *into, uint64_t size, uint32_t alignment) {
@@ -60,11 +61,15 @@ static void measure_body(prt_span body, node *into) {
     }
 }
 
+static bool is_reference(const prt_ptx_item *item) {
+    return item->variable && prt_ptx_is_reference(item->variable);
+}
+
 static void note_initial(graph *g, size_t position) {
     const prt_ptx_item *item = &g->index->items[position];
     const prt_ptx_declaration *variable = item->variable;
     bool may_be_table = variable && variable->initializer.length && variable->type_size >= 4;
-    bool leads = variable ? g->nodes[position].size > 0 || may_be_table
+    bool leads = variable ? g->nodes[position].size > 0 || may_be_table || is_reference(item)
                           : item->is_definition && item->kind != PRT_PTX_KERNEL;
     if (leads && !strchr(g->initials, item->name.text[0]))
         g->initials[strlen(g->initials)] = item->name.text[0];
@@ -124,8 +129,12 @@ static int64_t reached_size(graph *g, size_t kernel, size_t *budget) {
     size_t mark = g->index->item_count + kernel + 1, height = 0;
     node total = {0};
     g->stack[height++] = kernel;
+    g->reference_count = 0;
     while (height > 0) {
-        const node *current = &g->nodes[g->stack[--height]];
+        size_t position = g->stack[--height];
+        const node *current = &g->nodes[position];
+        if (is_reference(&g->index->items[position]))
+            g->references[g->reference_count++] = position;
         if (current->edge_count > *budget)
             return -1;
         *budget -= current->edge_count;
@@ -140,7 +149,15 @@ static int64_t reached_size(graph *g, size_t kernel, size_t *budget) {
     return (int64_t)total.size;
 }
 
-static bool measure(graph *g, int64_t *out_sizes) {
+static void keep_references(const graph *g, prt_builder *builder, prt_ptx_uses *out) {
+    const char **symbols = prt_builder_alloc(builder, g->reference_count, sizeof *symbols);
+    for (size_t i = 0; symbols && i < g->reference_count; i++)
+        symbols[out->reference_count++] =
+            prt_builder_symbol(builder, g->index->items[g->references[i]].name);
+    out->references = symbols;
+}
+
+static bool measure(graph *g, prt_builder *builder, prt_ptx_uses *out) {
     const prt_ptx_index *index = g->index;
     bool outside_kernels = false;
     for (size_t i = 0; i < index->item_count; i++) {
@@ -150,24 +167,31 @@ static bool measure(graph *g, int64_t *out_sizes) {
         else if (item->variable && item->variable->space == PRT_PTX_SHARED)
             place(&g->nodes[i], item->variable->size, item->variable->alignment);
         note_initial(g, i);
-        outside_kernels |= g->nodes[i].size > 0 && item->kind != PRT_PTX_KERNEL;
+        outside_kernels |=
+            (g->nodes[i].size > 0 && item->kind != PRT_PTX_KERNEL) || is_reference(item);
     }
     for (size_t i = 0; outside_kernels && i < index->item_count; i++)
         if (!add_edges(g, i))
             return false;
     size_t budget =
         index->text.length; /* keeps the time linear when all kernels reach everything */
-    for (size_t i = 0; i < index->item_count; i++)
-        if (index->items[i].kind == PRT_PTX_KERNEL)
-            out_sizes[i] = reached_size(g, i, &budget);
+    for (size_t i = 0; i < index->item_count; i++) {
+        if (index->items[i].kind != PRT_PTX_KERNEL)
+            continue;
+        out[i].shared = reached_size(g, i, &budget);
+        if (g->reference_count > 0)
+            keep_references(g, builder, &out[i]);
+    }
     return true;
 }
 
-bool prt_ptx_shared_sizes(const prt_ptx_index *index, int64_t *out_sizes) {
+bool prt_ptx_find_uses(const prt_ptx_index *index, prt_builder *builder, prt_ptx_uses *out) {
     graph g = {.index = index,
                .nodes = prt_alloc(index->item_count, sizeof *g.nodes),
-               .stack = prt_alloc(index->item_count, sizeof *g.stack)};
-    bool done = g.nodes && g.stack && measure(&g, out_sizes);
+               .stack = prt_alloc(index->item_count, sizeof *g.stack),
+               .references = prt_alloc(index->item_count, sizeof *g.references)};
+    bool done = g.nodes && g.stack && g.references && measure(&g, builder, out);
+    prt_free(g.references);
     prt_free(g.nodes);
     prt_free(g.stack);
     prt_free(g.edges);

@@ -71,20 +71,18 @@ static ptxrt_status take_scalar(const argument *a) {
     const prt_type_info *type = &prt_types[given];
     if (type->size != a->param->size || !(a->param->kinds & (type->kind | PTXRT_KIND_STRUCT)))
         return refuse(a, pointer_remedy(a->param), "%s", type->description);
+    if (!prt_elements_fit(a->param->elements, given))
+        return refuse(a, "", "%s", type->description);
     return PTXRT_OK;
 }
 
 /* The float type that an untyped number becomes for this parameter, or PTXRT_BYTES. */
 static ptxrt_type float_type(const prt_param *param) {
-    if (param->type_name && strcmp(param->type_name, "__nv_bfloat16") == 0)
-        return PTXRT_BF16;
-    if (param->type_name && strcmp(param->type_name, "__half") == 0)
-        return PTXRT_F16;
     if (!(param->kinds & PTXRT_KIND_FLOAT))
         return PTXRT_BYTES;
     return param->size == 8   ? PTXRT_F64
            : param->size == 4 ? PTXRT_F32
-           : param->size == 2 ? (param->type == PTXRT_BF16 ? PTXRT_BF16 : PTXRT_F16)
+           : param->size == 2 ? param->type
                               : PTXRT_BYTES;
 }
 
@@ -123,6 +121,9 @@ static ptxrt_status take_real(const argument *a, uint64_t *slot) {
     double value;
     memcpy(&value, &a->arg->value, sizeof value);
     ptxrt_type type = float_type(a->param);
+    if (type == PTXRT_BYTES && a->param->size == 2 && a->param->kinds & PTXRT_KIND_FLOAT)
+        return refuse(a, ", which may be f16 or bf16; give the number one of those types",
+                      "a float of no type (%g)", value);
     if (type == PTXRT_BYTES)
         return refuse(a, pointer_remedy(a->param), "a float (%g)", value);
     return store_float(a, type, value, slot);
@@ -158,44 +159,6 @@ static bool takes_pointer(const prt_param *param) {
     return param->kinds & PTXRT_KIND_POINTER && param->size == sizeof(uint64_t);
 }
 
-static bool is_any_bytes(ptxrt_type type) {
-    return prt_types[type].kind == PTXRT_KIND_STRUCT || type == PTXRT_I8 || type == PTXRT_U8;
-}
-
-/* The type of the parts of CUDA's and C++'s complex numbers; PTXRT_BYTES for any other pointee. */
-static ptxrt_type complex_part(const char *name) {
-    static const struct {
-        const char *name;
-        ptxrt_type part;
-    } known[] = {{"float2", PTXRT_F32},
-                 {"double2", PTXRT_F64},
-                 {"complex<float>", PTXRT_F32},
-                 {"complex<double>", PTXRT_F64}};
-    if (!name)
-        return PTXRT_BYTES;
-    const char *colons = strstr(name, "::complex<");
-    const char *start =
-        colons && colons + strlen("::complex") == strchr(name, '<') ? colons + 2 : name;
-    for (size_t i = 0; i < sizeof known / sizeof *known; i++) {
-        size_t length = strlen(known[i].name);
-        if (strncmp(start, known[i].name, length) == 0 && strchr(" *", start[length]))
-            return known[i].part;
-    }
-    return PTXRT_BYTES;
-}
-
-static bool elements_fit(ptxrt_type held, const prt_param *param) {
-    ptxrt_type pointee = param->type;
-    if (held == PTXRT_C64 || held == PTXRT_C128) {
-        held = held == PTXRT_C64 ? PTXRT_F32 : PTXRT_F64;
-        if (pointee == PTXRT_BYTES)
-            pointee = complex_part(param->type_name);
-    }
-    return held == pointee || is_any_bytes(held) || is_any_bytes(pointee) ||
-           (prt_types[held].size == prt_types[pointee].size &&
-            prt_types[held].kind == prt_types[pointee].kind);
-}
-
 static ptxrt_status refuse_device(const argument *a, const char *what, const ptxrt_device *device) {
     return prt_fail(a->error, PTXRT_ERROR_INVALID,
                     "argument %u is a %s on %s, but the kernel is on %s", a->index, what,
@@ -211,14 +174,18 @@ static ptxrt_status take_buffer(const argument *a, uint64_t *slot) {
         return refuse(a, width_remedy(a->param), "a buffer");
     if (buffer->device != a->kernel->device)
         return refuse_device(a, "buffer", buffer->device);
-    if (!elements_fit(buffer->type, a->param))
-        return refuse(a, "", "a buffer of %s", prt_types[buffer->type].name);
+    if (buffer->state)
+        PRT_TRY(prt_check_buffer(buffer, "an argument is stale", a->error));
+    ptxrt_type held = prt_held_type(buffer);
+    if (!prt_elements_fit(a->param->elements, held))
+        return refuse(a, "", "a %s of %s", buffer->state ? "variable" : "buffer",
+                      prt_types[held].name);
     if (offset > buffer->size)
         return prt_fail(a->error, PTXRT_ERROR_INVALID,
                         "argument %u has an offset of %" PRIu64 ", but its buffer has %" PRIu64
                         " bytes",
                         a->index, offset, buffer->size);
-    *slot = buffer->address + offset;
+    *slot = prt_memory_of(buffer)->address + offset;
     if (*slot & (prt_types[a->param->type].size - 1U))
         return refuse(a, "; offsets are in bytes", "a buffer at the misaligned offset %" PRIu64,
                       offset);
@@ -240,7 +207,26 @@ static ptxrt_status take_texture(const argument *a, uint64_t *slot) {
                         "argument %u is a surface, but its texture was made without "
                         "PTXRT_TEXTURE_SURFACE",
                         a->index);
+    if (texture->linear && texture->linear != prt_memory_of(texture->options.buffer))
+        return prt_fail(a->error, PTXRT_ERROR_INVALID,
+                        "argument %u is a texture over a variable that a reload has moved; make "
+                        "the texture again",
+                        a->index);
     *slot = is_surface ? texture->base->surface : texture->base->texture;
+    return PTXRT_OK;
+}
+
+static ptxrt_status take_struct(const argument *a, void **bytes) {
+    const ptxrt_arg *arg = a->arg;
+    *bytes = (void *)arg->pointer;
+    if (!arg->pointer)
+        return refuse(a, "", "a struct whose pointer is NULL");
+    if (arg->value != a->param->size)
+        return refuse(a, "", "a struct of %" PRIu64 " byte%s", arg->value,
+                      arg->value == 1 ? "" : "s");
+    bool is_checked = prt_is_type(arg->type) && !(a->param->kinds & PTXRT_KIND_POINTER);
+    if (is_checked && !prt_elements_fit(a->param->elements, arg->type))
+        return refuse(a, "", "made of %s", prt_types[arg->type].name);
     return PTXRT_OK;
 }
 
@@ -260,13 +246,7 @@ static ptxrt_status take(const argument *a, uint64_t *slot, void **bytes) {
         return takes_pointer(a->param)
                    ? PTXRT_OK
                    : refuse(a, "", arg->value ? "an address" : "a null pointer");
-    case PTXRT_ARG_STRUCT:
-        *bytes = (void *)arg->pointer;
-        if (!arg->pointer)
-            return refuse(a, "", "a struct whose pointer is NULL");
-        return arg->value == a->param->size ? PTXRT_OK
-                                            : refuse(a, "", "a struct of %" PRIu64 " byte%s",
-                                                     arg->value, arg->value == 1 ? "" : "s");
+    case PTXRT_ARG_STRUCT: return take_struct(a, bytes);
     default: return refuse(a, "", "of no known kind (%d)", arg->kind);
     }
 }

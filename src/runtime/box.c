@@ -67,7 +67,8 @@ static ptxrt_status check_linear(const ptxrt_buffer *buffer, const prt_box *box,
 }
 
 static ptxrt_status read_end(const ptxrt_region *given, const prt_box *box, const char *side,
-                             prt_box_end *end, ptxrt_device **device, ptxrt_error **error) {
+                             prt_box_end *end, ptxrt_device **device, ptxrt_buffer **buffer,
+                             ptxrt_error **error) {
     ptxrt_region region;
     PRT_TRY(prt_options_read(given, &region, sizeof region, "ptxrt_region", error));
     if (region.flags)
@@ -91,8 +92,9 @@ static ptxrt_status read_end(const ptxrt_region *given, const prt_box *box, cons
         return check_array(region.texture, box, end, side, error);
     }
     if (region.buffer) {
-        PRT_TRY(prt_check_handle(region.buffer, &prt_buffer_class, function, error));
-        end->memory = region.buffer->memory;
+        PRT_TRY(prt_check_buffer(region.buffer, function, error));
+        end->memory = prt_memory_of(region.buffer);
+        *buffer = region.buffer;
         *device = region.buffer->device;
     }
     return is_empty ? PTXRT_OK : check_linear(region.buffer, box, end, side, error);
@@ -117,13 +119,60 @@ static ptxrt_status copy_rows(prt_device *device, prt_queue *queue, const prt_bo
     return PTXRT_OK;
 }
 
+static ptxrt_status issue(prt_device *device, prt_queue *queue, const prt_box *box,
+                          ptxrt_error **error) {
+    return (device->backend->copy_box ? device->backend->copy_box : copy_rows)(device, queue, box,
+                                                                               error);
+}
+
+static bool ranges_meet(uint64_t a, uint64_t b, uint64_t length) {
+    return a < b + length && b < a + length;
+}
+
+/* Two buffers may wrap one memory, and a host pointer may lie in a pinned buffer. */
+static uint64_t base_of(const prt_box_end *end) {
+    const void *host = end->memory ? end->memory->host : end->host;
+    return end->texture ? (uintptr_t)end->texture : host ? (uintptr_t)host : end->memory->address;
+}
+
+/* Exact for two parts of one image, the usual case; otherwise it errs towards true. */
+static bool may_overlap(const prt_box *box) {
+    const prt_box_end *to = &box->to, *from = &box->from;
+    bool is_flat = box->depth == 1 && to->z == 0 && from->z == 0;
+    bool is_laid_alike = to->pitch == from->pitch && (is_flat || to->rows == from->rows);
+    if (base_of(to) == base_of(from) && (to->texture || is_laid_alike))
+        return ranges_meet(to->x, from->x, box->width) &&
+               ranges_meet(to->y, from->y, box->height) && ranges_meet(to->z, from->z, box->depth);
+    if (to->texture || from->texture)
+        return false;
+    uint64_t y = box->height - 1, z = box->depth - 1;
+    return base_of(to) + row_offset(to, 0, 0) <
+               base_of(from) + row_offset(from, y, z) + box->width &&
+           base_of(from) + row_offset(from, 0, 0) < base_of(to) + row_offset(to, y, z) + box->width;
+}
+
+static ptxrt_status copy_through_spare(prt_device *device, prt_queue *queue, const prt_box *box,
+                                       ptxrt_error **error) {
+    prt_box_end spare = {.pitch = box->width, .rows = box->height};
+    PRT_TRY(device->backend->memory_create(
+        device, PTXRT_MEMORY_DEVICE, box->width * box->height * box->depth, &spare.memory, error));
+    prt_box there = *box, back = *box;
+    there.to = back.from = spare;
+    ptxrt_status status = issue(device, queue, &there, error);
+    if (status == PTXRT_OK)
+        status = issue(device, queue, &back, error);
+    device->backend->memory_destroy(spare.memory);
+    return status;
+}
+
 ptxrt_status ptxrt_copy_box(const ptxrt_region *to, const ptxrt_region *from, uint64_t width,
                             uint64_t height, uint64_t depth, ptxrt_stream *stream,
                             ptxrt_error **error) {
     prt_box box = {.width = width, .height = height, .depth = depth};
     ptxrt_device *target = NULL, *source = NULL;
-    PRT_TRY(read_end(to, &box, "destination", &box.to, &target, error));
-    PRT_TRY(read_end(from, &box, "source", &box.from, &source, error));
+    ptxrt_buffer *written = NULL, *read = NULL;
+    PRT_TRY(read_end(to, &box, "destination", &box.to, &target, &written, error));
+    PRT_TRY(read_end(from, &box, "source", &box.from, &source, &read, error));
     ptxrt_device *device = target ? target : source;
     if (!device)
         return prt_fail(error, PTXRT_ERROR_INVALID, "%s: both ends are host memory", function);
@@ -134,7 +183,11 @@ ptxrt_status ptxrt_copy_box(const ptxrt_region *to, const ptxrt_region *from, ui
     PRT_TRY(prt_check_stream(device, stream, false, function, error));
     if (!width || !height || !depth)
         return PTXRT_OK;
-    prt_device *base = device->base;
-    return (base->backend->copy_box ? base->backend->copy_box
-                                    : copy_rows)(base, prt_queue_of(stream), &box, error);
+    if (written)
+        box.to.memory = prt_buffer_begin_write(written);
+    ptxrt_status status = (may_overlap(&box) ? copy_through_spare : issue)(
+        device->base, prt_queue_of(stream), &box, error);
+    if (written)
+        prt_buffer_end_write(written);
+    return status;
 }

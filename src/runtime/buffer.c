@@ -8,7 +8,7 @@ enum { RELAY_SIZE = 16 << 20 };
 
 static void destroy_buffer(void *handle) {
     ptxrt_buffer *buffer = handle;
-    if (buffer->memory && !buffer->owner && !prt_device_is_inherited(buffer->device))
+    if (buffer->memory && !prt_device_is_inherited(buffer->device))
         buffer->device->base->backend->memory_destroy(buffer->memory);
     ptxrt_release(buffer->owner);
     ptxrt_release(buffer->device);
@@ -28,14 +28,38 @@ static ptxrt_buffer *new_buffer(ptxrt_device *device, ptxrt_type type, uint64_t 
 }
 
 ptxrt_status prt_buffer_over_variable(ptxrt_device *device, ptxrt_module *module,
-                                      prt_memory *memory, ptxrt_buffer **out, ptxrt_error **error) {
-    ptxrt_buffer *buffer = *out = new_buffer(device, PTXRT_BYTES, memory->size);
+                                      prt_variable_state *state, ptxrt_buffer **out,
+                                      ptxrt_error **error) {
+    ptxrt_buffer *buffer = *out = new_buffer(device, PTXRT_BYTES, state->memory->size);
     if (!buffer)
         return prt_no_memory(error);
     buffer->owner = ptxrt_retain(module);
-    buffer->memory = memory;
-    buffer->address = memory->address;
+    buffer->state = state;
     return PTXRT_OK;
+}
+
+ptxrt_status prt_check_buffer(const ptxrt_buffer *buffer, const char *function,
+                              ptxrt_error **error) {
+    PRT_TRY(prt_check_handle(buffer, &prt_buffer_class, function, error));
+    if (!buffer->state || !buffer->state->is_lost)
+        return PTXRT_OK;
+    return prt_fail(error, PTXRT_ERROR_INVALID,
+                    "%s: a reload of %s removed the variable %s, or changed its size or type; get "
+                    "it from the module again",
+                    function, prt_module_name(buffer->owner), buffer->state->variable->name);
+}
+
+prt_memory *prt_buffer_begin_write(const ptxrt_buffer *buffer) {
+    if (buffer->state) {
+        prt_module_begin_write(buffer->owner);
+        buffer->state->is_written = true;
+    }
+    return prt_memory_of(buffer);
+}
+
+void prt_buffer_end_write(const ptxrt_buffer *buffer) {
+    if (buffer->state)
+        prt_module_end_write(buffer->owner);
 }
 
 static ptxrt_status check_layout(int32_t memory, ptxrt_type type, uint64_t size,
@@ -105,20 +129,61 @@ ptxrt_type ptxrt_buffer_type(const ptxrt_buffer *buffer) {
     return prt_object_is(buffer, &prt_buffer_class) ? buffer->type : PTXRT_BYTES;
 }
 
+ptxrt_status ptxrt_buffer_expect(const ptxrt_buffer *buffer, ptxrt_type type, ptxrt_error **error) {
+    PRT_TRY(prt_check_handle(buffer, &prt_buffer_class, __func__, error));
+    if (!prt_is_type(type))
+        return prt_fail(error, PTXRT_ERROR_INVALID, "%s: %d is not a ptxrt_type", __func__, type);
+    const ptxrt_variable *variable = buffer->state ? buffer->state->variable : NULL;
+    ptxrt_type held = prt_held_type(buffer);
+    const char *given = prt_types[type].name;
+    if (!prt_is_storage(held) && !prt_elements_fit((prt_elements){.type = held}, type))
+        return variable ? prt_fail(error, PTXRT_ERROR_INVALID,
+                                   "%s: the variable %s is declared as %s, so it cannot hold %s",
+                                   prt_module_name(buffer->owner), variable->name,
+                                   prt_types[held].description, given)
+                        : prt_fail(error, PTXRT_ERROR_INVALID, "the buffer holds %s, not %s",
+                                   prt_types[held].name, given);
+    /* Compilers declare an array as bytes, but align it for its numbers. Characters hold anything.
+     */
+    uint32_t alignment = variable ? variable->alignment : 0;
+    if (alignment > 1 && alignment < prt_types[prt_part_type(type)].size && !held)
+        return prt_fail(error, PTXRT_ERROR_INVALID,
+                        "%s: the variable %s is made of numbers of up to %u bytes, so it cannot "
+                        "hold %s",
+                        prt_module_name(buffer->owner), variable->name, alignment, given);
+    return PTXRT_OK;
+}
+
 uint64_t ptxrt_buffer_address(ptxrt_buffer *buffer) {
-    if (!prt_object_is(buffer, &prt_buffer_class))
+    if (prt_check_buffer(buffer, __func__, NULL) != PTXRT_OK)
         return 0;
-    buffer->memory->exported = true;
-    return buffer->address;
+    if (buffer->state)
+        buffer->state->is_written = true; /* or so it may be, unseen */
+    prt_memory *memory = prt_memory_of(buffer);
+    memory->exported = true;
+    return memory->address;
 }
 
 void *ptxrt_buffer_host(const ptxrt_buffer *buffer) {
-    return prt_object_is(buffer, &prt_buffer_class) ? buffer->memory->host : NULL;
+    return prt_object_is(buffer, &prt_buffer_class) ? prt_memory_of(buffer)->host : NULL;
+}
+
+ptxrt_status ptxrt_buffer_view(const ptxrt_buffer *buffer, void **out_host, ptxrt_error **error) {
+    PRT_CLEAR_OUT(out_host, error);
+    PRT_TRY(prt_check_buffer(buffer, __func__, error));
+    const prt_memory *memory = prt_memory_of(buffer);
+    prt_device *base = buffer->device->base;
+    if (memory->is_managed && base->has_exclusive_managed) {
+        PRT_TRY(prt_check_usable(buffer->device, error));
+        PRT_TRY(base->backend->queue_wait(base, NULL, INT64_MAX, error));
+    }
+    *out_host = memory->host;
+    return PTXRT_OK;
 }
 
 static ptxrt_status check_range(const ptxrt_buffer *buffer, uint64_t offset, uint64_t size,
                                 const char *function, ptxrt_error **error) {
-    PRT_TRY(prt_check_handle(buffer, &prt_buffer_class, function, error));
+    PRT_TRY(prt_check_buffer(buffer, function, error));
     if (offset > buffer->size || size > buffer->size - offset)
         return prt_fail(
             error, PTXRT_ERROR_INVALID,
@@ -141,8 +206,11 @@ ptxrt_status ptxrt_buffer_upload(ptxrt_buffer *buffer, uint64_t offset, const vo
     PRT_TRY(check_transfer(buffer, offset, data, size, stream, __func__, error));
     if (!size)
         return PTXRT_OK;
-    return buffer->device->base->backend->upload(prt_queue_of(stream), buffer->memory, offset, data,
-                                                 size, error);
+    prt_memory *memory = prt_buffer_begin_write(buffer);
+    ptxrt_status status =
+        memory->device->backend->upload(prt_queue_of(stream), memory, offset, data, size, error);
+    prt_buffer_end_write(buffer);
+    return status;
 }
 
 ptxrt_status ptxrt_buffer_download(ptxrt_buffer *buffer, uint64_t offset, void *data, uint64_t size,
@@ -151,7 +219,8 @@ ptxrt_status ptxrt_buffer_download(ptxrt_buffer *buffer, uint64_t offset, void *
     prt_device *base = buffer->device->base;
     if (!size)
         return base->backend->queue_wait(base, prt_queue_of(stream), INT64_MAX, error);
-    return base->backend->download(prt_queue_of(stream), buffer->memory, offset, data, size, error);
+    return base->backend->download(prt_queue_of(stream), prt_memory_of(buffer), offset, data, size,
+                                   error);
 }
 
 static ptxrt_status relay_through_host(const prt_copy *copy, prt_queue *queue,
@@ -180,6 +249,19 @@ static ptxrt_status copy_between_devices(const prt_copy *copy, prt_queue *queue,
     return to->backend->queue_wait(to, queue, INT64_MAX, error);
 }
 
+static bool overlaps(const prt_copy *copy) {
+    uint64_t to = copy->to->address + copy->to_offset;
+    uint64_t from = copy->from->address + copy->from_offset;
+    return to < from + copy->size && from < to + copy->size;
+}
+
+static ptxrt_status submit(const prt_command *command, ptxrt_buffer *to, ptxrt_buffer *from,
+                           ptxrt_stream *stream, ptxrt_error **error) {
+    if (stream && stream->recording)
+        return prt_record_transfer(stream->recording, command, to, from, error);
+    return prt_issue(to->device->base, prt_queue_of(stream), command, error);
+}
+
 ptxrt_status ptxrt_buffer_copy(ptxrt_buffer *to, uint64_t to_offset, ptxrt_buffer *from,
                                uint64_t from_offset, uint64_t size, ptxrt_stream *stream,
                                ptxrt_error **error) {
@@ -189,17 +271,21 @@ ptxrt_status ptxrt_buffer_copy(ptxrt_buffer *to, uint64_t to_offset, ptxrt_buffe
     PRT_TRY(prt_check_stream(to->device, stream, to->device == from->device, __func__, error));
     if (!size)
         return PTXRT_OK;
-    prt_command command = {PRT_COMMAND_COPY,
-                           .copy = {to->memory, from->memory, to_offset, from_offset, size}};
+    prt_command command = {
+        .kind = PRT_COMMAND_COPY,
+        .copy = {.to_offset = to_offset, .from_offset = from_offset, .size = size}};
+    command.copy.to = prt_buffer_begin_write(to);
+    command.copy.from = prt_memory_of(from);
+    ptxrt_status status;
     if (to->device != from->device)
-        return copy_between_devices(&command.copy, prt_queue_of(stream), error);
-    uint64_t target = to->address + to_offset, source = from->address + from_offset;
-    if (target < source + size && source < target + size)
-        return prt_fail(error, PTXRT_ERROR_INVALID,
-                        "%s: the ranges overlap; copy through another buffer", __func__);
-    if (stream && stream->recording)
-        return prt_record_transfer(stream->recording, &command, to, from, error);
-    return prt_issue(to->device->base, prt_queue_of(stream), &command, error);
+        status = copy_between_devices(&command.copy, prt_queue_of(stream), error);
+    else if (overlaps(&command.copy))
+        status = prt_fail(error, PTXRT_ERROR_INVALID,
+                          "%s: the ranges overlap; copy through another buffer", __func__);
+    else
+        status = submit(&command, to, from, stream, error);
+    prt_buffer_end_write(to);
+    return status;
 }
 
 ptxrt_status ptxrt_buffer_fill(ptxrt_buffer *buffer, uint64_t offset, uint64_t size,
@@ -211,17 +297,19 @@ ptxrt_status ptxrt_buffer_fill(ptxrt_buffer *buffer, uint64_t offset, uint64_t s
         return prt_fail(error, PTXRT_ERROR_INVALID,
                         "%s: the pattern has %u bytes, and must have 1, 2, 4, 8 or 16", __func__,
                         pattern ? pattern_size : 0);
-    if (offset % pattern_size || size % pattern_size || buffer->address % PRT_MIN(pattern_size, 4))
+    if (offset % pattern_size || size % pattern_size ||
+        prt_memory_of(buffer)->address % PRT_MIN(pattern_size, 4))
         return prt_fail(error, PTXRT_ERROR_INVALID,
                         "%s: %" PRIu64 " bytes at offset %" PRIu64
                         " do not line up with a pattern of %u bytes",
                         __func__, size, offset, pattern_size);
     if (!size)
         return PTXRT_OK;
-    prt_command command = {PRT_COMMAND_FILL,
-                           .fill = {buffer->memory, offset, size, pattern_size, {0}}};
+    prt_command command = {.kind = PRT_COMMAND_FILL,
+                           .fill = {.offset = offset, .size = size, .pattern_size = pattern_size}};
     memcpy(command.fill.pattern, pattern, pattern_size);
-    if (stream && stream->recording)
-        return prt_record_transfer(stream->recording, &command, buffer, NULL, error);
-    return prt_issue(buffer->device->base, prt_queue_of(stream), &command, error);
+    command.fill.memory = prt_buffer_begin_write(buffer);
+    ptxrt_status status = submit(&command, buffer, NULL, stream, error);
+    prt_buffer_end_write(buffer);
+    return status;
 }

@@ -99,6 +99,8 @@ int64_t ptxrt_signature_get(const ptxrt_signature *signature, int32_t key) {
     case PTXRT_KERNEL_STATIC_SHARED: return signature->static_shared;
     case PTXRT_KERNEL_LOCAL: return signature->local;
     case PTXRT_KERNEL_MAX_THREADS: return signature->max_threads;
+    case PTXRT_KERNEL_UNIT: return signature->unit;
+    case PTXRT_KERNEL_PRIVATE: return signature->is_private;
     case PTXRT_KERNEL_BLOCK_X:
     case PTXRT_KERNEL_BLOCK_Y:
     case PTXRT_KERNEL_BLOCK_Z: return signature->required_block[key - PTXRT_KERNEL_BLOCK_X];
@@ -118,6 +120,7 @@ int64_t ptxrt_signature_param_get(const ptxrt_signature *signature, uint32_t ind
     case PTXRT_PARAM_ALIGNMENT: return param->alignment ? (int64_t)param->alignment : -1;
     case PTXRT_PARAM_KINDS: return param->kinds;
     case PTXRT_PARAM_TYPE: return param->type;
+    case PTXRT_PARAM_ELEMENT: return param->elements.type;
     case PTXRT_PARAM_CONST: return param->is_const;
     default: return -1;
     }
@@ -141,4 +144,8 @@ int32_t ptxrt_variable_space(const ptxrt_variable *variable) {
 
 uint64_t ptxrt_variable_size(const ptxrt_variable *variable) {
     return variable ? variable->size : 0;
+}
+
+ptxrt_type ptxrt_variable_type(const ptxrt_variable *variable) {
+    return variable ? variable->type : PTXRT_BYTES;
 }

@@ -64,9 +64,9 @@ static bool parse_index(const char *text, int32_t *out) {
 
 /* Ranks share GPUs in turn, which is also right when the launcher shows each rank only one. */
 static ptxrt_status local_rank_index(int32_t *out, ptxrt_error **error) {
-    static const char *const variables[] = {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID",
-                                            "MV2_COMM_WORLD_LOCAL_RANK", "PALS_LOCAL_RANKID",
-                                            "SLURM_LOCALID"};
+    static const char *const variables[] = {
+        "OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID",   "MVP_COMM_WORLD_LOCAL_RANK",
+        "MV2_COMM_WORLD_LOCAL_RANK",  "PALS_LOCAL_RANKID", "SLURM_LOCALID"};
     uint32_t count;
     PRT_TRY(prt_cuda_count(&count, error));
     prt_text value = {0};
@@ -152,6 +152,7 @@ ptxrt_status ptxrt_device_get(ptxrt_device *device, int32_t key, int64_t *out_va
         [PTXRT_DEVICE_MAX_GRID_Z] = base->max_grid[2],
         [PTXRT_DEVICE_MAX_SHARED] = base->max_shared,
         [PTXRT_DEVICE_WATCHDOG] = base->watchdog,
+        [PTXRT_DEVICE_CONCURRENT_MANAGED] = !base->has_exclusive_managed,
     };
     if (key <= 0 || (size_t)key >= PRT_COUNT(fixed))
         return prt_fail(error, PTXRT_ERROR_INVALID, "%s: %d is not a PTXRT_DEVICE_ key", __func__,

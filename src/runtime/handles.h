@@ -28,19 +28,41 @@ struct ptxrt_kernel {
     ptxrt_kernel *next, **link; /* in the module's list; `link` is NULL while it is not */
 };
 
+/* A variable or texture reference that has been asked for. Its module owns it, and keeps it through
+ * reloads. */
+typedef struct prt_variable_state {
+    const ptxrt_variable *variable; /* as first found */
+    _Atomic(prt_memory *) memory;   /* in the current code; NULL for a reference */
+    atomic_bool is_written;         /* by the host, so a reload keeps its contents */
+    atomic_bool is_lost;            /* a reload found it gone or changed */
+
+    /* The rest is private to the module. */
+    ptxrt_texture *texture;          /* bound to a reference */
+    const ptxrt_variable *successor; /* during a reload */
+    struct prt_variable_home *earlier, *spare;
+    struct prt_variable_state *next;
+} prt_variable_state;
+
 struct ptxrt_buffer {
     prt_object object;
     ptxrt_device *device;
-    prt_memory *memory;
-    uint64_t address, size;
+    uint64_t address, size; /* a variable moves, so its address is only in its memory */
     ptxrt_type type;
-    ptxrt_module *owner; /* set when the memory is a module's variable */
+    prt_variable_state *state; /* set for a variable, with `owner`, in place of `memory` */
+    ptxrt_module *owner;
+    prt_memory *memory;
 };
+
+/* A reload may replace it, so read it once in a call. */
+static inline prt_memory *prt_memory_of(const ptxrt_buffer *buffer) {
+    return buffer->state ? buffer->state->memory : buffer->memory;
+}
 
 struct ptxrt_texture {
     prt_object object;
     ptxrt_device *device;
     prt_texture *base;
+    prt_memory *linear;            /* its buffer's memory when it was made, or NULL */
     ptxrt_texture_options options; /* holds a reference to its buffer */
 };
 
@@ -107,6 +129,32 @@ const char *prt_module_name(const ptxrt_module *module);
 ptxrt_status prt_module_signature(ptxrt_module *module, const char *name, const char *function,
                                   const ptxrt_signature **out, ptxrt_error **error);
 ptxrt_status prt_buffer_over_variable(ptxrt_device *device, ptxrt_module *module,
-                                      prt_memory *memory, ptxrt_buffer **out, ptxrt_error **error);
+                                      prt_variable_state *state, ptxrt_buffer **out,
+                                      ptxrt_error **error);
+
+/* Checks the handle, and refuses a variable that a reload has lost. */
+ptxrt_status prt_check_buffer(const ptxrt_buffer *buffer, const char *function,
+                              ptxrt_error **error);
+/* What the buffer or its variable is known to hold, or PTXRT_BYTES. */
+static inline ptxrt_type prt_held_type(const ptxrt_buffer *buffer) {
+    return buffer->state ? buffer->state->variable->type : buffer->type;
+}
+
+/* Put these around queueing a write, so that no reload moves a variable from under it. */
+prt_memory *prt_buffer_begin_write(const ptxrt_buffer *buffer);
+void prt_buffer_end_write(const ptxrt_buffer *buffer);
+void prt_module_begin_write(ptxrt_module *module);
+void prt_module_end_write(ptxrt_module *module);
+
+/* Refuses a kernel that uses a texture reference with nothing bound to it. */
+ptxrt_status prt_module_check_references(ptxrt_module *module, const ptxrt_signature *signature,
+                                         ptxrt_error **error);
+
+/* Counts the reloads that changed the code. */
+size_t prt_module_generation(const ptxrt_module *module);
+/* For running an earlier generation's code: queues copies of the variables that have handles to
+ * where that code has them, or back from there. */
+ptxrt_status prt_module_lend_variables(ptxrt_module *module, size_t generation, bool is_back,
+                                       prt_queue *queue, ptxrt_error **error);
 
 #endif

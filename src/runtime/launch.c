@@ -19,6 +19,10 @@ static const char axes[] = "xyz";
 
 static bool is_set(const uint32_t triple[3]) { return triple[0] | triple[1] | triple[2]; }
 
+static bool is_one_dimensional(const uint32_t triple[3]) {
+    return triple[1] <= 1 && triple[2] <= 1;
+}
+
 static uint64_t volume(const uint32_t triple[3]) {
     return (uint64_t)triple[0] * triple[1] * triple[2];
 }
@@ -62,13 +66,20 @@ static uint32_t pick_block(uint64_t threads, uint32_t most) {
     return most;
 }
 
+/* CUDA launches a tile kernel, or one with __block_size__, with a block of 1 in place of its own.
+ */
+static bool is_placeholder(const ptxrt_signature *signature, const uint32_t block[3]) {
+    return (signature->is_tile || signature->counts_clusters) && block[0] == 1 &&
+           is_one_dimensional(block);
+}
+
 static ptxrt_status shape_block(const prt_device *device, const ptxrt_launch_options *options,
                                 prt_launch *launch, ptxrt_error **error) {
     const ptxrt_signature *signature = launch->function->signature;
     uint32_t *block = launch->block;
     const uint32_t *given = options->block, *required = signature->required_block;
     uint32_t most = launch->function->max_threads, picked[3] = {0};
-    if (!is_set(given) && required[0]) {
+    if (required[0] && (!is_set(given) || is_placeholder(signature, given))) {
         given = required;
     } else if (!is_set(given) && options->threads) {
         picked[0] = pick_block(options->threads, most);
@@ -108,6 +119,27 @@ static ptxrt_status shape_cluster(const ptxrt_kernel *kernel, const ptxrt_launch
     return PTXRT_OK;
 }
 
+/* The grid's x size for at least that many threads. A tile kernel has one to a block. */
+static ptxrt_status cover_threads(const prt_device *device, uint64_t threads,
+                                  const uint32_t cluster[3], const prt_launch *launch,
+                                  uint32_t *out, ptxrt_error **error) {
+    const ptxrt_signature *signature = launch->function->signature;
+    const uint32_t *shape = is_one_dimensional(launch->block) ? cluster : launch->block;
+    if (!is_one_dimensional(shape))
+        return prt_fail(error, PTXRT_ERROR_INVALID,
+                        "a thread count runs along x, but the %s is %u x %u x %u, which would "
+                        "multiply it; give a grid instead",
+                        shape == cluster ? "cluster" : "block", shape[0], shape[1], shape[2]);
+    uint32_t each = signature->is_tile ? 1 : launch->block[0];
+    uint64_t clusters = (threads - 1) / each / cluster[0] + 1;
+    if (clusters > device->max_grid[0] / cluster[0])
+        return prt_fail(error, PTXRT_ERROR_INVALID,
+                        "%" PRIu64 " threads need more blocks of %u than the device's limit of %u",
+                        threads, each, device->max_grid[0]);
+    *out = (uint32_t)clusters * (signature->counts_clusters ? 1 : cluster[0]);
+    return PTXRT_OK;
+}
+
 static ptxrt_status shape_grid(const prt_device *device, const ptxrt_launch_options *options,
                                const uint32_t cluster[3], prt_launch *launch, ptxrt_error **error) {
     const uint32_t *given = options->grid;
@@ -116,22 +148,32 @@ static ptxrt_status shape_grid(const prt_device *device, const ptxrt_launch_opti
         if (is_set(given))
             return prt_fail(error, PTXRT_ERROR_INVALID,
                             "both a grid and a thread count were given; give one");
-        uint64_t clusters = (options->threads - 1) / launch->block[0] / cluster[0] + 1;
-        if (clusters > device->max_grid[0] / cluster[0])
-            return prt_fail(error, PTXRT_ERROR_INVALID,
-                            "%" PRIu64 " threads need more blocks of %u than the device's limit "
-                            "of %u",
-                            options->threads, launch->block[0], device->max_grid[0]);
-        picked[0] = (uint32_t)clusters * cluster[0];
+        PRT_TRY(cover_threads(device, options->threads, cluster, launch, &picked[0], error));
         given = picked;
     }
     PRT_TRY(read_triple(given, device->max_grid, "grid", launch->grid, error));
-    for (int i = 0; i < 3; i++)
-        if (cluster[i] > 1 && launch->grid[i] % cluster[i])
+    bool counts_clusters = launch->function->signature->counts_clusters;
+    for (int i = 0; i < 3; i++) {
+        if (counts_clusters && launch->grid[i] > device->max_grid[i] / cluster[i])
+            return prt_fail(error, PTXRT_ERROR_INVALID,
+                            "the grid's %c size is %u clusters of %u blocks, and the device's "
+                            "limit is %u blocks",
+                            axes[i], launch->grid[i], cluster[i], device->max_grid[i]);
+        if (!counts_clusters && cluster[i] > 1 && launch->grid[i] % cluster[i])
             return prt_fail(error, PTXRT_ERROR_INVALID,
                             "the grid's %c size is %u, which is not a multiple of the cluster's %u",
                             axes[i], launch->grid[i], cluster[i]);
+    }
     return PTXRT_OK;
+}
+
+static ptxrt_status check_references(ptxrt_kernel *kernel, const ptxrt_launch_options *options,
+                                     const ptxrt_signature *signature, ptxrt_error **error) {
+    if (options->stream && options->stream->recording)
+        return prt_fail(error, PTXRT_ERROR_UNSUPPORTED,
+                        "it uses a texture or surface reference, which CUDA's graphs do not "
+                        "support; launch it directly");
+    return prt_module_check_references(kernel->module, signature, error);
 }
 
 static ptxrt_status check_modes(ptxrt_kernel *kernel, const prt_launch *launch,
@@ -169,7 +211,10 @@ static ptxrt_status shape(ptxrt_kernel *kernel, const ptxrt_launch_options *opti
     PRT_TRY(shape_cluster(kernel, options, launch->function->signature->required_cluster, cluster,
                           error));
     PRT_TRY(shape_grid(device, options, cluster, launch, error));
-    if (is_set(options->cluster) && device->has_clusters)
+    const ptxrt_signature *signature = launch->function->signature;
+    if (signature->reference_count)
+        PRT_TRY(check_references(kernel, options, signature, error));
+    if (is_set(options->cluster) && device->has_clusters && !signature->counts_clusters)
         memcpy(launch->cluster, cluster, sizeof cluster);
     uint32_t fixed = launch->function->static_shared;
     if ((uint64_t)options->shared + fixed > device->max_shared)
@@ -236,7 +281,8 @@ static uint32_t plain_shape(const prt_device *device, const prt_function *functi
     const uint32_t *grid = options->grid, *block = options->block;
     if (options->flags | options->cluster[0] | options->cluster[1] | options->cluster[2] |
             function->signature->required_block[0] | function->signature->required_cluster[0] |
-            (grid[1] ^ grid[2]) | (block[1] ^ block[2]) | (grid[1] | block[1]) >> 1 ||
+            function->signature->reference_count | (grid[1] ^ grid[2]) | (block[1] ^ block[2]) |
+            (grid[1] | block[1]) >> 1 ||
         (uint64_t)options->shared + function->static_shared > device->max_shared)
         return 0;
     uint64_t blocks = grid[0];
@@ -267,7 +313,7 @@ static bool take_exact(const ptxrt_device *device, const prt_param *param, const
     if (!prt_object_is(buffer, &prt_buffer_class))
         return false;
     *slot = buffer->address;
-    return buffer->type == param->type && buffer->device == device &&
+    return buffer->type == param->type && buffer->device == device && !buffer->state &&
            param->kinds & PTXRT_KIND_POINTER &&
            !(arg->value | (param->size ^ sizeof *slot) | buffer->address % sizeof *slot);
 }

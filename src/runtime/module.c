@@ -1,25 +1,6 @@
-/* The module handle, and moving its kernels to new code. */
+/* The module handle: loading it, and finding its kernels. */
+#include "runtime/module.h"
 #include "base/file.h"
-#include "runtime/module_build.h"
-
-struct ptxrt_module {
-    prt_object object;
-    ptxrt_device *device;
-    ptxrt_load_options options;
-    const char *name;
-    ptxrt_code **inputs; /* as first given */
-    uint32_t input_count;
-    prt_arena arena;
-    _Atomic(prt_build *) build;
-
-    pthread_mutex_t reloading; /* held throughout a reload */
-    /* Earlier builds stay, since launches, graphs and borrowed descriptions may still use them. */
-    prt_build **retired;
-    size_t retired_count, retired_capacity;
-
-    pthread_mutex_t lock;  /* guards `kernels`, and any change of `build` */
-    ptxrt_kernel *kernels; /* not owned */
-};
 
 static void destroy_module(void *handle) {
     ptxrt_module *module = handle;
@@ -29,9 +10,12 @@ static void destroy_module(void *handle) {
     for (size_t i = 0; i < module->retired_count; i++)
         prt_build_destroy(module->retired[i]);
     prt_free(module->retired);
+    prt_variables_destroy(module);
     for (uint32_t i = 0; i < module->input_count; i++)
         ptxrt_release(module->inputs[i]);
     pthread_mutex_destroy(&module->lock);
+    pthread_rwlock_destroy(&module->moving);
+    pthread_mutex_destroy(&module->turnstile);
     pthread_mutex_destroy(&module->reloading);
     ptxrt_release(module->device);
     prt_arena_free(&module->arena);
@@ -40,8 +24,8 @@ static void destroy_module(void *handle) {
 
 static const prt_class module_class = {"module", destroy_module};
 
-static ptxrt_status check_module(const ptxrt_module *module, const char *function,
-                                 ptxrt_error **error) {
+ptxrt_status prt_check_module(const ptxrt_module *module, const char *function,
+                              ptxrt_error **error) {
     PRT_TRY(prt_check_handle(module, &module_class, function, error));
     return prt_check_usable(module->device, error);
 }
@@ -94,6 +78,8 @@ static ptxrt_status create_module(ptxrt_device *device, ptxrt_code *const *input
     module->device = ptxrt_retain(device);
     module->options = *options;
     pthread_mutex_init(&module->lock, NULL);
+    pthread_rwlock_init(&module->moving, NULL);
+    pthread_mutex_init(&module->turnstile, NULL);
     pthread_mutex_init(&module->reloading, NULL);
     ptxrt_status status = fill_module(module, inputs, count, error);
     if (status == PTXRT_OK)
@@ -148,7 +134,7 @@ ptxrt_status ptxrt_module_kernels(ptxrt_module *module, const ptxrt_signature *c
                                   uint32_t *out_count, ptxrt_error **error) {
     PRT_CLEAR_OUT(out_kernels, error);
     PRT_CLEAR_OUT(out_count, error);
-    PRT_TRY(check_module(module, __func__, error));
+    PRT_TRY(prt_check_module(module, __func__, error));
     return prt_build_kernels(module->build, out_kernels, out_count, error);
 }
 
@@ -157,13 +143,13 @@ ptxrt_status ptxrt_module_variables(ptxrt_module *module,
                                     uint32_t *out_count, ptxrt_error **error) {
     PRT_CLEAR_OUT(out_variables, error);
     PRT_CLEAR_OUT(out_count, error);
-    PRT_TRY(check_module(module, __func__, error));
+    PRT_TRY(prt_check_module(module, __func__, error));
     return prt_build_variables(module->build, out_variables, out_count, error);
 }
 
 ptxrt_status ptxrt_module_log(ptxrt_module *module, ptxrt_blob **out_log, ptxrt_error **error) {
     PRT_CLEAR_OUT(out_log, error);
-    PRT_TRY(check_module(module, __func__, error));
+    PRT_TRY(prt_check_module(module, __func__, error));
     prt_text log = {0}, inert = {0};
     prt_build_log(module->build, &log);
     prt_text_append_inert(&inert, prt_text_string(&log));
@@ -206,7 +192,7 @@ const char *prt_module_name(const ptxrt_module *module) { return module->name; }
 
 ptxrt_status prt_module_signature(ptxrt_module *module, const char *name, const char *function,
                                   const ptxrt_signature **out, ptxrt_error **error) {
-    PRT_TRY(check_module(module, function, error));
+    PRT_TRY(prt_check_module(module, function, error));
     if (!name)
         return prt_fail(error, PTXRT_ERROR_INVALID, "%s: the name is NULL", function);
     return prt_build_signature(module->build, name, out, error);
@@ -215,7 +201,7 @@ ptxrt_status prt_module_signature(ptxrt_module *module, const char *name, const 
 ptxrt_status ptxrt_module_get_kernel(ptxrt_module *module, const char *name,
                                      ptxrt_kernel **out_kernel, ptxrt_error **error) {
     PRT_CLEAR_OUT(out_kernel, error);
-    PRT_TRY(check_module(module, __func__, error));
+    PRT_TRY(prt_check_module(module, __func__, error));
     if (!name)
         return prt_fail(error, PTXRT_ERROR_INVALID, "%s: name is NULL", __func__);
     for (;;) {
@@ -230,140 +216,4 @@ ptxrt_status ptxrt_module_get_kernel(ptxrt_module *module, const char *name,
         }
         ptxrt_release(kernel);
     }
-}
-
-ptxrt_status ptxrt_module_get_variable(ptxrt_module *module, const char *name,
-                                       ptxrt_buffer **out_buffer, ptxrt_error **error) {
-    PRT_CLEAR_OUT(out_buffer, error);
-    PRT_TRY(check_module(module, __func__, error));
-    if (!name)
-        return prt_fail(error, PTXRT_ERROR_INVALID, "%s: name is NULL", __func__);
-    prt_memory *memory = NULL;
-    prt_program *program = NULL;
-    const ptxrt_variable *variable = NULL;
-    PRT_TRY(prt_build_variable(module->build, name, &variable, &program, error));
-    PRT_TRY(program->device->backend->program_variable(program, variable, &memory, error));
-    return prt_buffer_over_variable(module->device, module, memory, out_buffer, error);
-}
-
-/* ---- Reloading ------------------------------------------------------------------------------- */
-
-static ptxrt_status check_signature(const ptxrt_signature *before, const ptxrt_signature *after,
-                                    ptxrt_error **error) {
-    if (before->param_count != after->param_count)
-        return prt_fail(error, PTXRT_ERROR_INVALID,
-                        "the signature of %s has changed: it took %u arguments and now takes %u",
-                        before->declaration, before->param_count, after->param_count);
-    for (uint32_t i = 0; i < before->param_count; i++) {
-        const prt_param *a = &before->params[i], *b = &after->params[i];
-        if (a->size != b->size)
-            return prt_fail(error, PTXRT_ERROR_INVALID,
-                            "the signature of %s has changed: argument %u was %u bytes and is "
-                            "now %u",
-                            before->declaration, i, a->size, b->size);
-        if (!(a->kinds & b->kinds))
-            return prt_fail(error, PTXRT_ERROR_INVALID,
-                            "the signature of %s has changed: argument %u has another type",
-                            before->declaration, i);
-    }
-    return PTXRT_OK;
-}
-
-/* A C++ kernel whose parameters change gets another symbol, but keeps its name. */
-static ptxrt_status explain_missing(prt_build *build, const ptxrt_signature *before,
-                                    ptxrt_error **error) {
-    const ptxrt_signature *const *kernels = NULL;
-    uint32_t count = 0;
-    PRT_TRY(prt_build_kernels(build, &kernels, &count, error));
-    for (uint32_t i = 0; i < count; i++) {
-        if (strcmp(kernels[i]->name, before->name) == 0)
-            return prt_fail(error, PTXRT_ERROR_INVALID, "the signature of %s has changed to %s",
-                            before->declaration, kernels[i]->declaration);
-    }
-    return prt_fail(error, PTXRT_ERROR_NOT_FOUND, "the new code has no kernel %s",
-                    before->declaration);
-}
-
-static ptxrt_status find_successor(const ptxrt_kernel *kernel, prt_build *build, prt_function **out,
-                                   ptxrt_error **error) {
-    const ptxrt_signature *before = kernel->signature;
-    ptxrt_error *failure = NULL;
-    ptxrt_status status = prt_build_function(build, before->symbol, out, &failure);
-    if (status == PTXRT_ERROR_NOT_FOUND || status == PTXRT_ERROR_AMBIGUOUS ||
-        (status == PTXRT_OK && strcmp((*out)->signature->symbol, before->symbol) != 0))
-        status = explain_missing(build, before, error);
-    else if (status != PTXRT_OK)
-        prt_error_repeat(error, failure);
-    ptxrt_release(failure);
-    PRT_TRY(status);
-    PRT_TRY(check_signature(before, (*out)->signature, error));
-    prt_device *device = kernel->device->base;
-    int carveout = kernel->carveout;
-    if (carveout < 0 || !device->backend->set_carveout)
-        return PTXRT_OK;
-    return device->backend->set_carveout(device, *out, carveout, error);
-}
-
-/* With the lock: moves every kernel handle to the build, or none. */
-static ptxrt_status adopt(ptxrt_module *module, prt_build *build, ptxrt_error **error) {
-    size_t count = 0, i = 0;
-    for (const ptxrt_kernel *kernel = module->kernels; kernel; kernel = kernel->next)
-        count++;
-    prt_function **functions = prt_alloc(count, sizeof(void *));
-    ptxrt_status status = PTXRT_OK;
-    if (!functions || !prt_reserve(&module->retired, &module->retired_capacity,
-                                   module->retired_count + 1, sizeof(void *)))
-        status = prt_no_memory(error);
-    for (const ptxrt_kernel *k = module->kernels; status == PTXRT_OK && k; k = k->next)
-        status = find_successor(k, build, &functions[i++], error);
-    if (status == PTXRT_OK) {
-        i = 0;
-        for (ptxrt_kernel *kernel = module->kernels; kernel; kernel = kernel->next)
-            kernel->function = functions[i++];
-        module->retired[module->retired_count++] = module->build;
-        module->build = build;
-    }
-    prt_free(functions);
-    return status;
-}
-
-static ptxrt_status read_again(ptxrt_module *module, prt_build **out, ptxrt_error **error) {
-    ptxrt_code **inputs = prt_alloc(module->input_count, sizeof(void *));
-    if (!inputs)
-        return prt_no_memory(error);
-    ptxrt_status status = PTXRT_OK;
-    for (uint32_t i = 0; status == PTXRT_OK && i < module->input_count; i++) {
-        if (module->inputs[i]->is_file)
-            status = ptxrt_code_open(module->inputs[i]->name, &inputs[i], error);
-        else
-            inputs[i] = ptxrt_retain(module->inputs[i]);
-    }
-    if (status == PTXRT_OK)
-        status = prt_build_create(module->device, inputs, module->input_count, &module->options,
-                                  out, error);
-    for (uint32_t i = 0; i < module->input_count; i++)
-        ptxrt_release(inputs[i]);
-    prt_free(inputs);
-    return status;
-}
-
-ptxrt_status ptxrt_module_reload(ptxrt_module *module, ptxrt_error **error) {
-    PRT_TRY(check_module(module, __func__, error));
-    prt_build *build = NULL;
-    pthread_mutex_lock(&module->reloading);
-    ptxrt_status status = read_again(module, &build, error);
-    bool has_changed = status == PTXRT_OK && !prt_build_has_same_code(build, module->build);
-    if (has_changed)
-        status = prt_build_start(build, error);
-    if (has_changed && status == PTXRT_OK) {
-        pthread_mutex_lock(&module->lock);
-        status = adopt(module, build, error);
-        pthread_mutex_unlock(&module->lock);
-    }
-    if (build != module->build)
-        prt_build_destroy(build);
-    pthread_mutex_unlock(&module->reloading);
-    if (status != PTXRT_OK)
-        prt_error_prefix(error, "cannot reload %s, so its old code stays: ", module->name);
-    return status;
 }

@@ -53,13 +53,16 @@ static const char *sampling_problem(const ptxrt_texture_options *options) {
     if (options->buffer && !options->height &&
         options->flags & (PTXRT_TEXTURE_LINEAR_FILTER | PTXRT_TEXTURE_NORMALIZED_COORDINATES))
         return "a 1D texture over a buffer is read by index, with no filter or coordinates";
+    if (options->buffer && !options->height && options->address[0] != PTXRT_ADDRESS_BORDER)
+        return "a 1D texture over a buffer reads zero outside it, and cannot clamp. Set its "
+               "address mode to border, or to clamp, leave the buffer unset and fill its array";
     return NULL;
 }
 
 static ptxrt_status fit_buffer(const ptxrt_device *device, ptxrt_texture_options *options,
                                ptxrt_error **error) {
     const ptxrt_buffer *buffer = options->buffer;
-    PRT_TRY(prt_check_handle(buffer, &prt_buffer_class, "ptxrt_texture_create", error));
+    PRT_TRY(prt_check_buffer(buffer, "ptxrt_texture_create", error));
     if (buffer->device != device)
         return prt_fail(error, PTXRT_ERROR_INVALID,
                         "cannot make the texture: its buffer is on another device");
@@ -99,8 +102,9 @@ ptxrt_status ptxrt_texture_create(ptxrt_device *device, const ptxrt_texture_opti
     texture->device = ptxrt_retain(device);
     texture->options = read;
     ptxrt_retain(read.buffer);
-    ptxrt_status status = base->backend->texture_create(
-        base, &read, read.buffer ? read.buffer->memory : NULL, &texture->base, error);
+    texture->linear = read.buffer ? prt_memory_of(read.buffer) : NULL;
+    ptxrt_status status =
+        base->backend->texture_create(base, &read, texture->linear, &texture->base, error);
     if (status)
         ptxrt_release(texture);
     else
@@ -115,7 +119,7 @@ static const char *tensor_problem(const ptxrt_buffer *buffer, ptxrt_tensor_optio
         return "its rank must be 1 to 5";
     if (element > 8)
         return "its elements must have at most 8 bytes";
-    if (options->offset > buffer->size || (buffer->address + options->offset) % 16)
+    if (options->offset > buffer->size || (prt_memory_of(buffer)->address + options->offset) % 16)
         return "it must start within the buffer, at a multiple of 16 bytes";
     uint64_t room = buffer->size - options->offset, stride = element, reach = element;
     for (uint32_t i = 0; i < options->rank; i++) {
@@ -144,7 +148,7 @@ static const char *tensor_problem(const ptxrt_buffer *buffer, ptxrt_tensor_optio
 
 ptxrt_status ptxrt_tensor_map(ptxrt_buffer *buffer, const ptxrt_tensor_options *options,
                               void *out_map, ptxrt_error **error) {
-    PRT_TRY(prt_check_handle(buffer, &prt_buffer_class, __func__, error));
+    PRT_TRY(prt_check_buffer(buffer, __func__, error));
     PRT_TRY(prt_check_usable(buffer->device, error));
     ptxrt_tensor_options read;
     PRT_TRY(prt_options_read(options, &read, sizeof read, "ptxrt_tensor_options", error));
@@ -155,5 +159,5 @@ ptxrt_status ptxrt_tensor_map(ptxrt_buffer *buffer, const ptxrt_tensor_options *
     if (!backend->tensor_map)
         return prt_fail(error, PTXRT_ERROR_UNSUPPORTED,
                         "the CPU device has no tensor maps; they need a GPU of sm_90 or later");
-    return backend->tensor_map(buffer->memory, buffer->type, &read, out_map, error);
+    return backend->tensor_map(prt_memory_of(buffer), buffer->type, &read, out_map, error);
 }
