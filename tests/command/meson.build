@@ -47,6 +47,7 @@ foreach name : [
   'run',
   'source',
   'stand_in',
+  'text',
   'troubleshooting',
   'usage',
 ]

@@ -63,6 +63,45 @@ def test_records(ptxrt, order, align):
     assert_round_trip(ptxrt, array)
 
 
+PARTICLE = [("id", "i2"), ("at", [("x", "f4"), ("tag", "S2")], (2,)), ("mass", "f8")]
+
+
+def particles(dtype=PARTICLE):
+    values = np.zeros(2, np.dtype(dtype, align=True))
+    values["id"], values["at"]["x"], values["at"]["tag"], values["mass"] = 7, 1.5, "ab", np.nan
+    return values
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["in=a.npy --expect 0=e.npy", "in=a.npy --expect 0=e.bin", "in:u8=a.bin --expect 0=e.npy"],
+)
+def test_tolerances_apply_to_the_numbers_in_records(ptxrt, words):
+    got, expected = particles(), particles()
+    expected["at"]["x"][1, 1] = 1.5001
+    expected["mass"] *= -1
+    expected.view("u1")[2] = 99  # padding
+    for name, values in [("a", got), ("e", expected)]:
+        np.save(name + ".npy", values)
+        values.tofile(name + ".bin")
+    line = "run kernels.ptx keep --threads 1 " + words
+    ptxrt.fails(1, line, " in 1 of ", "[1].at (byte 12) got 1.5, expected 1.5001")
+    ptxrt.fails(1, line + " --rtol 1e-5")
+    ptxrt(line + " --rtol 1e-4")
+    ptxrt(line + " --atol 1e-3")
+
+
+def test_records_compare_with_wider_ones_but_their_strings_exactly(ptxrt):
+    save(particles())
+    wide = particles([("id", "i8"), ("at", [("x", "f8"), ("tag", "S2")], (2,)), ("mass", "f8")])
+    line = "run kernels.ptx keep --threads 1 in=a.npy --expect 0=e.npy --atol 5"
+    np.save("e.npy", wide)
+    ptxrt(line)
+    wide["at"]["tag"][0, 0] = "ac"
+    np.save("e.npy", wide)
+    ptxrt.fails(1, line, "[0].at")
+
+
 def test_field_names_that_need_version_3(ptxrt):
     assert_round_trip(ptxrt, np.ones(2, [("温度", "f4"), ("it's \\\"", "u1")]), (3, 0))
 

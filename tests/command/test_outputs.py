@@ -128,3 +128,73 @@ def test_a_signal_leaves_no_temporary_file(ptxrt, posix, name):
         process.send_signal(number)
         assert process.wait() == -number
     assert files() == before
+
+
+def start_saving(ptxrt, name):
+    """A run that stays in the middle of saving until its stdout is read."""
+    words = shlex.split("run kernels.ptx wa --threads 1 out:i32:1 out:i32:999999 0")
+    process = subprocess.Popen(
+        [*ptxrt.command, *words, f"--save=0={name}", "--save=1=-"], stdout=subprocess.PIPE
+    )
+    process.stdout.read(1)
+    return process
+
+
+def temporaries():
+    return list(Path().glob(".ptxrt-*"))
+
+
+def test_what_a_killed_run_leaves_is_removed_by_the_next(ptxrt):
+    for _ in range(3):
+        with start_saving(ptxrt, "a.npy") as process:
+            process.kill()
+        assert len(temporaries()) == 1
+    ptxrt("embed kernels.ptx -o b.c")
+    assert not temporaries()
+
+
+def test_the_temporary_file_of_a_live_run_is_left_alone(ptxrt):
+    Path(".ptxrt-notes.tmp").write_text("precious")
+    os.utime(".ptxrt-notes.tmp", (0, 0))
+    with start_saving(ptxrt, "a.npy") as process:
+        ptxrt(ADD + "--save 0=b.npy")
+        process.stdout.read()
+    assert process.returncode == 0
+    assert np.load("a.npy").tolist() == [0]
+    assert temporaries() == [Path(".ptxrt-notes.tmp")]
+
+
+def test_the_temporary_file_of_another_machine_stays_until_it_is_old(ptxrt, posix):
+    for name in [".ptxrt-00000000-1-0.tmp", ".ptxrt-00000000-2-0.tmp"]:
+        Path(name).touch()
+    os.utime(".ptxrt-00000000-2-0.tmp", (0, 0))
+    ptxrt(ADD + "--save 0=a.npy")
+    assert temporaries() == [Path(".ptxrt-00000000-1-0.tmp")]
+
+
+@pytest.mark.parametrize("name", ["e.npy", "sub/../e.npy", "hard.npy", "soft.npy", "a.npy", "c.npy"])
+def test_a_mismatch_overwrites_nothing_that_the_run_read(ptxrt, name):
+    os.mkdir("sub")
+    np.save("a.npy", np.int32([1, 2]))
+    np.save("e.npy", np.int32([5, 5]))
+    np.save("c.npy", np.float32([1, 2, 3, 4]))
+    os.link("e.npy", "hard.npy")
+    if name == "soft.npy":
+        if ptxrt.windows:
+            pytest.skip("needs POSIX")
+        os.symlink("e.npy", name)
+    before = files()
+    line = "run kernels.ptx wa --threads 2 inout=a.npy inout:i32=1,1 2 --set coef=c.npy "
+    line += f"--expect 0=e.npy --save 0=got.npy --save 1={name}"
+    ptxrt.fails(1, line, "differs from e.npy", f"{name} is left as it was")
+    assert np.load("got.npy").tolist() == [2, 3]
+    os.remove("got.npy")
+    assert files() == before
+    ptxrt(line + " --atol 9")
+    assert np.load(name).tolist() == [1, 1]
+
+
+def test_save_does_not_overwrite_the_code(ptxrt):
+    before = files()
+    ptxrt.fails(1, ADD + "--save 0=./kernels.ptx", "would overwrite")
+    assert files() == before

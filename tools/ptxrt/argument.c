@@ -113,7 +113,7 @@ int argument_parse(const char *text, argument *out_argument) {
     if (parse_element(PTXRT_F64, text, &bits) != NOT_A_NUMBER ||
         parse_element(PTXRT_BOOL, text, &bits) == PARSED)
         return 0;
-    if (has_suffix(text, ".npy") && !text[length])
+    if (names_data_file(text) && !text[length])
         return usage("'%s' is not an argument; to pass the file, write in=%s", text, text);
     return usage("'%s' is not an argument. Write a number (5, f32:2.5), a buffer (in=a.npy, "
                  "in:i32=1,2,3, out:f32:64), struct:f32:0.5,i32:4, bytes:HEX or null",

@@ -53,25 +53,48 @@ static bool is_raw(const char *path) {
     return has_suffix(path, ".bin") || has_suffix(path, ".raw");
 }
 
+/* What separates numbers in a text file of this name; 0 if it is not one. */
+static char separator_for(const char *path) {
+    return has_suffix(path, ".csv")   ? ','
+           : has_suffix(path, ".tsv") ? '\t'
+           : has_suffix(path, ".txt") ? ' '
+                                      : '\0';
+}
+
+static array_origin format_of(const char *path) {
+    return is_raw(path) ? RAW_FILE : separator_for(path) ? TEXT_FILE : NUMPY_FILE;
+}
+
+bool names_data_file(const char *path) {
+    return format_of(path) != NUMPY_FILE || has_suffix(path, ".npy") || has_suffix(path, ".npz");
+}
+
 static array_origin origin_of(const char *values, ptxrt_type type) {
     if (!values)
         return ZEROS;
-    if (is_raw(values))
-        return RAW_FILE;
-    if (type == PTXRT_BYTES || has_suffix(values, ".npy") || has_suffix(values, ".npz"))
-        return NUMPY_FILE;
+    if (type == PTXRT_BYTES || names_data_file(values))
+        return format_of(values);
     return !strcmp(values, "random") ? RANDOM : !strcmp(values, "iota") ? IOTA : LIST;
 }
 
-array_source array_source_of_file(const char *path, ptxrt_type type_if_raw) {
+array_source array_source_like(const char *path, const array *like) {
+    bool is_bytes = like->type == PTXRT_BYTES && !like->dtype;
     return (array_source){.text = path,
                           .values = path,
-                          .origin = is_raw(path) ? RAW_FILE : NUMPY_FILE,
-                          .type = is_raw(path) ? type_if_raw : PTXRT_BYTES};
+                          .origin = format_of(path),
+                          .type = is_raw(path) ? like->type : PTXRT_BYTES,
+                          .implied_type = is_bytes ? PTXRT_U8 : like->type,
+                          .implied_size = like->size,
+                          .like = like};
 }
 
 bool array_source_is_file(const array_source *source) {
-    return source->origin == NUMPY_FILE || source->origin == RAW_FILE;
+    return source->origin == NUMPY_FILE || source->origin == RAW_FILE ||
+           source->origin == TEXT_FILE;
+}
+
+bool array_source_awaits_type(const array_source *source) {
+    return source->type == PTXRT_BYTES && (source->origin == TEXT_FILE || source->origin == LIST);
 }
 
 int array_source_parse(const char *text, const char *rest, array_source *out_source) {
@@ -164,7 +187,7 @@ static int parse_item(const array_source *source, const char *item, size_t lengt
         usage("%.100s: %s does not fit in %s", source->text, word, type);
     else if (result == NOT_A_NUMBER)
         usage("%.100s: '%s' is not a value of type %s. Give values with commas between them, "
-              "random, iota, or a .npy, .bin or .raw file",
+              "random, iota, or a .npy, .csv, .tsv, .txt, .bin or .raw file",
               source->text, word, type);
     free(word);
     return result == PARSED ? 0 : EXIT_USAGE;
@@ -193,24 +216,96 @@ static int load_list(const array_source *source, array *values) {
     return status;
 }
 
-static int load_numpy(const array_source *source, array *values) {
+static int take_shape(const array_source *source, array *values) {
+    if (!source->shape.rank)
+        return 0;
+    size_t count = values->count;
+    values->shape = source->shape;
+    if (!array_measure(values) || values->count != count)
+        return fail("%s holds %zu value%s, which is not the shape in %s", source->values, count,
+                    plural(count), source->text);
+    return 0;
+}
+
+static int check_numpy(const array_source *source, array *values) {
     const char *path = source->values;
-    if (npy_read(path, values))
-        return EXIT_FAILURE;
     /* NumPy has no bf16 of its own, and saves other libraries' as two opaque bytes. */
     if (source->type == PTXRT_BF16 && values->type == PTXRT_BYTES && values->item_size == 2)
         values->type = PTXRT_BF16;
     if (source->type != PTXRT_BYTES && source->type != values->type)
         return fail("%s holds %s, not %s; ptxrt does not convert, so use astype() before saving",
                     path, ptxrt_type_name(values->type), ptxrt_type_name(source->type));
-    if (!source->shape.rank)
-        return 0;
-    size_t count = values->count;
-    values->shape = source->shape;
-    if (!array_measure(values) || values->count != count)
-        return fail("%s holds %zu value%s, which is not the shape in %s", path, count,
-                    plural(count), source->text);
-    return 0;
+    return take_shape(source, values);
+}
+
+/* Text has two dimensions at most, so its rows may stand for several of the array's. */
+static bool has_rows_of(const array *values, const array *like) {
+    uint64_t columns = 1;
+    for (unsigned d = like->shape.rank; d > 0 && columns < values->shape.sizes[1]; d--)
+        columns *= like->shape.sizes[d - 1];
+    return values->count == like->count && columns == values->shape.sizes[1];
+}
+
+static int parse_text(const array_source *source, char **text, size_t size, array *values) {
+    const char *path = source->values;
+    const shape *stated = &source->shape, *found = &values->shape;
+    values->type = source->type == PTXRT_BYTES ? source->implied_type : source->type;
+    if (values->type == PTXRT_BYTES && source->like)
+        return fail("%s: text cannot hold records or strings; compare with a .npy file", path);
+    if (values->type == PTXRT_BYTES)
+        return fail("%s: neither text nor the kernel's file tells the values' type; give it, as in "
+                    "%.*s:f32%s",
+                    path, (int)strcspn(source->text, "="), source->text, strchr(source->text, '='));
+    array wanted = {.shape = *stated, .item_size = ptxrt_type_size(values->type)};
+    if (!stated->rank)
+        wanted.count = source->implied_size || source->like
+                           ? source->implied_size / wanted.item_size
+                           : ANY_COUNT;
+    else if (!array_measure(&wanted))
+        return usage("%s is too large", source->text);
+    if (table_parse(path, text, size, wanted.count, values))
+        return EXIT_FAILURE;
+    if (source->like && found->rank == 2 && has_rows_of(values, source->like))
+        values->shape = source->like->shape;
+    bool is_transposed = stated->rank == 2 && found->rank == 2 &&
+                         stated->sizes[0] != stated->sizes[1] &&
+                         stated->sizes[0] == found->sizes[1] && stated->sizes[1] == found->sizes[0];
+    if (is_transposed)
+        return fail("%s has %" PRIu64 " rows of %" PRIu64 ", the transpose of the shape in %s; "
+                    "a shape is ROWSxCOLUMNS, and values are read row by row",
+                    path, found->sizes[0], found->sizes[1], source->text);
+    return take_shape(source, values);
+}
+
+static int read_text(const array_source *source, FILE *stream, array *values) {
+    const char *path = source->values;
+    char start[NPY_MAGIC_SIZE], *text;
+    size_t started = fread(start, 1, sizeof start, stream), size;
+    /* Release 1.0 saved NumPy files under these names. */
+    if (npy_has_magic(start, started))
+        return npy_read_rest(stream, path, values) || check_numpy(source, values);
+    size_t limit = platform_stamp(path) ? SIZE_MAX : ((size_t)MAX_PIPED_MIB << 20) + 1 - started;
+    if (read_stream(stream, path, limit, &text, &size))
+        return EXIT_FAILURE;
+    text = reallocate(text, started + size + 1, 1);
+    memmove(text + started, text, size + 1);
+    memcpy(text, start, started);
+    int status =
+        size < limit
+            ? parse_text(source, &text, started + size, values)
+            : fail("%s is a pipe or a device that gives more than the limit of %d MiB; use a file",
+                   path, MAX_PIPED_MIB);
+    free(text);
+    return status;
+}
+
+static int load_text(const array_source *source, array *values) {
+    FILE *stream = platform_open(source->values, false);
+    if (!stream)
+        return fail("%s: cannot read it: %s", source->values, strerror(errno));
+    int status = read_text(source, stream, values);
+    fclose(stream);
+    return status;
 }
 
 static int load_raw(const array_source *source, array *values) {
@@ -243,7 +338,8 @@ static int load_raw(const array_source *source, array *values) {
 int array_load(const array_source *source, uint64_t seed, array *out_array) {
     *out_array = (array){0};
     switch (source->origin) {
-    case NUMPY_FILE: return load_numpy(source, out_array);
+    case NUMPY_FILE: return npy_read(source->values, out_array) || check_numpy(source, out_array);
+    case TEXT_FILE: return load_text(source, out_array);
     case RAW_FILE: return load_raw(source, out_array);
     case LIST: return load_list(source, out_array);
     default: return generate(source, seed, out_array);
@@ -252,9 +348,17 @@ int array_load(const array_source *source, uint64_t seed, array *out_array) {
 
 /* ---- Where they go --------------------------------------------------------------------------- */
 
+int array_check_format(const array *values, const char *path) {
+    if (values->dtype && separator_for(path))
+        return fail("%s: text cannot hold records or strings; save them in a .npy file", path);
+    return 0;
+}
+
 void array_write(const array *values, output *file) {
     if (is_raw(file->path))
         fwrite(values->data, 1, values->size, file->stream);
+    else if (separator_for(file->path))
+        table_write(values, separator_for(file->path), file->stream);
     else
         npy_write(values, file->stream);
 }

@@ -50,6 +50,8 @@ int fail_with(ptxrt_error *error);
 /* fail_with, putting `context` first unless the message already names it. */
 int fail_in(const char *context, ptxrt_error *error);
 void note(const char *format, ...) PRINTF_LIKE(1, 2);
+/* Shows the compilers' warnings and the library's notes on a file, if there are any. */
+void show_log(const char *path, const char *log);
 
 /* Prints text from a user's file so that it cannot steer a terminal: control characters, newlines
  * too, and bytes that are not UTF-8 appear as \xNN. */
@@ -84,6 +86,7 @@ typedef struct output {
     const char *path;
     char *target;    /* the path with links followed */
     char *temporary; /* NULL when writing directly, as to a pipe */
+    int claim;       /* a descriptor that keeps it marked as in use, until it is renamed */
     struct output *next;
 } output;
 
@@ -94,10 +97,14 @@ int output_commit_all(output *files, size_t count, int status);
 /* Does nothing to a file that is zeroed or committed. */
 void output_discard(output *file);
 
-/* Fails now if output_open would, so that no long job is wasted. */
+/* Fails now if output_open would, so that no long job is wasted. Also removes the temporary files
+ * that killed runs left in the folder. */
 int output_check(const char *path);
 /* Removes the temporary files of outputs that are still open. Safe in a signal handler. */
 void output_abandon_all(void);
+
+/* Whether output_open makes such names. */
+bool is_temporary_name(const char *name);
 
 bool output_is_stdout(const char *path);
 /* Keeps stdout for an output's bytes. Whatever is printed from now on goes to stderr. */

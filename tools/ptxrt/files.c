@@ -3,6 +3,7 @@
 #include "platform.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <signal.h>
 #include <strings.h>
 #include <unistd.h>
@@ -98,7 +99,9 @@ static void clean_up_on_any_exit(void) {
     static const int signals[] = {
         SIGINT, SIGTERM,
 #ifdef SIGHUP
-        SIGHUP, SIGQUIT, SIGPIPE, SIGXCPU,
+        SIGHUP, SIGQUIT, SIGPIPE, SIGXCPU, SIGALRM, SIGUSR1, SIGUSR2,
+#else
+        SIGBREAK,
 #endif
     };
     static bool installed;
@@ -115,6 +118,7 @@ static void forget(output *file) {
     for (output *volatile *link = &unfinished; *link; link = &(*link)->next)
         if (*link == file) {
             *link = file->next;
+            close(file->claim);
             break;
         }
     free(file->temporary);
@@ -137,6 +141,14 @@ static FILE *open_directly(const char *path) {
     return descriptor < 0 ? NULL : fdopen(descriptor, "wb");
 }
 
+bool is_temporary_name(const char *name) {
+    size_t prefix = strlen(TEMPORARY_PREFIX);
+    if (strncmp(name, TEMPORARY_PREFIX, prefix) != 0)
+        return false;
+    size_t numbers = strspn(name + prefix, "0123456789abcdef-");
+    return numbers && strcmp(name + prefix + numbers, ".tmp") == 0;
+}
+
 int output_open(output *file, const char *path) {
     static unsigned serial;
     *file = (output){.path = path};
@@ -149,11 +161,14 @@ int output_open(output *file, const char *path) {
     int folder = (int)(base_name(file->target) - file->target);
     do {
         free(file->temporary);
-        file->temporary =
-            format_text("%.*s.ptxrt-%d-%u.tmp", folder, file->target, (int)getpid(), serial++);
+        file->temporary = format_text("%.*s" TEMPORARY_PREFIX "%08" PRIx32 "-%d-%u.tmp", folder,
+                                      file->target, platform_host(), (int)getpid(), serial++);
         file->stream = platform_create(file->temporary, file->target);
     } while (!file->stream && errno == EEXIST);
     if (!file->stream)
+        return fail_to_write(file);
+    file->claim = dup(fileno(file->stream));
+    if (file->claim < 0)
         return fail_to_write(file);
     file->next = unfinished;
     unfinished = file;
@@ -203,6 +218,10 @@ int output_check(const char *path) {
     output file = {0};
     int status = target || descriptor_of(path) >= 0 ? output_open(&file, path) : 0;
     output_discard(&file);
+    if (target) {
+        target[base_name(target) - target] = '\0';
+        platform_sweep(target);
+    }
     free(target);
     return status;
 }

@@ -131,6 +131,7 @@ int inputs_compile_source(inputs *in, const char *arch, ptxrt_blob **out_ptx) {
     if (ptxrt_compile(in->codes, 1, arch, PTXRT_OUTPUT_PTX, inputs_load_options(in), NULL, out_ptx,
                       &error))
         return fail_in(path, error);
+    show_log(path, ptxrt_blob_log(*out_ptx));
     ptxrt_release(in->codes[0]);
     ptxrt_status status = ptxrt_code_open_memory(
         ptxrt_blob_data(*out_ptx), ptxrt_blob_size(*out_ptx), path, in->codes, &error);

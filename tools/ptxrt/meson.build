@@ -20,6 +20,11 @@ command_sources = files(
   'report.c',
   'run.c',
   'run_options.c',
+  'table/cells.c',
+  'table/heading.c',
+  'table/read.c',
+  'table/value.c',
+  'table/write.c',
   'target.c',
   'watch.c',
 )

@@ -7,7 +7,7 @@
 #include <inttypes.h>
 
 #define MAGIC "\x93NUMPY"
-enum { MAGIC_SIZE = 6, MAX_HEADER = 1 << 20, MAX_NESTING = 32, ALIGNMENT = 64 };
+enum { MAGIC_SIZE = NPY_MAGIC_SIZE, MAX_HEADER = 1 << 20, MAX_NESTING = 32, ALIGNMENT = 64 };
 
 static const char *const codes[] = {
     [PTXRT_I8] = "i1",    [PTXRT_U8] = "u1",   [PTXRT_I16] = "i2", [PTXRT_U16] = "u2",
@@ -24,6 +24,9 @@ typedef struct parser {
     /* When set, receives for each byte of an item the width of the big-endian number that starts
      * there, or 0; and the text is changed to say little-endian. */
     uint8_t *swaps;
+    uint8_t *types; /* when set, receives what npy_field_types gives */
+    size_t sought;  /* a byte of the item, whose outermost field's name becomes `name` */
+    const char *name;
 } parser;
 
 typedef struct header {
@@ -118,6 +121,10 @@ static bool parse_plain(parser *p, size_t offset, size_t *out_size) {
     if (strchr("Mm", kind) && size != 8)
         return false;
     p->big_endian |= text[0] == '>';
+    if (p->types && p->type == PTXRT_BYTES)
+        memset(p->types + offset, FIELD_OPAQUE, *out_size);
+    else if (p->types)
+        p->types[offset] = (uint8_t)p->type;
     if (p->swaps && text[0] == '>') {
         text[0] = '<';
         for (size_t at = 0; at < *out_size; at += unit)
@@ -126,17 +133,19 @@ static bool parse_plain(parser *p, size_t offset, size_t *out_size) {
     return true;
 }
 
-static bool parse_field_name(parser *p) {
+static const char *parse_field_name(parser *p) {
     if (!accept(p, "("))
         return parse_string(p);
-    return parse_string(p) && accept(p, ",") && parse_string(p) && accept(p, ")");
+    const char *name = parse_string(p) && accept(p, ",") ? parse_string(p) : NULL;
+    return name && accept(p, ")") ? name : NULL;
 }
 
 /* (name, dtype) or (name, dtype, shape). */
 static bool parse_field(parser *p, size_t offset, unsigned depth, size_t *out_size) {
     array field = {0};
-    if (!accept(p, "(") || !parse_field_name(p) || !accept(p, ",") ||
-        !parse_dtype(p, offset, depth + 1, &field.item_size) || !end_item(p, ')'))
+    const char *name = accept(p, "(") ? parse_field_name(p) : NULL;
+    if (!name || !accept(p, ",") || !parse_dtype(p, offset, depth + 1, &field.item_size) ||
+        !end_item(p, ')'))
         return false;
     if (peek(p) != ')' && !parse_shape(p, &field.shape))
         return false;
@@ -145,6 +154,13 @@ static bool parse_field(parser *p, size_t offset, unsigned depth, size_t *out_si
     p->has_empty_field |= !field.count;
     for (size_t at = field.item_size; p->swaps && at < field.size; at += field.item_size)
         memcpy(p->swaps + offset + at, p->swaps + offset, field.item_size);
+    /* NumPy writes padding as a field with no name. */
+    if (p->types && string_is(name, ""))
+        memset(p->types + offset, FIELD_NONE, field.item_size);
+    for (size_t at = field.item_size; p->types && at < field.size; at += field.item_size)
+        memcpy(p->types + offset + at, p->types + offset, field.item_size);
+    if (!depth && offset <= p->sought)
+        p->name = name;
     *out_size = field.size;
     return true;
 }
@@ -196,6 +212,26 @@ static bool parse_header(parser *p, header *head, array *values) {
     values->type = p->type;
     head->big_endian = p->big_endian;
     return head->descr && has_shape && has_order && values->item_size && array_measure(values);
+}
+
+uint8_t *npy_field_types(const array *values) {
+    parser p = {.at = values->dtype};
+    size_t size;
+    /* An empty field's numbers would have no place in the result. */
+    if (!values->size || !p.at || peek(&p) != '[' || !parse_dtype(&p, 0, 0, &size) ||
+        p.has_empty_field)
+        return NULL;
+    p = (parser){.at = values->dtype, .types = allocate(values->item_size, 1)};
+    parse_dtype(&p, 0, 0, &size);
+    return p.types;
+}
+
+char *npy_field_name(const array *values, size_t offset) {
+    parser p = {.at = values->dtype, .sought = offset};
+    size_t size;
+    parse_dtype(&p, 0, 0, &size);
+    const char quote[] = {p.name[-1], '\0'};
+    return format_text("%.*s", (int)strcspn(p.name, quote), p.name);
 }
 
 /* ---- Reading --------------------------------------------------------------------------------- */
@@ -270,19 +306,28 @@ static int read_values(FILE *stream, const char *path, parser *p, unsigned versi
     return 0;
 }
 
-static int read_array(FILE *stream, const char *path, array *values) {
-    unsigned char start[MAGIC_SIZE + 2] = {0};
+static int read_magic(FILE *stream, const char *path) {
+    char start[MAGIC_SIZE] = {0};
     size_t size = fread(start, 1, sizeof start, stream);
     if (ferror(stream))
         return fail("%s: cannot read it: %s", path, strerror(errno));
     if (memcmp(start, "PK\3\4", 4) == 0)
-        return fail("%s is a zip archive such as .npz; save each array with numpy.save", path);
-    if (!npy_has_magic((char *)start, size))
-        return fail("%s is %s. Write it with numpy.save, or give raw bytes in a .bin or .raw file",
+        return fail(
+            "%s is a zip archive such as .npz or .xlsx; save each array with numpy.save, or as CSV",
+            path);
+    if (!npy_has_magic(start, size))
+        return fail("%s is %s. Write it with numpy.save, or give text in a .csv, .tsv or .txt "
+                    "file, or raw bytes in a .bin or .raw file",
                     path, size ? "not a NumPy file" : "empty");
-    unsigned version = start[MAGIC_SIZE];
+    return 0;
+}
+
+int npy_read_rest(FILE *stream, const char *path, array *out_array) {
+    unsigned char release[2] = {0};
+    size_t size = fread(release, 1, sizeof release, stream);
+    unsigned version = release[0];
     uint32_t length = 0;
-    if (fread(&length, version == 1 ? 2 : 4, 1, stream) != 1)
+    if (size < sizeof release || fread(&length, version == 1 ? 2 : 4, 1, stream) != 1)
         return fail("%s is cut short inside its header", path);
     if (version < 1 || version > 3)
         return fail("%s is in NumPy format %u; ptxrt reads 1 to 3", path, version);
@@ -292,7 +337,7 @@ static int read_array(FILE *stream, const char *path, array *values) {
     char *text = allocate(length + 1, 1);
     parser p = {.at = text};
     int status = fread(text, 1, length, stream) == length
-                     ? read_values(stream, path, &p, version, values)
+                     ? read_values(stream, path, &p, version, out_array)
                      : fail("%s is cut short inside its header", path);
     free(text);
     return status;
@@ -302,7 +347,7 @@ int npy_read(const char *path, array *out_array) {
     FILE *stream = platform_open(path, false);
     if (!stream)
         return fail("%s: cannot read it: %s", path, strerror(errno));
-    int status = read_array(stream, path, out_array);
+    int status = read_magic(stream, path) || npy_read_rest(stream, path, out_array);
     fclose(stream);
     return status;
 }

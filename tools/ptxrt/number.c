@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <strings.h>
@@ -173,17 +174,23 @@ parse_result parse_element(ptxrt_type type, const char *text, void *element) {
 }
 
 /* The fewest digits that read back as the same value, with an exponent only where it helps. */
-static void format_float(ptxrt_type type, const void *element, char *text, size_t size) {
+static void format_float(ptxrt_type type, const void *element, bool signs_nan, char *text,
+                         size_t size) {
     double value = (double)load_part(type, element);
     if (!isfinite(value)) {
-        snprintf(text, size, "%s", isnan(value) ? "nan" : value < 0 ? "-inf" : "inf");
+        bool has_sign = signbit(value) && (signs_nan || isinf(value));
+        snprintf(text, size, "%s%s", has_sign ? "-" : "", isnan(value) ? "nan" : "inf");
         return;
     }
     if (value == trunc(value) && fabs(value) < 1e16) {
         snprintf(text, size, "%.0f", value);
         return;
     }
-    for (int digits = 1; digits <= 17; digits++) {
+    /* Any shorter spelling is this many digits less its zeros, which %g drops. */
+    int fewest = type == PTXRT_F64 && fabs(value) >= DBL_MIN   ? DBL_DIG
+                 : type == PTXRT_F32 && fabs(value) >= FLT_MIN ? FLT_DIG
+                                                               : 1;
+    for (int digits = fewest; digits <= 17; digits++) {
         char again[8];
         snprintf(text, size, "%.*g", digits, value);
         if (parse_element(type, text, again) == PARSED &&
@@ -192,21 +199,29 @@ static void format_float(ptxrt_type type, const void *element, char *text, size_
     }
 }
 
-void format_element(ptxrt_type type, const void *element, char text[NUMBER_TEXT_SIZE]) {
+static void format(ptxrt_type type, const void *element, bool signs_nan, char *text) {
     ptxrt_type part = type_part(type);
     if (part != type) {
         char real[32], imaginary[32];
-        format_float(part, element, real, sizeof real);
-        format_float(part, (const char *)element + ptxrt_type_size(part), imaginary,
+        format_float(part, element, signs_nan, real, sizeof real);
+        format_float(part, (const char *)element + ptxrt_type_size(part), signs_nan, imaginary,
                      sizeof imaginary);
         snprintf(text, NUMBER_TEXT_SIZE, "%s%s%sj", real, *imaginary == '-' ? "" : "+", imaginary);
     } else if (type_is_float(type)) {
-        format_float(type, element, text, NUMBER_TEXT_SIZE);
+        format_float(type, element, signs_nan, text, NUMBER_TEXT_SIZE);
     } else if (is_signed(type)) {
         snprintf(text, NUMBER_TEXT_SIZE, "%" PRId64, (int64_t)load_bits(type, element));
     } else {
         snprintf(text, NUMBER_TEXT_SIZE, "%" PRIu64, load_bits(type, element));
     }
+}
+
+void format_element(ptxrt_type type, const void *element, char text[NUMBER_TEXT_SIZE]) {
+    format(type, element, false, text);
+}
+
+void format_exactly(ptxrt_type type, const void *element, char text[NUMBER_TEXT_SIZE]) {
+    format(type, element, true, text);
 }
 
 int parse_count(const char *option, const char *text, uint64_t least, uint64_t most,

@@ -21,6 +21,8 @@ ptxrt_type type_part(ptxrt_type type);
 
 parse_result parse_element(ptxrt_type type, const char *text, void *element);
 void format_element(ptxrt_type type, const void *element, char text[NUMBER_TEXT_SIZE]);
+/* The same, but NaN keeps its sign. */
+void format_exactly(ptxrt_type type, const void *element, char text[NUMBER_TEXT_SIZE]);
 number load_element(ptxrt_type type, const void *element);
 /* Rounds to a float type, or wraps a value that is not negative into an integer type. */
 void store_element(ptxrt_type type, double value, void *element);

@@ -7,12 +7,20 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#define TEMPORARY_PREFIX ".ptxrt-"
+
 int command_main(int argc, char **argv);
 
 /* Opens a file in binary mode. */
 FILE *platform_open(const char *path, bool write);
-/* Creates a file that must not exist yet, fit to replace `target`. */
+/* Creates a file that must not exist yet, fit to replace `target`. It counts as in use for as long
+ * as any copy of its descriptor is open. */
 FILE *platform_create(const char *path, const char *target);
+/* Removes the files of a folder, given with its last separator, that pass is_temporary_name
+ * and are no longer in use. */
+void platform_sweep(const char *folder);
+/* A number that tells this machine from others that share a file system. */
+uint32_t platform_host(void);
 /* Waits until what was flushed is on the disk. */
 bool platform_sync(FILE *stream);
 bool platform_replace(const char *from, const char *to);

@@ -1,10 +1,15 @@
 #include "command.h"
 #include "platform.h"
 
+#include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <signal.h>
+#include <sys/file.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 static char **arguments;
@@ -28,9 +33,55 @@ FILE *platform_create(const char *path, const char *target) {
     if (replaces && access(target, W_OK) != 0)
         return NULL;
     FILE *stream = fopen(path, "wbx");
-    if (stream && replaces)
+    if (!stream)
+        return NULL;
+    /* Another process may have swept it away before it was locked. */
+    flock(fileno(stream), LOCK_EX);
+    if (access(path, F_OK) != 0) {
+        fclose(stream);
+        errno = EEXIST;
+        return NULL;
+    }
+    if (replaces)
         fchmod(fileno(stream), old.st_mode & 0777);
     return stream;
+}
+
+uint32_t platform_host(void) {
+    char name[256] = "";
+    gethostname(name, sizeof name - 1);
+    uint32_t hash = 0;
+    for (const char *c = name; *c; c++)
+        hash = hash * 131 + (unsigned char)*c;
+    return hash;
+}
+
+/* A cluster's file system may have no locks, or keep each machine's to itself. There, only a long
+ * silence shows that a file was abandoned. */
+static void remove_if_abandoned(int folder, const char *name, bool is_from_here) {
+    enum { SILENT_SECONDS = 3600 };
+    int file = openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
+    if (file < 0)
+        return;
+    struct stat status;
+    bool is_free = flock(file, LOCK_SH | LOCK_NB) == 0, is_held = !is_free && errno == EWOULDBLOCK;
+    if (!is_held && fstat(file, &status) == 0 && S_ISREG(status.st_mode) &&
+        ((is_free && is_from_here) || time(NULL) - status.st_mtime > SILENT_SECONDS))
+        unlinkat(folder, name, 0);
+    close(file);
+}
+
+void platform_sweep(const char *folder) {
+    DIR *entries = opendir(*folder ? folder : ".");
+    if (!entries)
+        return;
+    char *ours = format_text(TEMPORARY_PREFIX "%08" PRIx32 "-", platform_host());
+    for (const struct dirent *entry; (entry = readdir(entries));)
+        if (is_temporary_name(entry->d_name))
+            remove_if_abandoned(dirfd(entries), entry->d_name,
+                                strncmp(entry->d_name, ours, strlen(ours)) == 0);
+    free(ours);
+    closedir(entries);
 }
 
 /* EINVAL is from a file system that has no such thing. */

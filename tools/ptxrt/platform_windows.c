@@ -72,6 +72,39 @@ FILE *platform_create(const char *path, const char *target) {
     return NULL;
 }
 
+/* Windows shares the knowledge of who has a file open between machines. */
+uint32_t platform_host(void) { return 0; }
+
+/* Only a file that nobody has open can be opened unshared. */
+static void remove_if_abandoned(const char *folder, const char *name) {
+    char *path = format_text("%s%s", folder, name);
+    wchar_t *wide = widen(path);
+    HANDLE handle = CreateFileW(wide, GENERIC_WRITE | DELETE, 0, NULL, OPEN_EXISTING,
+                                FILE_FLAG_DELETE_ON_CLOSE | FILE_FLAG_OPEN_REPARSE_POINT, NULL);
+    if (handle != INVALID_HANDLE_VALUE)
+        CloseHandle(handle);
+    free(wide);
+    free(path);
+}
+
+void platform_sweep(const char *folder) {
+    char *pattern = format_text("%s" TEMPORARY_PREFIX "*", folder);
+    wchar_t *wide = widen(pattern);
+    WIN32_FIND_DATAW entry;
+    HANDLE entries = FindFirstFileW(wide, &entry);
+    free(wide);
+    free(pattern);
+    if (entries == INVALID_HANDLE_VALUE)
+        return;
+    do {
+        char *name = narrow(entry.cFileName);
+        if (is_temporary_name(name))
+            remove_if_abandoned(folder, name);
+        free(name);
+    } while (FindNextFileW(entries, &entry));
+    FindClose(entries);
+}
+
 bool platform_sync(FILE *stream) { return _commit(_fileno(stream)) == 0; }
 
 bool platform_replace(const char *from, const char *to) {

@@ -100,6 +100,11 @@ int fail(const char *format, ...) {
     return EXIT_FAILURE;
 }
 
+void show_log(const char *path, const char *log) {
+    if (*log)
+        note("%s: the compilers' log:\n%s", path, log);
+}
+
 int fail_in(const char *context, ptxrt_error *error) {
     const char *message = ptxrt_error_message(error), *log = ptxrt_error_log(error);
     char *shown = inert_text(context, "");

@@ -1,5 +1,6 @@
 /* One run of a kernel: read the inputs, load, launch, and report the results. */
 #include "run.h"
+#include "platform.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -53,27 +54,49 @@ static const array_source *source_of(const request *asked, uint32_t index) {
     return variable->is_result ? NULL : &variable->source;
 }
 
+/* Reads a slot's values, and the files that they will be compared with. */
+static int read_slot(job *work, uint32_t index, const array_source *source) {
+    const request *asked = work->asked;
+    slot *to = &work->slots[index];
+    int status = array_load(source, asked->seed << 32 ^ asked->seed >> 32 ^ index, &to->input);
+    for (uint32_t i = 0; !status && i < asked->expectations.count; i++)
+        if (asked->expectations.items[i].index == index) {
+            array_source file = array_source_like(asked->expectations.items[i].path, &to->input);
+            to->claimed = true;
+            status = array_load(&file, 0, &work->expected[i]);
+        }
+    for (uint32_t i = 0; !status && i < asked->saves.count; i++)
+        if (asked->saves.items[i].index == index) {
+            to->claimed = true;
+            status = array_check_format(&to->input, asked->saves.items[i].path);
+        }
+    return status;
+}
+
+static int check_saves(const request *asked) {
+    const text_list *code = &asked->inputs.paths;
+    for (uint32_t i = 0; i < asked->saves.count; i++) {
+        const char *path = asked->saves.items[i].path;
+        for (uint32_t j = 0; j < code->count; j++)
+            if (platform_same_file(path, code->items[j]))
+                return fail("%s: --save would overwrite the code in %s; choose another name", path,
+                            code->items[j]);
+        if (output_check(path))
+            return EXIT_FAILURE;
+    }
+    return 0;
+}
+
 /* Everything that can fail without a device comes first, so that it fails at once. */
 static int read_arrays(job *work) {
     const request *asked = work->asked;
     int status = 0;
     for (uint32_t i = 0; !status && i < work->slot_count; i++) {
-        uint64_t seed = asked->seed << 32 ^ asked->seed >> 32 ^ i;
         const array_source *source = source_of(asked, i);
-        if (source)
-            status = array_load(source, seed, &work->slots[i].input);
+        if (source && !array_source_awaits_type(source))
+            status = read_slot(work, i, source);
     }
-    for (uint32_t i = 0; !status && i < asked->expectations.count; i++) {
-        const indexed_file *file = &asked->expectations.items[i];
-        array_source source = array_source_of_file(file->path, work->slots[file->index].input.type);
-        work->slots[file->index].claimed = true;
-        status = array_load(&source, 0, &work->expected[i]);
-    }
-    for (uint32_t i = 0; !status && i < asked->saves.count; i++) {
-        work->slots[asked->saves.items[i].index].claimed = true;
-        status = output_check(asked->saves.items[i].path);
-    }
-    return status;
+    return status ? status : check_saves(asked);
 }
 
 static int open_device(job *work) {
@@ -150,13 +173,10 @@ static int load_kernel(job *work) {
     if (asked->carveout >= 0 &&
         ptxrt_kernel_set(work->kernel, PTXRT_KERNEL_CARVEOUT, asked->carveout, &work->error))
         return failed(work);
-    if (!(asked->inputs.options.flags & PTXRT_LOAD_VERBOSE))
-        return 0;
     ptxrt_blob *log;
     if (ptxrt_module_log(work->module, &log, &work->error))
         return failed(work);
-    if (ptxrt_blob_size(log))
-        note("%s: the compilers' log:\n%s", work->path, (const char *)ptxrt_blob_data(log));
+    show_log(work->path, ptxrt_blob_data(log));
     ptxrt_release(log);
     return 0;
 }
@@ -213,6 +233,15 @@ static int bind_argument(job *work, uint32_t index) {
     if (given->role == NUMBER)
         return argument_number(given->text, ptxrt_kernel_signature(work->kernel), index, work->path,
                                &work->args[index]);
+    if (array_source_awaits_type(&given->source)) {
+        array_source typed = given->source;
+        int64_t type = ptxrt_signature_param_get(ptxrt_kernel_signature(work->kernel), index,
+                                                 PTXRT_PARAM_TYPE);
+        typed.implied_type = type > 0 ? (ptxrt_type)type : PTXRT_BYTES;
+        int status = read_slot(work, index, &typed);
+        if (status)
+            return status;
+    }
     if (ptxrt_buffer_create(work->state->device, PTXRT_MEMORY_DEVICE, to->input.type,
                             to->input.size, &to->buffer, &work->error))
         return failed(work);
@@ -243,6 +272,8 @@ static int bind_variable(job *work, const setting *given, slot *to) {
     if (given->is_result)
         return want_variable(work, given, to);
     uint64_t room = ptxrt_buffer_size(to->buffer);
+    if (array_source_awaits_type(&given->source) && array_load(&given->source, 0, &to->input))
+        return EXIT_FAILURE;
     if (to->input.size > room)
         return fail("%s: %s holds %" PRIu64 " bytes, but --set %.100s gives %zu (%zu of %s)",
                     work->path, given->symbol, room, given->source.text, to->input.size,
@@ -374,15 +405,46 @@ static void print_times(job *work) {
     }
 }
 
-/* No file is replaced until all of them are written. */
-static int save_results(job *work) {
+static bool meets_expectations(const job *work) {
+    const file_list *files = &work->asked->expectations;
+    for (uint32_t i = 0; i < files->count; i++)
+        if (!array_matches(&work->slots[files->items[i].index].result, &work->expected[i],
+                           work->asked->tolerance))
+            return false;
+    return true;
+}
+
+/* Whether the run read this file, under any name. */
+static bool was_read(const job *work, const char *path) {
+    const request *asked = work->asked;
+    for (uint32_t i = 0; i < asked->expectations.count; i++)
+        if (platform_same_file(path, asked->expectations.items[i].path))
+            return true;
+    for (uint32_t i = 0; i < work->slot_count; i++) {
+        const array_source *source = source_of(asked, i);
+        if (source && array_source_is_file(source) && platform_same_file(path, source->values))
+            return true;
+    }
+    return false;
+}
+
+/* No file is replaced until all of them are written. A wrong result is saved to be examined, but
+ * never over what it takes to run the test again. */
+static int save_results(job *work, bool is_right) {
     const file_list *saves = &work->asked->saves;
     output *files = allocate(saves->count, sizeof *files);
     int status = 0;
     for (uint32_t i = 0; !status && i < saves->count; i++) {
-        status = output_open(&files[i], saves->items[i].path);
+        const indexed_file *file = &saves->items[i];
+        if (!is_right && was_read(work, file->path)) {
+            note("%s is left as it was, since the run read it and --expect failed; to examine "
+                 "arg%" PRIu32 ", --save it under another name",
+                 file->path, file->index);
+            continue;
+        }
+        status = output_open(&files[i], file->path);
         if (!status)
-            array_write(&work->slots[saves->items[i].index].result, &files[i]);
+            array_write(&work->slots[file->index].result, &files[i]);
     }
     status = output_commit_all(files, saves->count, status);
     free(files);
@@ -405,14 +467,15 @@ static void print_results(const job *work) {
 
 static int report(job *work) {
     const request *asked = work->asked;
+    bool is_right = meets_expectations(work);
     /* First, because printing to a closed pipe ends the process. */
-    int status = save_results(work);
+    int status = save_results(work, is_right);
     if (asked->show_info)
         status |= show_info(work);
     print_results(work);
     if (asked->repeat)
         print_times(work);
-    for (uint32_t i = 0; i < asked->expectations.count; i++) {
+    for (uint32_t i = 0; !is_right && i < asked->expectations.count; i++) {
         const indexed_file *file = &asked->expectations.items[i];
         status |= array_compare(&work->slots[file->index].result, &work->expected[i],
                                 asked->tolerance, file->index, file->path);

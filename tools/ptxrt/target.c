@@ -97,9 +97,10 @@ int target_compile(const target *out, inputs *in, ptxrt_blob **out_code) {
     atomic_store(&state.finished, true);
     if (shown)
         pthread_join(painter, NULL);
-    if (!status)
-        return 0;
-    return in->paths.count == 1 ? fail_in(in->paths.items[0], error) : fail_with(error);
+    if (status)
+        return in->paths.count == 1 ? fail_in(in->paths.items[0], error) : fail_with(error);
+    show_log(in->paths.items[0], ptxrt_blob_log(*out_code));
+    return 0;
 }
 
 static void write_make_word(FILE *stream, const char *path) {
