@@ -51,6 +51,11 @@ static bool read_cxx(const char *symbol, prt_text *out, size_t *out_return_type)
     return readable;
 }
 
+static void keep_from(prt_text *text, const char *start) {
+    text->length = strlen(start);
+    memmove(text->data, start, text->length + 1);
+}
+
 /* A template's symbol gives its return type, which for a kernel is void or an enable_if that means
  * void. That may hold any brackets, so its end is found by demangling the name alone. */
 static void remove_return_type(const char *symbol, size_t offset, prt_text *text) {
@@ -68,10 +73,8 @@ static void remove_return_type(const char *symbol, size_t offset, prt_text *text
         prt_text_free(&alone);
         prt_text_free(&name);
     }
-    if (start) {
-        text->length = strlen(start + 1);
-        memmove(text->data, start + 1, text->length + 1);
-    }
+    if (start)
+        keep_from(text, start + 1);
 }
 
 /* Stands for template arguments that cannot be read, and still tells the instances apart. */
@@ -91,10 +94,14 @@ static const char *read_identifier(const char **at, size_t *out_length) {
     return name;
 }
 
+/* SYCL gives a kernel the symbol of its name class's type name. */
+static bool is_sycl(const char *symbol) { return strncmp(symbol, "_ZTS", 4) == 0; }
+
 /* For symbols that the demangler refuses: the leading names are enough to find a kernel by. */
 static bool read_outline(const char *symbol, prt_text *out) {
-    bool nested = symbol[2] == 'N';
-    const char *at = symbol + 2 + nested;
+    const char *at = symbol + (is_sycl(symbol) ? 4 : 2);
+    bool nested = *at == 'N';
+    at += nested;
     size_t length, parts = 0;
     do {
         at += *at == 'L';
@@ -174,19 +181,84 @@ static void remove_decorations(prt_text *text) {
     text->length = (size_t)(to - text->data);
 }
 
+/* False, with `out` empty again, if the demangler refuses the symbol. */
+static bool read_whole(const char *symbol, prt_text *out) {
+    static const char label[] = "typeinfo name for ";
+    size_t return_type;
+    bool readable = read_cxx(symbol, out, &return_type);
+    if (out->failed)
+        return readable;
+    if (!readable)
+        prt_text_free(out);
+    else if (return_type)
+        remove_return_type(symbol, return_type, out);
+    else if (is_sycl(symbol) && out->length > strlen(label))
+        keep_from(out, out->data + strlen(label));
+    return readable;
+}
+
+static bool read_whole_or_outline(const char *symbol, prt_text *out) {
+    return read_whole(symbol, out) || read_outline(symbol, out);
+}
+
+/* Some compilers name a thing by adding to a kernel's finished symbol: Numba its variables, such as
+ * __errcode__, and SYCL a second entry. Gives where that starts, or the length. */
+static size_t suffix_start(const char *symbol) {
+    static const char second_entry[] = "_with_offset";
+    size_t length = strlen(symbol), start = length - strlen(second_entry);
+    if (is_sycl(symbol) && length > sizeof second_entry + 4 &&
+        strcmp(symbol + start, second_entry) == 0)
+        return start;
+    if (strcmp(symbol + length - 2, "__") != 0)
+        return length;
+    for (start = length - 2; symbol[start - 1] >= 'a' && symbol[start - 1] <= 'z';)
+        start--;
+    bool is_suffix = start > 4 && start < length - 2 && strncmp(symbol + start - 2, "__", 2) == 0;
+    return is_suffix ? start - 2 : length;
+}
+
+/* Where the template arguments that end a name open; its length if there are none. */
+static size_t arguments_start(const char *name, size_t length) {
+    size_t depth = 0;
+    for (size_t at = length; at-- > 1 && name[length - 1] == '>';) {
+        depth += name[at] == '>';
+        if (name[at] == '<' && --depth == 0)
+            return at;
+    }
+    return length;
+}
+
+/* The suffix becomes part of the name itself, as in "Scale_with_offset<float>". */
+static bool read_suffixed(const char *symbol, size_t suffix, prt_text *out) {
+    prt_text stem = {0}, name = {0};
+    prt_text_append(&stem, symbol, suffix);
+    bool readable = !stem.failed && read_whole_or_outline(stem.data, &name);
+    out->failed |= stem.failed || name.failed;
+    if (readable && !out->failed) {
+        remove_decorations(&name);
+        size_t end = prt_parameter_list_start(name.data, name.length);
+        size_t split = arguments_start(name.data, end);
+        prt_text_printf(out, "%.*s%s%.*s", (int)split, name.data, symbol + suffix,
+                        (int)(end - split), name.data + split);
+    }
+    prt_text_free(&stem);
+    prt_text_free(&name);
+    return readable;
+}
+
+static bool read_mangled(const char *symbol, prt_text *out) {
+    size_t suffix = suffix_start(symbol);
+    if (!symbol[suffix])
+        return read_whole_or_outline(symbol, out);
+    return read_whole(symbol, out) || read_suffixed(symbol, suffix, out);
+}
+
 /* `out` starts empty. */
 static void demangle(const char *symbol, prt_text *out) {
     symbol = skip_static_prefix(symbol);
     bool readable = false;
     if (strncmp(symbol, "_Z", 2) == 0) {
-        size_t return_type;
-        readable = read_cxx(symbol, out, &return_type);
-        if (readable && return_type && !out->failed)
-            remove_return_type(symbol, return_type, out);
-        if (!readable && !out->failed) {
-            prt_text_free(out);
-            readable = read_outline(symbol, out);
-        }
+        readable = read_mangled(symbol, out);
     } else if (strncmp(symbol, "_R", 2) == 0) {
         readable = read_rust_path(symbol, out);
         if (!readable && !out->failed)

@@ -174,16 +174,58 @@ static ptxrt_status explain_missing(const search *s, const char *base, ptxrt_err
     return PTXRT_ERROR_NOT_FOUND;
 }
 
-static void match(const search *s, const parts *asked, const char *base, shortlist *best) {
+/* The name that was asked for, in each model. */
+typedef struct question {
+    prt_text spellings[PRT_MODEL_COUNT];
+    parts names[PRT_MODEL_COUNT];
+    bool depends_on_model, failed;
+} question;
+
+static void spell_question(const char *name, question *out) {
+    for (unsigned model = 0; model < PRT_MODEL_COUNT; model++) {
+        prt_text *spelling = &out->spellings[model];
+        prt_respell(name, model, spelling);
+        out->names[model] = split(prt_text_string(spelling), spelling->length);
+        out->depends_on_model |= spelling->length != out->spellings[0].length;
+        out->failed |= spelling->failed;
+    }
+}
+
+/* Such a `long` is not what int64_t stood for. */
+static bool has_32_bit_long(const ptxrt_signature *kernel) {
+    for (uint32_t i = 0; i < kernel->param_count; i++) {
+        const prt_param *param = &kernel->params[i];
+        if ((param->type == PTXRT_I32 || param->type == PTXRT_U32) && param->type_name &&
+            strstr(param->type_name, "long"))
+            return true;
+    }
+    return false;
+}
+
+/* Lower is better, and SIZE_MAX is no fit. Of equal fits, that in the host's own model wins. */
+static size_t score_of(const question *asked, const parts *known, const ptxrt_signature *kernel) {
+    bool has_one_model = !asked->depends_on_model || (kernel && has_32_bit_long(kernel));
+    size_t best = SIZE_MAX;
+    for (unsigned model = has_one_model ? PRT_WINDOWS_MODEL : 0; model < PRT_MODEL_COUNT; model++) {
+        fit found = compare(&asked->names[model], known);
+        if (found != FIT_NONE)
+            best = PRT_MIN(best, 2 * (size_t)found + (model != PRT_HOST_MODEL));
+    }
+    return best;
+}
+
+static void match(const search *s, const question *asked, const char *base, shortlist *best) {
     prt_text spelling = {0};
     for (size_t i = 0; i < s->count; i++) {
         candidate c = candidate_at(s, i);
         if (!strstr(c.declaration, base))
             continue;
-        prt_respell(c.declaration, &spelling);
+        prt_respell(c.declaration, PRT_HOST_MODEL, &spelling);
         parts known = split(prt_text_string(&spelling), spelling.length);
-        fit score = strcmp(c.declaration, s->asked) == 0 ? FIT_AS_LISTED : compare(asked, &known);
-        if (score != FIT_NONE)
+        size_t score = strcmp(c.declaration, s->asked) == 0
+                           ? FIT_AS_LISTED
+                           : score_of(asked, &known, s->kernels ? s->kernels[i] : NULL);
+        if (score != SIZE_MAX)
             consider(best, score, i, c.symbol);
     }
     best->failed |= spelling.failed;
@@ -201,12 +243,11 @@ static char *base_name(const char *name) {
     return base;
 }
 
-static ptxrt_status find_source_name(const search *s, const prt_text *spelling, const char *base,
+static ptxrt_status find_source_name(const search *s, const question *asked, const char *base,
                                      size_t *out_position, ptxrt_error **error) {
-    parts asked = split(prt_text_string(spelling), spelling->length);
-    shortlist best = {.score = FIT_NONE};
+    shortlist best = {.score = SIZE_MAX};
     if (*base)
-        match(s, &asked, base, &best);
+        match(s, asked, base, &best);
     if (best.failed)
         return prt_no_memory(error);
     if (best.count == 0)
@@ -233,13 +274,14 @@ static ptxrt_status find(const search *s, size_t *out_position, ptxrt_error **er
         return prt_fail(error, PTXRT_ERROR_INVALID,
                         "%s: the %s's name is longer than the limit of %d bytes", s->owner, s->noun,
                         PRT_MAX_NAME_LENGTH);
-    prt_text spelling = {0};
-    prt_respell(s->asked, &spelling);
-    char *base = spelling.failed ? NULL : base_name(prt_text_string(&spelling));
+    question asked = {0};
+    spell_question(s->asked, &asked);
+    char *base = asked.failed ? NULL : base_name(asked.names[0].text);
     ptxrt_status status =
-        base ? find_source_name(s, &spelling, base, out_position, error) : prt_no_memory(error);
+        base ? find_source_name(s, &asked, base, out_position, error) : prt_no_memory(error);
     prt_free(base);
-    prt_text_free(&spelling);
+    for (size_t i = 0; i < PRT_MODEL_COUNT; i++)
+        prt_text_free(&asked.spellings[i]);
     return status;
 }
 

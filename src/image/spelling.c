@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* `long` and `long long` are both 64-bit aliases on some platform; these are Linux's. */
 static const struct {
     const char *word, *meaning;
 } aliases[] = {
@@ -25,12 +24,37 @@ static const struct {
     {"uint16_t", "unsigned short"},
     {"int32_t", "int"},
     {"uint32_t", "unsigned"},
-    {"int64_t", sizeof(long) == 8 ? "long" : "long long"},
-    {"uint64_t", sizeof(long) == 8 ? "unsigned long" : "unsigned long long"},
-    {"size_t", sizeof(long) == 8 ? "unsigned long" : "unsigned long long"},
+    {"uchar", "unsigned char"},
+    {"ushort", "unsigned short"},
+    {"uint", "unsigned"},
     {"half", "__half"},
+    {"half2", "__half2"},
+    {"nv_bfloat16", "__nv_bfloat16"},
+    {"nv_bfloat162", "__nv_bfloat162"},
+    {"cuComplex", "float2"},
+    {"cuFloatComplex", "float2"},
+    {"cuDoubleComplex", "double2"},
+    {"cudaTextureObject_t", "unsigned long long"},
+    {"cudaSurfaceObject_t", "unsigned long long"},
+    {"CUdeviceptr", "unsigned long long"},
     {"true", "1"},
     {"false", "0"},
+};
+
+/* These are `long` or `long long`, as their family's bit in the model says. */
+enum { FAMILY_FIXED = 1, FAMILY_SIZE = 2, FAMILY_POINTER = 4 };
+static const struct {
+    const char *word;
+    bool is_unsigned;
+    unsigned family;
+} wide_aliases[] = {
+    {"int64_t", false, FAMILY_FIXED},       {"uint64_t", true, FAMILY_FIXED},
+    {"int_least64_t", false, FAMILY_FIXED}, {"uint_least64_t", true, FAMILY_FIXED},
+    {"int_fast64_t", false, FAMILY_FIXED},  {"uint_fast64_t", true, FAMILY_FIXED},
+    {"intmax_t", false, FAMILY_FIXED},      {"uintmax_t", true, FAMILY_FIXED},
+    {"ptrdiff_t", false, FAMILY_SIZE},      {"size_t", true, FAMILY_SIZE},
+    {"ssize_t", false, FAMILY_SIZE},        {"intptr_t", false, FAMILY_POINTER},
+    {"uintptr_t", true, FAMILY_POINTER},
 };
 
 /* The words of an integer type come in any order. */
@@ -48,7 +72,7 @@ static const char *const omitted[] = {"(anonymous namespace)::", "extern \"C\"",
 
 typedef struct speller {
     prt_text *out;
-    unsigned depth;
+    unsigned model, depth;
     /* These have a bit for each depth. */
     uint64_t in_parentheses;
     uint64_t pending[PRT_COUNT(qualifiers)]; /* a leading qualifier that awaits its type */
@@ -132,19 +156,41 @@ static void spell_number(prt_text *out, const char *word, size_t length) {
     append_word(out, word, length);
 }
 
+/* NULL if the word is no alias. */
+static const char *meaning_of(const speller *s, const char *word, size_t length) {
+    static const char *const wide[2][2] = {{"long", "long long"},
+                                           {"unsigned long", "unsigned long long"}};
+    for (size_t i = 0; i < PRT_COUNT(aliases); i++)
+        if (equals(word, length, aliases[i].word))
+            return aliases[i].meaning;
+    for (size_t i = 0; i < PRT_COUNT(wide_aliases); i++)
+        if (equals(word, length, wide_aliases[i].word))
+            return wide[wide_aliases[i].is_unsigned][(s->model & wide_aliases[i].family) != 0];
+    return NULL;
+}
+
+/* Takes back the "cuda::std::", "std::" or "::" before an alias. */
+static void drop_standard_scope(prt_text *out) {
+    static const char *const scopes[] = {"cuda::std::", "std::"};
+    for (size_t i = 0; i < PRT_COUNT(scopes); i++)
+        if (ends_with_word(out, scopes[i]))
+            drop(out, strlen(scopes[i]));
+    if (ends_with_word(out, "::"))
+        drop(out, 2);
+}
+
 static void spell_identifier(speller *s, const char *word, size_t length) {
     char last = last_character(s->out);
     bool follows_type = is_word(last) || last == '*' || last == '&' || last == '>';
     if (follows_type && in_parentheses(s) && !IS_AMONG(word, length, type_endings))
         return; /* a parameter's name */
-    for (size_t i = 0; s->depth > 0 && i < PRT_COUNT(aliases); i++) {
-        if (equals(word, length, aliases[i].word)) {
-            append_word(s->out, aliases[i].meaning, strlen(aliases[i].meaning));
-            return;
-        }
-    }
-    if (s->out->length > 0 || !IS_AMONG(word, length, before_name))
+    const char *meaning = s->depth > 0 ? meaning_of(s, word, length) : NULL;
+    if (meaning) {
+        drop_standard_scope(s->out);
+        append_word(s->out, meaning, strlen(meaning));
+    } else if (s->out->length > 0 || !IS_AMONG(word, length, before_name)) {
         append_word(s->out, word, length);
+    }
 }
 
 static void spell_word(speller *s, const char *word, size_t length) {
@@ -231,8 +277,8 @@ static size_t omitted_length(const char *at) {
     return (unsigned char)*at <= ' ';
 }
 
-void prt_respell(const char *name, prt_text *out) {
-    speller s = {.out = out};
+void prt_respell(const char *name, unsigned model, prt_text *out) {
+    speller s = {.out = out, .model = model};
     if (out->data)
         drop(out, out->length);
     for (size_t length; *name; name += length) {

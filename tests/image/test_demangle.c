@@ -36,6 +36,16 @@ static void odd_symbols_stay_readable(void **state) {
     assert_demangles("_RUN", "_RUN");
 }
 
+static void what_is_added_to_a_symbol_shows_in_the_name(void **state) {
+    assert_demangles("_ZN4demo3divB2v1B8cw51cXTLE5ArrayIiLi1E1C7mutable7alignedE__errcode__",
+                     "demo::div__errcode__");
+    assert_demangles("_ZN4demo3divB2v1E5ArrayIiLi1E1CEi__ctaidz__", "demo::div__ctaidz__");
+    assert_demangles("_ZN8__main__1fB2v2Ev__tidx__", "__main__::f__tidx__");
+    assert_demangles("_Z1f7__own__", "f(__own__)");
+    assert_demangles("_Z__a__", "_Z__a__");
+    assert_demangles("_ZTSN2ns4FillIfEE_with_offset", "ns::Fill_with_offset<float>");
+}
+
 static void long_symbols_demangle_in_full(void **state) {
     prt_text symbol = {0}, expected = {0};
     prt_text_printf(&symbol, "_ZN3lib4gemmI");
@@ -134,6 +144,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(symbols_that_explode_keep_their_plain_name),
         cmocka_unit_test(odd_symbols_stay_readable),
+        cmocka_unit_test(what_is_added_to_a_symbol_shows_in_the_name),
         cmocka_unit_test(long_symbols_demangle_in_full),
         cmocka_unit_test(constrained_templates_demangle_without_their_return_type),
         cmocka_unit_test(the_rest_of_the_grammar_demangles),

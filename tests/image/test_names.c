@@ -3,13 +3,6 @@
 
 #include "image/names.h"
 
-/* size_t means what it does on the platform, and the symbols here were mangled on Linux. */
-#ifdef _WIN32
-#define UNSIGNED_LONG "unsigned long"
-#else
-#define UNSIGNED_LONG "size_t"
-#endif
-
 static const char *const symbols[] = {
     "_Z2waPiS_i",
     "_ZN2ns5scaleIfEEvPT_S1_",
@@ -87,7 +80,7 @@ static void source_names_resolve_however_they_are_spelt(void **state) {
         {"__global__ void wa(int *__restrict__ a, signed b[], const int n);", 0},
         {"f(const int values[16])", 4},
         {"tile<0x4, Pair<float, Pair<int, int unsigned>>>(const Pair<float, Pair<int, unsigned>> "
-         "*p, " UNSIGNED_LONG " n)",
+         "*p, size_t n)",
          6},
         {"outer::reduce", 9},
         {"saxpy", 14},
@@ -134,6 +127,62 @@ static void misspelt_names_suggest_the_nearest(void **state) {
     assert_fails(find(""), PTXRT_ERROR_NOT_FOUND, "no kernel named ''");
 }
 
+static void assert_finds(const char *ptx, const char *name, const char *symbol) {
+    ptxrt_code *own = open_text(ptx);
+    assert_string_equal(kernel_named(contents_of(own, 0), name)->symbol, symbol);
+    ptxrt_release(own);
+}
+
+static void wide_aliases_mean_whatever_the_compiler_chose(void **state) {
+    const char *ptx = PTX_HEADER ".entry _Z5linuxPlm() {}\n.entry _Z7windowsPKxy() {}\n"
+                                 ".entry _Z5nvrtcPxmy() {}\n.entry _Z3oneIxEvPT_() {}\n"
+                                 ".entry _Z3oneIyEvPT_() {}\n.entry _Z3oneIfEvPT_() {}\n"
+                                 ".entry _Z4cudaP7__half2yj() {}\n";
+    const char *cases[][2] = {
+        {"linux(int64_t*, size_t)", "_Z5linuxPlm"},
+        {"linux(std::ptrdiff_t *p, ::uintptr_t n)", "_Z5linuxPlm"},
+        {"windows(const std::int64_t *in, const std::size_t n)", "_Z7windowsPKxy"},
+        {"windows(::std::intptr_t const*, cuda::std::uint64_t)", "_Z7windowsPKxy"},
+        {"nvrtc(int64_t*, size_t, uintptr_t)", "_Z5nvrtcPxmy"},
+        {"one<int64_t>", "_Z3oneIxEvPT_"},
+        {"one<std::size_t>(size_t*)", "_Z3oneIyEvPT_"},
+        {"cuda(half2*, cudaTextureObject_t, std::uint32_t)", "_Z4cudaP7__half2yj"},
+    };
+    for (size_t i = 0; i < PRT_COUNT(cases); i++)
+        assert_finds(ptx, cases[i][0], cases[i][1]);
+    assert_fails(find("tile(const Pair<float, Pair<int, unsigned>>*, unsigned long long)"),
+                 PTXRT_ERROR_NOT_FOUND, "Did you mean");
+}
+
+static void overloads_on_long_and_long_long_stay_apart(void **state) {
+    const char *ptx = PTX_HEADER ".entry _Z1fl(.param .u64 a) {}\n.entry _Z1fx(.param .u64 a) {}";
+    assert_finds(ptx, "f(long int)", "_Z1fl");
+    assert_finds(ptx, "f(long long int)", "_Z1fx");
+    assert_finds(ptx, "f(int64_t)", sizeof(long) == 8 ? "_Z1fl" : "_Z1fx");
+    assert_finds(PTX_HEADER ".entry _Z1fl(.param .u32 a) {}\n.entry _Z1fx(.param .u64 a) {}",
+                 "f(int64_t)", "_Z1fx");
+}
+
+static void sycl_kernels_are_found_by_their_name_class(void **state) {
+    const char *cases[][2] = {
+        {"Scale", "_ZTS5Scale"},
+        {"Scale_with_offset", "_ZTS5Scale_with_offset"},
+        {"Fill", "_ZTSN2ns4FillIfEE"},
+        {"ns::Fill_with_offset<float>", "_ZTSN2ns4FillIfEE_with_offset"},
+        {"Add", "_ZTSZZ4mainENKUlRN4sycl3_V17handlerEE_clES2_E3Add"},
+        {"Add_with_offset", "_ZTSZZ4mainENKUlRN4sycl3_V17handlerEE_clES2_E3Add_with_offset"},
+        {"main::Local", "_ZTSZ4mainE5Local"},
+        {"copy_with_offset", "_ZTS16copy_with_offset"},
+    };
+    prt_text text = {0};
+    prt_text_printf(&text, PTX_HEADER);
+    for (size_t i = 0; i < PRT_COUNT(cases); i++)
+        prt_text_printf(&text, ".weak .entry %s() { ret; }\n", cases[i][1]);
+    for (size_t i = 0; i < PRT_COUNT(cases); i++)
+        assert_finds(text.data, cases[i][0], cases[i][1]);
+    prt_text_free(&text);
+}
+
 static void variables_resolve_likewise(void **state) {
     const prt_contents *contents = contents_of(code, 0);
     assert_int_equal(contents->variable_count, 3);
@@ -177,6 +226,9 @@ int main(void) {
         cmocka_unit_test(every_kernel_is_found_by_what_is_listed),
         cmocka_unit_test(ambiguous_names_list_the_candidates),
         cmocka_unit_test(misspelt_names_suggest_the_nearest),
+        cmocka_unit_test(wide_aliases_mean_whatever_the_compiler_chose),
+        cmocka_unit_test(overloads_on_long_and_long_long_stay_apart),
+        cmocka_unit_test(sycl_kernels_are_found_by_their_name_class),
         cmocka_unit_test(variables_resolve_likewise),
         cmocka_unit_test(equal_symbols_count_as_one),
         cmocka_unit_test(instances_too_long_to_demangle_keep_distinct_names),
