@@ -26,8 +26,9 @@ static void textures_read_linear_and_pitched_buffers(void **state) {
     ptxrt_kernel *fetch = gpu_kernel("fetch"), *sample2 = gpu_kernel("sample2");
     float texels[16] = {1, 2, 3, [8] = 11, 12, 13};
     ptxrt_buffer *buffer = holding(PTXRT_F32, texels, sizeof texels), *out = zeros(PTXRT_F32, 4);
-    ptxrt_texture *flat =
-        new_texture(TEXTURE(.type = PTXRT_F32, .width = 16, .buffer = buffer), NULL);
+    ptxrt_texture *flat = new_texture(TEXTURE(.type = PTXRT_F32, .width = 16, .buffer = buffer,
+                                              .address = {PTXRT_ADDRESS_BORDER}),
+                                      NULL);
     assert_ok(launch(fetch, ONE, ptxrt_arg_buffer(out), ptxrt_arg_texture(flat), ptxrt_arg_i32(9)));
     assert_elements(out, float, 12);
     ptxrt_texture *rows =
@@ -102,7 +103,10 @@ static void textures_that_would_sample_wrongly_are_refused(void **state) {
         {TEXTURE(.type = PTXRT_I32, .width = 1, .flags = PTXRT_TEXTURE_LINEAR_FILTER),
          "needs floats"},
         {TEXTURE(.type = PTXRT_F32, .width = 1, .address = {PTXRT_ADDRESS_WRAP}), "normalized"},
-        {TEXTURE(.type = PTXRT_F32, .width = 2, .buffer = zeros(PTXRT_F32, 4)), "do not fit"},
+        {TEXTURE(.type = PTXRT_F32, .width = 2, .buffer = zeros(PTXRT_F32, 4),
+                 .address = {PTXRT_ADDRESS_BORDER}),
+         "do not fit"},
+        {TEXTURE(.type = PTXRT_F32, .width = 1, .buffer = zeros(PTXRT_F32, 4)), "cannot clamp"},
     };
     ptxrt_texture *texture;
     for (size_t i = 0; i < COUNT(rows); i++)

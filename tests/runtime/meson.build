@@ -10,14 +10,33 @@ runtime_kernels = [
     output: 'gpu_kernels.ptx',
     command: nvcc_command + ['-ptx', '-arch=compute_90'],
   ),
+  custom_target(
+    input: 'fixtures/references.ptx',
+    output: 'references.cubin',
+    command: [nvcc, '-cubin', '-arch=sm_90', '@INPUT@', '-o', '@OUTPUT@'],
+  ),
 ]
+foreach name : ['clusters.cubin', 'clusters.ptx', 'references.ptx', 'tile.cubin']
+  runtime_kernels += fs.copyfile('fixtures' / name)
+endforeach
 runtime_test_dep = declare_dependency(
   sources: files('helpers.c'),
   include_directories: include_directories('.'),
   dependencies: test_dep,
 )
 
-foreach name : ['arguments', 'buffers', 'gpu_features', 'interop', 'lifetimes', 'misuse', 'shapes', 'streams', 'threads']
+foreach name : [
+  'arguments',
+  'buffers',
+  'cuda_rules',
+  'gpu_features',
+  'interop',
+  'lifetimes',
+  'misuse',
+  'shapes',
+  'streams',
+  'threads',
+]
   test(
     name,
     executable(name, name + '.c', dependencies: runtime_test_dep),
