@@ -60,6 +60,7 @@ struct ptxrt_code {
     prt_object object;
     char *name;       /* for messages: the path, or the name given to bytes from memory */
     bool is_file;     /* `name` is a path */
+    bool is_compiled; /* from CUDA source in this process, so no user has seen its lines */
     ptxrt_blob *file; /* as read */
     prt_container container;
     ptxrt_image *images; /* at least one */
