@@ -11,6 +11,7 @@ cpu_sources = files(
   'device.c',
   'exchange.c',
   'flow.c',
+  'gaps.c',
   'initializer.c',
   'instructions.c',
   'kernel.c',
@@ -28,8 +29,10 @@ cpu_sources = files(
   'rows.c',
   'scope.c',
   'special.c',
+  'streams.c',
   'system.c',
   'warp.c',
+  'work.c',
   'workers.c',
 )
 

@@ -13,7 +13,7 @@ typedef struct {
 struct ptxrt_graph {
     prt_object object;
     ptxrt_device *device;
-    prt_graph *native;
+    prt_graph *native; /* NULL while it is recorded, and if it is empty */
     pthread_mutex_t lock;
     prt_command *commands;
     holdings *held;   /* one for each command */
@@ -48,8 +48,6 @@ static const prt_class graph_class = {"graph", destroy_graph};
 
 ptxrt_status prt_issue(prt_device *device, prt_queue *queue, const prt_command *command,
                        ptxrt_error **error) {
-    if (command->kind == PRT_COMMAND_LAUNCH)
-        return device->backend->launch(device, queue, &command->launch, error);
     if (command->kind == PRT_COMMAND_COPY)
         return device->backend->copy(queue, &command->copy, error);
     return device->backend->fill(queue, &command->fill, error);
@@ -148,7 +146,7 @@ ptxrt_status ptxrt_graph_end(ptxrt_stream *stream, ptxrt_graph **out_graph, ptxr
     stream->recording = NULL;
     prt_device *base = graph->device->base;
     ptxrt_status status = PTXRT_OK;
-    if (base->backend->graph_create && graph->count)
+    if (graph->count)
         status =
             base->backend->graph_create(base, graph->commands, graph->count, &graph->native, error);
     if (status)
@@ -166,9 +164,6 @@ ptxrt_status ptxrt_graph_launch(ptxrt_graph *graph, ptxrt_stream *stream, ptxrt_
     pthread_mutex_lock(&graph->lock);
     if (graph->native)
         status = base->backend->graph_launch(base, prt_queue_of(stream), graph->native, error);
-    else
-        for (size_t i = 0; i < graph->count && status == PTXRT_OK; i++)
-            status = prt_issue(base, prt_queue_of(stream), &graph->commands[i], error);
     pthread_mutex_unlock(&graph->lock);
     return status;
 }
@@ -187,7 +182,7 @@ ptxrt_status ptxrt_graph_set_args(ptxrt_graph *graph, uint32_t launch, const ptx
     prt_launch changed = graph->commands[index].launch;
     holdings held = {0}, before = graph->held[index];
     ptxrt_status status = hold_arguments(before.handles[0], args, count, &changed, &held, error);
-    if (status == PTXRT_OK && graph->native)
+    if (status == PTXRT_OK && base->backend->graph_update)
         status = base->backend->graph_update(base, graph->native, index, &changed, error);
     if (status == PTXRT_OK) {
         graph->commands[index].launch = changed;

@@ -1,7 +1,9 @@
 /* The CPU device's queue, workers and use of host memory. */
 #include "base/memory.h"
 #include "base/thread.h"
+#include "cpu/device.h"
 #include "helpers.h"
+#include "runtime/handles.h"
 
 #include <fenv.h>
 #include <stdatomic.h>
@@ -182,6 +184,57 @@ static void full_queue_makes_the_caller_wait(void **state) {
     check_queue_holds(1 << 20, 256);
 }
 
+static int64_t free_memory(void) {
+    int64_t bytes = 0;
+    assert_ok(ptxrt_device_get(test_device, PTXRT_DEVICE_FREE_MEMORY, &bytes, &test_error));
+    return bytes;
+}
+
+static const char pause_20_ms[] = "mov.u64 %d0, %globaltimer; on: mov.u64 %d1, %globaltimer;"
+                                  "sub.u64 %d1, %d1, %d0; setp.lt.u64 %p0, %d1, 20000000;"
+                                  "@%p0 bra on;";
+
+static ptxrt_buffer *untouched(uint64_t size) {
+    ptxrt_buffer *buffer = NULL;
+    assert_ok(ptxrt_buffer_create(test_device, 0, PTXRT_BYTES, size, &buffer, &test_error));
+    return buffer;
+}
+
+static void released_memory_does_not_pile_up(void **state) {
+    const int64_t size = 64 << 20, before = free_memory();
+    for (int step = 0; step < 24; step++) {
+        bool is_buffer = step < 12;
+        ptxrt_buffer *scratch = untouched(is_buffer ? size : 4);
+        launch_text(is_buffer ? "" : ".global .b8 large[67108864];", pause_20_ms,
+                    ptxrt_blocks(1, 1), scratch);
+        ptxrt_release(scratch);
+        assert_in_range(before - free_memory(), 0, 6 * size);
+    }
+}
+
+static void allocation_waits_for_the_memory_that_it_needs(void **state) {
+    prt_device *base = test_device->base;
+    prt_cpu_of(base)->addresses.limit = 3 << 20;
+    for (int step = 0; step < 4; step++) {
+        ptxrt_buffer *scratch = untouched(step % 2 ? 4 : 2 << 20);
+        launch_text(step % 2 ? ".global .b8 large[2097152];" : "", pause_20_ms, ptxrt_blocks(1, 1),
+                    scratch);
+        ptxrt_release(scratch);
+    }
+    ptxrt_buffer *buffer = NULL;
+    assert_fails(ptxrt_buffer_create(test_device, 0, PTXRT_BYTES, 4 << 20, &buffer, &test_error),
+                 PTXRT_ERROR_NO_MEMORY, "cannot allocate");
+}
+
+static void one_large_release_holds_nobody_up(void **state) {
+    ptxrt_buffer *large = untouched(300 << 20);
+    launch_text("", "again: bra again;", ptxrt_blocks(1, 1), large);
+    ptxrt_release(large);
+    ptxrt_release(untouched(4));
+    assert_fails(ptxrt_device_wait(test_device, 0, &test_error), PTXRT_ERROR_TIMEOUT, "");
+    assert_ok(ptxrt_device_cancel(test_device, &test_error));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(endless_kernels_can_be_cancelled, test_open_cpu,
@@ -189,6 +242,12 @@ int main(void) {
         cmocka_unit_test_setup_teardown(kernel_runs_beside_the_host, test_open_cpu,
                                         test_release_device),
         cmocka_unit_test_setup_teardown(full_queue_makes_the_caller_wait, test_open_cpu,
+                                        test_release_device),
+        cmocka_unit_test_setup_teardown(released_memory_does_not_pile_up, test_open_cpu,
+                                        test_release_device),
+        cmocka_unit_test_setup_teardown(allocation_waits_for_the_memory_that_it_needs,
+                                        test_open_cpu, test_release_device),
+        cmocka_unit_test_setup_teardown(one_large_release_holds_nobody_up, test_open_cpu,
                                         test_release_device),
         cmocka_unit_test_setup_teardown(callers_rounding_does_not_reach_kernels, test_open_cpu,
                                         test_release_device),
