@@ -37,6 +37,7 @@ static prt_bytes member_name(prt_bytes header, prt_bytes long_names, prt_bytes *
 }
 
 static ptxrt_status find_in_member(prt_finder *finder, prt_bytes member) {
+    finder->place = PRT_IN_FILE;
     if (prt_starts_with(member, PRT_FATBIN_MAGIC))
         return prt_find_in_fatbins(finder, member);
     if (prt_is_cubin(member))

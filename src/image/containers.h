@@ -10,6 +10,7 @@ typedef struct prt_finder {
     ptxrt_code *code;
     size_t capacity; /* of its images */
     const char *member;
+    prt_place place;
     bool is_separate;
     uint64_t unpacked_size; /* of all compressed images so far */
     prt_map embedded;       /* the bytes of each cubin and PTX string that was found as data */

@@ -151,6 +151,19 @@ static const char *skip_static_prefix(const char *symbol) {
     return length < PRT_MAX_NAME_LENGTH && strlen(rest) > length + 2 ? rest + length + 2 : symbol;
 }
 
+bool prt_symbol_is_unique(const char *symbol) { return skip_static_prefix(symbol) != symbol; }
+
+bool prt_symbol_is_internal(const char *symbol) {
+    if (strncmp(symbol, "_Z", 2) != 0)
+        return false;
+    const char *at = symbol + 2;
+    size_t length;
+    if (*at == 'N')
+        for (at++; read_identifier(&at, &length);)
+            continue;
+    return *at == 'L' || strstr(symbol, "_GLOBAL__N_");
+}
+
 /* The length of something at `at` that no one wrote in the source, or 0. */
 static size_t decoration_length(const char *at) {
     if (*at == '[' && strncmp(at, "[abi:", 5) == 0) {

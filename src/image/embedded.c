@@ -143,6 +143,7 @@ static const struct {
 } forms[] = {{PRT_FATBIN_MAGIC, take_fatbin}, {"\177ELF", take_cubin}, {PTX_START, take_ptx}};
 
 ptxrt_status prt_find_embedded(prt_finder *finder, prt_bytes bytes) {
+    finder->place = PRT_IN_DATA;
     size_t next[PRT_COUNT(forms)];
     for (size_t i = 0; i < PRT_COUNT(forms); i++)
         next[i] = prt_search(bytes, forms[i].mark);

@@ -31,6 +31,7 @@ static ptxrt_status read_section(host *h, section_role role, prt_bytes bytes) {
         return prt_fail(h->finder->error, PTXRT_ERROR_BAD_CODE,
                         "the %s is damaged: its sections overlap", h->noun);
     h->has_linked_code |= role == ROLE_LINKED;
+    h->finder->place = PRT_IN_SECTION;
     h->finder->is_separate = role == ROLE_SEPARATE;
     h->finder->has_separate_section |= role == ROLE_SEPARATE;
     return prt_find_in_fatbins(h->finder, bytes);

@@ -82,9 +82,30 @@ static ptxrt_status open_image(const ptxrt_image *image, opened *out, ptxrt_erro
     return PTXRT_OK;
 }
 
+/* A host linker has seen to it that a visible symbol in nvcc's sections means one kernel. Modules
+ * that were merely put together may each have their own, but an inline kernel looks like any other,
+ * so in a file of fatbins only those that are extern "C" count. */
+static bool is_private(const ptxrt_image *image, const ptxrt_signature *kernel) {
+    if (kernel->is_local || prt_symbol_is_internal(kernel->symbol))
+        return !prt_symbol_is_unique(kernel->symbol);
+    if (image->place == PRT_IN_SECTION || image->is_separate || image->has_parts)
+        return false;
+    bool is_mangled = strcmp(kernel->name, kernel->symbol) != 0;
+    bool is_instance = strchr(kernel->name, '<') || strncmp(kernel->symbol, "_ZTS", 4) == 0;
+    return !is_mangled || (image->place == PRT_IN_DATA && !is_instance);
+}
+
+static void place_kernels(const ptxrt_image *image, const prt_builder *builder) {
+    ptxrt_signature **kernels = builder->kernels.items;
+    for (size_t i = 0; i < builder->kernels.count; i++) {
+        kernels[i]->unit = image->unit + 1;
+        kernels[i]->is_private = is_private(image, kernels[i]);
+    }
+}
+
 static ptxrt_status describe(const ptxrt_image *image, const opened *from, ptxrt_error **error) {
     prt_contents *contents = &image->state->contents;
-    prt_builder builder = {.code = image->code};
+    prt_builder builder = {.code = image->code, .is_from_windows = image->is_from_windows};
     prt_cubin cubin = {0};
     ptxrt_status status = PTXRT_OK;
     if (image->kind == PTXRT_IMAGE_PTX) {
@@ -94,6 +115,7 @@ static ptxrt_status describe(const ptxrt_image *image, const opened *from, ptxrt
         if (status == PTXRT_OK)
             status = prt_describe_cubin(&cubin, &builder, error);
     }
+    place_kernels(image, &builder);
     PRT_TRY(prt_builder_finish(&builder, status == PTXRT_OK ? contents : NULL, error));
     contents->is_relocatable = image->kind == PTXRT_IMAGE_LTOIR ||
                                cubin.elf.type == PRT_ELF_RELOCATABLE ||
@@ -193,6 +215,10 @@ ptxrt_status prt_image_index(const ptxrt_image *image, const prt_ptx_index **out
     PRT_TRY(prepare(image, true, error));
     *out = &image->state->kept->index;
     return PTXRT_OK;
+}
+
+bool prt_images_are_equal(const ptxrt_image *a, const ptxrt_image *b) {
+    return a->part_offset == b->part_offset && prt_same_bytes(a->stored, b->stored);
 }
 
 bool prt_image_fits(const ptxrt_image *image, uint32_t chip, prt_text *why) {

@@ -24,6 +24,13 @@ typedef enum prt_container {
 
 typedef enum prt_compression { PRT_PLAIN, PRT_LZ4, PRT_ZSTD } prt_compression;
 
+/* Where an image lay. */
+typedef enum prt_place {
+    PRT_IN_FILE,    /* a file or an archive member that is only device code */
+    PRT_IN_SECTION, /* one of nvcc's, in a host binary */
+    PRT_IN_DATA     /* among a host binary's other data */
+} prt_place;
+
 struct ptxrt_image {
     ptxrt_code *code;
     int32_t kind;  /* PTXRT_IMAGE_ */
@@ -49,6 +56,7 @@ struct ptxrt_image {
     const char *unreadable_form; /* NULL, or how it is stored: "compressed with zlib" */
 
     /* The rest is private to src/image. */
+    prt_place place;
     prt_bytes stored;
     prt_compression compression;
     uint64_t unpacked_size;
@@ -116,6 +124,9 @@ ptxrt_status prt_image_bytes(const ptxrt_image *image, prt_bytes *out, ptxrt_err
 /* The index of a PTX image, over the text that prt_image_bytes gives. */
 ptxrt_status prt_image_index(const ptxrt_image *image, const prt_ptx_index **out,
                              ptxrt_error **error);
+
+/* Whether two images hold the same bytes. */
+bool prt_images_are_equal(const ptxrt_image *a, const ptxrt_image *b);
 
 /* Whether the image can be loaded on `chip`. If not, appends the reason to `why`, unless NULL. */
 bool prt_image_fits(const ptxrt_image *image, uint32_t chip, prt_text *why);

@@ -29,6 +29,7 @@ ptxrt_status prt_add_image(prt_finder *finder, const ptxrt_image *image) {
     added->code = code;
     added->unit = code->unit_count;
     added->is_from_windows |= finder->is_from_windows;
+    added->place = finder->place;
     added->member = finder->member;
     added->is_separate |= finder->is_separate;
     return PTXRT_OK;

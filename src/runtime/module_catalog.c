@@ -2,24 +2,29 @@
 #include "runtime/module_parts.h"
 
 #include "compile/source.h"
+#include "image/demangle.h"
 #include "image/names.h"
+
+#include <stdlib.h>
 
 #define SEVERAL_PARTS SIZE_MAX
 #define SEVERAL_ITEMS SIZE_MAX
 
 /* ---- The catalogs ---------------------------------------------------------------------------- */
 
-/* Returns the symbol's position, or NULL when out of memory. */
-static const size_t *enter(catalog *list, const char *symbol, const void *item, size_t part_index) {
+static size_t append(catalog *list, const void *item, size_t part_index) {
+    list->items[list->count] = item;
+    list->parts[list->count] = part_index;
+    return list->count++;
+}
+
+/* Returns the symbol's position, which is the count if it is new, or NULL when out of memory. There
+ * is then room to append. */
+static size_t *enter(catalog *list, const char *symbol) {
     if (!prt_reserve(&list->items, &list->item_capacity, list->count + 1, sizeof(void *)) ||
         !prt_reserve(&list->parts, &list->part_capacity, list->count + 1, sizeof(size_t)))
         return NULL;
-    const size_t *position = prt_map_insert(&list->symbols, symbol, strlen(symbol), list->count);
-    if (position && *position == list->count) {
-        list->items[list->count] = item;
-        list->parts[list->count++] = part_index;
-    }
-    return position;
+    return prt_map_insert(&list->symbols, symbol, strlen(symbol), list->count);
 }
 
 static bool enter_name(catalog *list, const char *name, size_t position) {
@@ -29,24 +34,63 @@ static bool enter_name(catalog *list, const char *name, size_t position) {
     return known;
 }
 
-static ptxrt_status read_image(prt_build *build, const ptxrt_image *image, size_t part_index,
-                               ptxrt_error **error) {
+static bool is_static(const ptxrt_signature *kernel) {
+    return kernel->is_private && (kernel->is_local || prt_symbol_is_internal(kernel->symbol));
+}
+
+/* Whether a kernel is the one at `position`, which has its symbol. Visible kernels for different
+ * targets are taken for builds of one source. */
+static bool is_same_kernel(const prt_build *build, size_t position, const ptxrt_signature *kernel,
+                           const ptxrt_image *image) {
+    const ptxrt_signature *known = build->kernels.items[position];
+    const ptxrt_image *other = build->parts[build->kernels.parts[position]].images[0];
+    if (is_static(known) || is_static(kernel))
+        return other != image && prt_images_are_equal(other, image);
+    bool is_same_target =
+        other->kind == image->kind && strcmp(other->arch_name, image->arch_name) == 0;
+    bool is_linked = build->kernels.parts[position] == build->parts_read;
+    return !known->is_private || !kernel->is_private || is_linked || !is_same_target ||
+           prt_images_are_equal(other, image);
+}
+
+static bool enter_kernel(prt_build *build, const ptxrt_signature *kernel,
+                         const ptxrt_image *image) {
+    catalog *list = &build->kernels;
+    size_t *known = enter(list, kernel->symbol);
+    if (!known)
+        return false;
+    if (*known < list->count && is_same_kernel(build, *known, kernel, image))
+        return true;
+    if (*known < list->count)
+        *known = SEVERAL_ITEMS;
+    size_t position = append(list, kernel, build->parts_read);
+    return enter_name(list, kernel->name, position) &&
+           enter_name(list, kernel->declaration, position);
+}
+
+static bool enter_variable(prt_build *build, const ptxrt_variable *variable) {
+    catalog *list = &build->variables;
+    const size_t *known = enter(list, variable->symbol);
+    if (!known)
+        return false;
+    if (*known == list->count)
+        append(list, variable, build->parts_read);
+    else if (list->parts[*known] != build->parts_read)
+        list->parts[*known] = SEVERAL_PARTS;
+    return enter_name(list, variable->name, *known);
+}
+
+/* The image is of the first part that has not been read. */
+static ptxrt_status read_image(prt_build *build, const ptxrt_image *image, ptxrt_error **error) {
     const prt_contents *contents = NULL;
     PRT_TRY(prt_image_contents(image, &contents, error));
     for (uint32_t i = 0; i < contents->kernel_count; i++) {
-        const ptxrt_signature *kernel = contents->kernels[i];
-        const size_t *position = enter(&build->kernels, kernel->symbol, kernel, part_index);
-        if (!position || !enter_name(&build->kernels, kernel->name, *position) ||
-            !enter_name(&build->kernels, kernel->declaration, *position))
+        if (!enter_kernel(build, contents->kernels[i], image))
             return prt_no_memory(error);
     }
     for (uint32_t i = 0; i < contents->variable_count; i++) {
-        const ptxrt_variable *variable = contents->variables[i];
-        const size_t *position = enter(&build->variables, variable->symbol, variable, part_index);
-        if (!position || !enter_name(&build->variables, variable->name, *position))
+        if (!enter_variable(build, contents->variables[i]))
             return prt_no_memory(error);
-        if (build->variables.parts[*position] != part_index)
-            build->variables.parts[*position] = SEVERAL_PARTS;
     }
     return PTXRT_OK;
 }
@@ -57,11 +101,22 @@ static void describe_task(void *context, size_t index) {
     prt_image_contents(parts[index].images[0], &contents, NULL);
 }
 
-/* With the lock: reads parts until a kernel has `symbol`, or all of them if that is NULL. They are
+/* Whether the symbol has been found, and no later part can have another kernel of it. That holds
+ * for a visible instance or extern "C" kernel, but nvcc gives `static void f()` the symbol of `void
+ * f()`. */
+static bool is_settled(const catalog *kernels, const char *symbol) {
+    const size_t *found = prt_map_find(&kernels->symbols, symbol, strlen(symbol));
+    if (!found || *found == SEVERAL_ITEMS)
+        return false;
+    const ptxrt_signature *kernel = kernels->items[*found];
+    return !kernel->is_private && (strchr(kernel->name, '<') || strcmp(kernel->name, symbol) == 0);
+}
+
+/* With the lock: reads parts until `symbol` is settled, or all of them if that is NULL. They are
  * decompressed in parallel, in rounds that double, so that an early find costs little. */
 static ptxrt_status read_parts(prt_build *build, const char *symbol, ptxrt_error **error) {
     while (build->parts_read < build->part_count &&
-           !(symbol && prt_map_find(&build->kernels.symbols, symbol, strlen(symbol)))) {
+           !(symbol && is_settled(&build->kernels, symbol))) {
         size_t left = build->part_count - build->parts_read;
         size_t round = symbol ? PRT_MIN(left, build->parts_read + 1) : left;
         if (round > 1)
@@ -70,7 +125,7 @@ static ptxrt_status read_parts(prt_build *build, const char *symbol, ptxrt_error
             const part *next = &build->parts[build->parts_read];
             for (size_t i = 0; i < next->count; i++) {
                 if (next->images[i]->code != build->plan.device_runtime)
-                    PRT_TRY(read_image(build, next->images[i], build->parts_read, error));
+                    PRT_TRY(read_image(build, next->images[i], error));
             }
         }
     }
@@ -108,11 +163,13 @@ static const size_t *find_symbol(const prt_build *build, const catalog *list, co
     const char *symbols = build->plan.instance_symbols.data;
     prt_span instance, symbol;
     size_t length = strlen(name);
+    const size_t *found = NULL;
     while (prt_next_line(&instances, &instance) && prt_next_line(&symbols, &symbol)) {
         if (instance.length == length && memcmp(instance.text, name, length) == 0)
-            return prt_map_find(&list->symbols, symbol.text, symbol.length);
+            found = prt_map_find(&list->symbols, symbol.text, symbol.length);
     }
-    const size_t *found = prt_map_find(&list->symbols, name, length);
+    if (!found)
+        found = prt_map_find(&list->symbols, name, length);
     /* Any other spelling costs a search through all the names. */
     if (!found)
         found = prt_map_find(&list->names, name, length);
@@ -151,6 +208,22 @@ static bool has_variable(const prt_build *build, const char *name) {
                              build->variables.count, name, "", &position, NULL) == PTXRT_OK;
 }
 
+static void add_remedy(const prt_build *build, const char *name, ptxrt_error **error) {
+    if (has_variable(build, name))
+        prt_error_append(error, "\n  %s is a variable, not a kernel.", name);
+    else if (build->is_from_source && strchr(name, '<'))
+        prt_error_append(error, "\n  To instantiate a template, list it among the load options' "
+                                "instances, or give --instance.");
+    else if (build->is_from_source)
+        prt_error_append(error,
+                         "\n  A template is named with its arguments, as in 'scale<float>'. A "
+                         "program also lists that among the load options' instances.");
+    else if (build->kernels.count == 0)
+        prt_error_append(error,
+                         "\n  A template has code only for the instances that were compiled: "
+                         "instantiate it in the source, or use ptxrt compile --instance.");
+}
+
 /* All parts have been read. */
 static ptxrt_status find_kernel_by_name(const prt_build *build, const char *name, size_t *out,
                                         ptxrt_error **error) {
@@ -163,45 +236,122 @@ static ptxrt_status find_kernel_by_name(const prt_build *build, const char *name
         status = PTXRT_ERROR_UNSUPPORTED;
     } else {
         prt_error_repeat(error, failure);
-        if (status == PTXRT_ERROR_NOT_FOUND && build->is_from_source && strchr(name, '<'))
-            prt_error_append(error, "\n  To instantiate a template, list it among the load "
-                                    "options' instances.");
-        else if (status == PTXRT_ERROR_NOT_FOUND && has_variable(build, name))
-            prt_error_append(error, "\n  %s is a variable, not a kernel.", name);
+        if (status == PTXRT_ERROR_NOT_FOUND)
+            add_remedy(build, name, error);
     }
     ptxrt_release(failure);
     return status;
 }
 
-static ptxrt_status find_kernel(prt_build *build, const char *name, const ptxrt_signature **out,
-                                size_t *out_part, ptxrt_error **error) {
-    size_t position = 0;
-    pthread_mutex_lock(&build->lock);
-    ptxrt_status status = read_parts(build, name, error);
-    const size_t *found = status == PTXRT_OK ? find_symbol(build, &build->kernels, name) : NULL;
-    if (found)
-        position = *found;
-    else if (status == PTXRT_OK)
-        status = find_kernel_by_name(build, name, &position, error);
-    if (status == PTXRT_OK) {
-        *out = build->kernels.items[position];
-        *out_part = build->kernels.parts[position];
+/* Only a part that is one unit of the one input can be picked by its number. */
+static const ptxrt_image *numbered_image(const prt_build *build, size_t part_index) {
+    const part *one = &build->parts[part_index];
+    return build->plan.code_count == 1 && one->count == 1 ? one->images[0] : NULL;
+}
+
+static ptxrt_status check_one_kernel(const prt_build *build, const char *name,
+                                     const ptxrt_signature *found, ptxrt_error **error) {
+    enum { MAX_LISTED = 12 };
+    const catalog *list = &build->kernels;
+    if (*prt_map_find(&list->symbols, found->symbol, strlen(found->symbol)) != SEVERAL_ITEMS)
+        return PTXRT_OK;
+    prt_error_set(
+        error, PTXRT_ERROR_AMBIGUOUS,
+        "%s: '%.400s' is ambiguous: several source files each have their own kernel %.400s.\n"
+        "  Give them different names, or load only the file that you mean.",
+        build->name, name, found->declaration);
+    for (size_t i = 0, listed = 0; i < list->count && listed < MAX_LISTED; i++) {
+        const ptxrt_signature *kernel = list->items[i];
+        const ptxrt_image *image = numbered_image(build, list->parts[i]);
+        if (!image || strcmp(kernel->symbol, found->symbol) != 0)
+            continue;
+        prt_error_append(error, "%s\n  %.400s#%u%s%s",
+                         listed++ ? "" : " Or pick one by its number:", name,
+                         (unsigned)kernel->unit, image->member ? "  in " : "",
+                         image->member ? image->member : "");
     }
+    return PTXRT_ERROR_AMBIGUOUS;
+}
+
+/* With the lock. */
+static ptxrt_status find_in_catalog(prt_build *build, const char *name, const ptxrt_signature **out,
+                                    size_t *out_part, ptxrt_error **error) {
+    PRT_TRY(read_parts(build, name, error));
+    const size_t *found = find_symbol(build, &build->kernels, name);
+    size_t position = found ? *found : 0;
+    if (!found)
+        PRT_TRY(find_kernel_by_name(build, name, &position, error));
+    *out = build->kernels.items[position];
+    *out_part = build->kernels.parts[position];
+    return PTXRT_OK;
+}
+
+/* The '#' of a name such as "init#2", or NULL. */
+static const char *number_mark(const char *name) {
+    const char *mark = strrchr(name, '#');
+    return mark && mark[1] && !mark[1 + strspn(mark + 1, "0123456789")] ? mark : NULL;
+}
+
+/* Finds "init#2", in which `mark` is the '#'. */
+static ptxrt_status find_in_unit(const prt_build *build, const char *name, const char *mark,
+                                 const ptxrt_signature **out, size_t *out_part,
+                                 ptxrt_error **error) {
+    unsigned long long unit = strtoull(mark + 1, NULL, 10);
+    const ptxrt_image *image = NULL;
+    for (size_t i = 0; !image && i < build->part_count; i++) {
+        image = numbered_image(build, i);
+        image = image && image->unit + 1 == unit ? image : NULL;
+        *out_part = i;
+    }
+    if (!image)
+        return prt_fail(error, PTXRT_ERROR_NOT_FOUND,
+                        "%s has no kernel named '%.400s': no source file with that number is "
+                        "loaded by itself on this device",
+                        build->name, name);
+    const prt_contents *contents = NULL;
+    PRT_TRY(prt_image_contents(image, &contents, error));
+    prt_text plain = {0}, owner = {0};
+    prt_text_append(&plain, name, (size_t)(mark - name));
+    prt_text_printf(&owner, "source file %llu of %s", unit, build->name);
+    size_t position = 0;
+    ptxrt_status status =
+        plain.failed || owner.failed
+            ? prt_no_memory(error)
+            : prt_find_kernel(contents->kernels, contents->kernel_count, prt_text_string(&plain),
+                              owner.data, &position, error);
+    if (status == PTXRT_OK)
+        *out = contents->kernels[position];
+    prt_text_free(&plain);
+    prt_text_free(&owner);
+    return status;
+}
+
+static ptxrt_status find_kernel(prt_build *build, const char *name, bool must_be_one,
+                                const ptxrt_signature **out, size_t *out_part,
+                                ptxrt_error **error) {
+    const char *mark = number_mark(name);
+    if (mark)
+        return find_in_unit(build, name, mark, out, out_part, error);
+    pthread_mutex_lock(&build->lock);
+    ptxrt_status status = find_in_catalog(build, name, out, out_part, error);
+    if (status == PTXRT_OK && must_be_one)
+        status = check_one_kernel(build, name, *out, error);
     pthread_mutex_unlock(&build->lock);
     return status;
 }
 
+/* A wrapper checks all its kernels at once, and one that is ambiguous must not stop the others. */
 ptxrt_status prt_build_signature(prt_build *build, const char *name, const ptxrt_signature **out,
                                  ptxrt_error **error) {
     size_t part_index = 0;
-    return find_kernel(build, name, out, &part_index, error);
+    return find_kernel(build, name, false, out, &part_index, error);
 }
 
 ptxrt_status prt_build_function(prt_build *build, const char *name, prt_function **out,
                                 ptxrt_error **error) {
     const ptxrt_signature *signature = NULL;
     size_t part_index = 0;
-    PRT_TRY(find_kernel(build, name, &signature, &part_index, error));
+    PRT_TRY(find_kernel(build, name, true, &signature, &part_index, error));
     prt_program *program = NULL;
     PRT_TRY(prt_build_load_part(build, &build->parts[part_index], &program, error));
     return program->device->backend->program_function(program, signature, out, error);

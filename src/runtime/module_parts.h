@@ -12,12 +12,13 @@ typedef struct part {
     _Atomic(prt_program *) program;
 } part;
 
-/* The kernels or the variables of the parts that have been read so far, one for each symbol. */
+/* The kernels or the variables of the parts that have been read so far, one for each symbol
+ * unless that stands for different kernels. */
 typedef struct catalog {
     const void **items;
     size_t *parts;
     size_t count, item_capacity, part_capacity;
-    prt_map symbols; /* to a position */
+    prt_map symbols; /* to a position or SEVERAL_ITEMS */
     prt_map names;   /* source names as listed, to a position or SEVERAL_ITEMS */
 } catalog;
 

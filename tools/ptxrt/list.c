@@ -53,7 +53,7 @@ static int fail_for_arch(const char *path, const ptxrt_code *code, const char *w
     return fail("%s has%s but no image whose target is %s", path, held, wanted);
 }
 
-static int select_images(const ptxrt_code *code, const char *arch, listing *list) {
+int listing_read(const ptxrt_code *code, const char *arch, listing *list) {
     uint32_t count = ptxrt_code_image_count(code);
     list->images = allocate(count, sizeof *list->images);
     for (uint32_t i = 0; i < count; i++) {
@@ -70,6 +70,12 @@ static int select_images(const ptxrt_code *code, const char *arch, listing *list
             return fail_in(list->path, ptxrt_retain(entry->problem));
     }
     return arch && !list->count ? fail_for_arch(list->path, code, arch) : 0;
+}
+
+void listing_free(listing *list) {
+    for (uint32_t i = 0; i < list->count; i++)
+        ptxrt_release(list->images[i].problem);
+    free(list->images);
 }
 
 /* Damage fails the command. An image in a form that ptxrt does not read does so only if there is
@@ -109,15 +115,13 @@ static int list_file(inputs *in, const char *arch, listing *list, void (*print)(
         status = inputs_compile_source(in, arch, &ptx);
     ptxrt_release(ptx);
     if (!status)
-        status = select_images(in->codes[0], arch, list);
+        status = listing_read(in->codes[0], arch, list);
     if (!status && is_source && !list->images[0].kernel_count)
         note("%s: a template is listed only if it has an instance; name one with --instance",
              list->path);
     if (!status)
         status = print_and_report(list, print);
-    for (uint32_t i = 0; i < list->count; i++)
-        ptxrt_release(list->images[i].problem);
-    free(list->images);
+    listing_free(list);
     return status;
 }
 

@@ -23,6 +23,10 @@ typedef struct listing {
 
 /* ---- list.c ---------------------------------------------------------------------------------- */
 
+/* Reads the images that have that target, or all if it is NULL. Free them even if it fails. */
+int listing_read(const ptxrt_code *code, const char *arch, listing *list);
+void listing_free(listing *list);
+
 const char *image_kind_name(int32_t kind);
 bool listing_shows_kernel(const listing *list, const ptxrt_signature *kernel);
 bool listing_shows_variable(const listing *list, const ptxrt_variable *variable);

@@ -53,6 +53,7 @@ static void print_required_shape(const char *before, const ptxrt_signature *kern
 static void print_kernel(const ptxrt_signature *kernel) {
     print_text("\n    {\"symbol\": ", ptxrt_signature_symbol(kernel));
     print_text(", \"name\": ", ptxrt_signature_name(kernel));
+    print_number(", \"unit\": ", ptxrt_signature_get(kernel, PTXRT_KERNEL_UNIT));
     print_number(", \"registers\": ", ptxrt_signature_get(kernel, PTXRT_KERNEL_REGISTERS));
     print_number(", \"shared\": ", ptxrt_signature_get(kernel, PTXRT_KERNEL_STATIC_SHARED));
     print_number(", \"local\": ", ptxrt_signature_get(kernel, PTXRT_KERNEL_LOCAL));
@@ -68,9 +69,13 @@ static void print_kernel(const ptxrt_signature *kernel) {
 static void print_variable(const ptxrt_variable *variable) {
     print_text("\n    {\"symbol\": ", ptxrt_variable_symbol(variable));
     print_text(", \"name\": ", ptxrt_variable_name(variable));
-    print_text(", \"space\": ",
-               ptxrt_variable_space(variable) == PTXRT_SPACE_CONST ? "const" : "global");
+    int32_t space = ptxrt_variable_space(variable);
+    print_text(", \"space\": ", space == PTXRT_SPACE_CONST     ? "const"
+                                : space == PTXRT_SPACE_TEXTURE ? "texture"
+                                                               : "global");
     print_number(", \"size\": ", (int64_t)ptxrt_variable_size(variable));
+    if (ptxrt_variable_type(variable) != PTXRT_BYTES)
+        print_text(", \"type\": ", ptxrt_type_name(ptxrt_variable_type(variable)));
     putchar('}');
 }
 

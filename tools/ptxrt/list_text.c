@@ -1,89 +1,7 @@
-/* `ptxrt list` for people: one line for a symbol, however many images hold it. */
-#include "list.h"
+/* `ptxrt list` for people: one line for a kernel, however many images hold it. */
+#include "list_table.h"
 
 #include <inttypes.h>
-
-/* A kernel or a variable in one image. */
-typedef struct entry {
-    const char *symbol;
-    const listed_image *image;
-    const ptxrt_signature *kernel;
-    const ptxrt_variable *variable;
-} entry;
-
-/* The entries of one symbol, ordered by target. */
-typedef struct group {
-    const char *name;
-    const entry *entries;
-    size_t count;
-} group;
-
-typedef struct table {
-    entry *entries;
-    group *groups;
-    size_t entry_count, group_count;
-} table;
-
-static int compare_targets(const listed_image *a, const listed_image *b) {
-    if (a->kind != b->kind)
-        return b->kind - a->kind;
-    if (!a->arch || !b->arch)
-        return !b->arch - !a->arch;
-    long first = strtol(a->arch + 3, NULL, 10), second = strtol(b->arch + 3, NULL, 10);
-    return first != second ? (first < second ? -1 : 1) : strcmp(a->arch, b->arch);
-}
-
-static int by_symbol(const void *first, const void *second) {
-    const entry *a = first, *b = second;
-    int order = strcmp(a->symbol, b->symbol);
-    return order ? order : compare_targets(a->image, b->image);
-}
-
-static int by_name(const void *first, const void *second) {
-    const group *a = first, *b = second;
-    int order = strcmp(a->name, b->name);
-    return order ? order : strcmp(a->entries->symbol, b->entries->symbol);
-}
-
-static void add_entries(table *all, const listed_image *image, bool kernels) {
-    for (uint32_t i = 0; kernels && i < image->kernel_count; i++)
-        all->entries[all->entry_count++] =
-            (entry){ptxrt_signature_symbol(image->kernels[i]), image, image->kernels[i], NULL};
-    for (uint32_t i = 0; !kernels && i < image->variable_count; i++)
-        all->entries[all->entry_count++] =
-            (entry){ptxrt_variable_symbol(image->variables[i]), image, NULL, image->variables[i]};
-}
-
-static table make_table(const listing *list, bool kernels) {
-    size_t most = 0;
-    for (uint32_t i = 0; i < list->count; i++)
-        most += kernels ? list->images[i].kernel_count : list->images[i].variable_count;
-    table all = {allocate(most, sizeof(entry)), allocate(most, sizeof(group)), 0, 0};
-    for (uint32_t i = 0; i < list->count; i++)
-        add_entries(&all, &list->images[i], kernels);
-    qsort(all.entries, all.entry_count, sizeof(entry), by_symbol);
-    for (size_t start = 0, end = 0; start < all.entry_count; start = end) {
-        const entry *first = &all.entries[start];
-        while (end < all.entry_count && strcmp(all.entries[end].symbol, first->symbol) == 0)
-            end++;
-        if (kernels ? listing_shows_kernel(list, first->kernel)
-                    : listing_shows_variable(list, first->variable))
-            all.groups[all.group_count++] = (group){kernels ? ptxrt_signature_name(first->kernel)
-                                                            : ptxrt_variable_name(first->variable),
-                                                    first, end - start};
-    }
-    qsort(all.groups, all.group_count, sizeof(group), by_name);
-    return all;
-}
-
-static void free_table(table *all) {
-    free(all->entries);
-    free(all->groups);
-}
-
-static bool repeats_target(const entry *entries, size_t i) {
-    return i && compare_targets(entries[i - 1].image, entries[i].image) == 0;
-}
 
 static size_t count_targets(const entry *entries, size_t count) {
     size_t targets = 0;
@@ -205,18 +123,34 @@ static void print_details(const group *one) {
     }
 }
 
+static void print_unit(const group *one) {
+    if (one->unit)
+        printf("#%" PRId64, one->unit);
+}
+
+static void print_variable(const ptxrt_variable *variable) {
+    int32_t space = ptxrt_variable_space(variable);
+    if (space == PTXRT_SPACE_TEXTURE) {
+        fputs("  texture or surface reference", stdout);
+        return;
+    }
+    uint64_t size = ptxrt_variable_size(variable);
+    printf("  %s, %" PRIu64 " byte%s", space == PTXRT_SPACE_CONST ? "__constant__" : "__device__",
+           size, plural(size));
+    if (ptxrt_variable_type(variable) != PTXRT_BYTES)
+        printf(" of %s", ptxrt_type_name(ptxrt_variable_type(variable)));
+}
+
+/* PTX, which sorts last, tells more about types than a cubin. */
 static void print_group(const listing *list, const group *one, size_t file_targets) {
     const ptxrt_variable *variable = one->entries->variable;
     fputs("  ", stdout);
     if (variable) {
-        uint64_t size = ptxrt_variable_size(variable);
         print_name(list, one->name);
-        printf("  %s, %" PRIu64 " byte%s",
-               ptxrt_variable_space(variable) == PTXRT_SPACE_CONST ? "__constant__" : "__device__",
-               size, plural(size));
+        print_variable(one->entries[one->count - 1].variable);
     } else {
-        /* PTX, which sorts last, tells more about parameters than a cubin. */
         print_declaration(list, one->entries[one->count - 1].kernel);
+        print_unit(one);
         print_resources(one->entries, one->count);
     }
     if (count_targets(one->entries, one->count) != file_targets) {
@@ -238,7 +172,7 @@ static size_t print_heading(const listing *list) {
         has_ltoir |= list->images[i].kind == PTXRT_IMAGE_LTOIR;
         has_tileir |= list->images[i].kind == PTXRT_IMAGE_TILEIR;
     }
-    qsort(images, list->count, sizeof *images, by_symbol);
+    qsort(images, list->count, sizeof *images, compare_entries);
     print_inert(stdout, list->path);
     printf(": %" PRIu32 " image%s: ", list->count, plural(list->count));
     print_targets(images, list->count);
@@ -265,15 +199,20 @@ void listing_print_text(const listing *list) {
     }
 }
 
+static bool is_overload(const group *a, const group *b) {
+    return !strcmp(a->name, b->name) && strcmp(a->entries->symbol, b->entries->symbol) != 0;
+}
+
 /* Each name is one that `run` accepts: an overload gets its parameters. */
 void listing_print_names(const listing *list) {
     table all = make_table(list, true);
     for (size_t i = 0; i < all.group_count; i++) {
         const group *one = &all.groups[i];
-        bool overloaded = (i && !strcmp(one[-1].name, one->name)) ||
-                          (i + 1 < all.group_count && !strcmp(one[1].name, one->name));
+        bool overloaded = (i && is_overload(&one[-1], one)) ||
+                          (i + 1 < all.group_count && is_overload(&one[1], one));
         print_inert(stdout,
                     overloaded ? ptxrt_signature_declaration(one->entries->kernel) : one->name);
+        print_unit(one);
         putchar('\n');
     }
     free_table(&all);

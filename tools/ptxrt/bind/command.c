@@ -1,6 +1,9 @@
 /* `ptxrt bind`: options, and choosing the kernels to wrap. */
 #include "../inputs.h"
+#include "../list_table.h"
 #include "model.h"
+
+#include <inttypes.h>
 
 enum { OPTION_LANG = FIRST_OWN_OPTION, OPTION_NAME, OPTION_EMBED, OPTION_KERNEL };
 
@@ -21,8 +24,9 @@ typedef struct request {
 } request;
 
 typedef struct kernel_list {
-    const ptxrt_signature **items;
+    bind_choice *items;
     size_t count;
+    bind_storage storage;
 } kernel_list;
 
 static int find_language(const char *name, request *asked) {
@@ -80,41 +84,62 @@ static uint32_t vagueness(const ptxrt_signature *signature) {
     return total;
 }
 
-static int compare_kernels(const void *left, const void *right) {
-    const ptxrt_signature *a = *(const ptxrt_signature *const *)left;
-    const ptxrt_signature *b = *(const ptxrt_signature *const *)right;
-    int order = strcmp(ptxrt_signature_symbol(a), ptxrt_signature_symbol(b));
-    return order ? order : (vagueness(a) > vagueness(b)) - (vagueness(a) < vagueness(b));
+static int by_symbol(const void *left, const void *right) {
+    const bind_choice *a = left, *b = right;
+    return strcmp(a->symbol, b->symbol);
 }
 
-/* Lists each symbol once, as the image that tells most describes it. */
-static int list_kernels(const ptxrt_code *code, const char *path, kernel_list *list) {
-    for (uint32_t i = 0; i < ptxrt_code_image_count(code); i++) {
-        const ptxrt_signature *const *kernels;
-        uint32_t count;
-        ptxrt_error *error = NULL;
-        if (ptxrt_image_kernels(ptxrt_code_image(code, i), &kernels, &count, &error) != PTXRT_OK)
-            return fail_with(error);
-        list->items = reallocate(list->items, list->count + count + 1, sizeof(void *));
-        for (uint32_t k = 0; k < count; k++)
-            list->items[list->count++] = kernels[k];
+/* A damaged image fails the command. One in a form that ptxrt does not read is never loaded. */
+static int check_images(const listing *file) {
+    for (uint32_t i = 0; i < file->count; i++) {
+        ptxrt_error *problem = file->images[i].problem;
+        if (problem && ptxrt_error_status(problem) != PTXRT_ERROR_UNSUPPORTED)
+            return fail_with(ptxrt_retain(problem));
+        if (problem)
+            note("%s", ptxrt_error_message(problem));
     }
-    if (list->count == 0)
-        return fail("%s lists no kernels. Name a template's instances with --instance; compile "
-                    "LTO-IR first, with ptxrt compile.",
-                    path);
-    qsort(list->items, list->count, sizeof(void *), compare_kernels);
-    size_t kept = 1;
-    for (size_t i = 1; i < list->count; i++)
-        if (strcmp(ptxrt_signature_symbol(list->items[i]),
-                   ptxrt_signature_symbol(list->items[kept - 1])) != 0)
-            list->items[kept++] = list->items[i];
-    list->count = kept;
     return 0;
 }
 
-static bool has_name(const ptxrt_signature *kernel, const char *name) {
-    return strcmp(name, ptxrt_signature_symbol(kernel)) == 0 ||
+static const ptxrt_signature *most_telling(const group *one) {
+    const ptxrt_signature *best = one->entries->kernel;
+    for (size_t i = 1; i < one->count; i++)
+        if (vagueness(one->entries[i].kernel) < vagueness(best))
+            best = one->entries[i].kernel;
+    return best;
+}
+
+static char *numbered(const char *name, int64_t unit) {
+    return unit ? format_text("%s#%" PRId64, name, unit) : format_text("%s", name);
+}
+
+/* Lists each kernel once, as the image that tells most describes it. */
+static int list_kernels(const ptxrt_code *code, const char *path, kernel_list *list) {
+    listing file = {.path = path};
+    int status = listing_read(code, NULL, &file) || check_images(&file);
+    table all = make_table(&file, true);
+    list->items = bind_keep(&list->storage, allocate(all.group_count, sizeof *list->items));
+    for (; list->count < all.group_count; list->count++) {
+        const group *one = &all.groups[list->count];
+        list->items[list->count] = (bind_choice){
+            .signature = most_telling(one),
+            .name = bind_keep(&list->storage, numbered(one->name, one->unit)),
+            .symbol = bind_keep(&list->storage, numbered(one->entries->symbol, one->unit))};
+    }
+    qsort(list->items, list->count, sizeof *list->items, by_symbol);
+    free_table(&all);
+    listing_free(&file);
+    if (status == 0 && list->count == 0)
+        return fail("%s lists no kernels. Name a template's instances with --instance; compile "
+                    "LTO-IR first, with ptxrt compile, and Tile IR with nvcc.",
+                    path);
+    return status;
+}
+
+static bool has_name(const bind_choice *choice, const char *name) {
+    const ptxrt_signature *kernel = choice->signature;
+    return strcmp(name, choice->name) == 0 || strcmp(name, choice->symbol) == 0 ||
+           strcmp(name, ptxrt_signature_symbol(kernel)) == 0 ||
            strcmp(name, ptxrt_signature_name(kernel)) == 0 ||
            strcmp(name, ptxrt_signature_declaration(kernel)) == 0;
 }
@@ -122,7 +147,7 @@ static bool has_name(const ptxrt_signature *kernel, const char *name) {
 static int keep_wanted(const request *asked, kernel_list *list) {
     for (size_t w = 0; w < asked->wanted_count; w++) {
         size_t i = 0;
-        while (i < list->count && !has_name(list->items[i], asked->wanted[w]))
+        while (i < list->count && !has_name(&list->items[i], asked->wanted[w]))
             i++;
         if (i == list->count)
             return fail("%s has no kernel named '%s'. Spell it as ptxrt list does.", asked->path,
@@ -132,7 +157,7 @@ static int keep_wanted(const request *asked, kernel_list *list) {
     for (size_t i = 0; i < list->count; i++) {
         bool wanted = asked->wanted_count == 0;
         for (size_t w = 0; w < asked->wanted_count; w++)
-            wanted |= has_name(list->items[i], asked->wanted[w]);
+            wanted |= has_name(&list->items[i], asked->wanted[w]);
         if (wanted)
             list->items[kept++] = list->items[i];
     }
@@ -166,7 +191,7 @@ static int write_wrapper(const request *asked, const kernel_list *list, bind_mod
     bind_storage storage = {0};
     bind_kernel *kernels = bind_keep(&storage, allocate(list->count, sizeof *kernels));
     for (size_t i = 0; i < list->count; i++)
-        bind_describe(&storage, list->items[i], &kernels[i]);
+        bind_describe(&storage, &list->items[i], &kernels[i]);
     module->path = base_name(asked->path);
     module->file_name = bind_comment(&storage, module->path);
     module->identifier = name_module(&storage, asked);
@@ -220,7 +245,7 @@ static int run(int argc, char **argv) {
         status = write_wrapper(&asked, &list, &module);
     inputs_free(&asked.in);
     free(data);
-    free(list.items);
+    bind_storage_free(&list.storage);
     free(asked.wanted);
     return status;
 }

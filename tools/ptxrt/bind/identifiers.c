@@ -99,18 +99,19 @@ const char *bind_identifier(bind_storage *storage, const bind_language *language
 }
 
 typedef struct candidate {
-    const ptxrt_signature *signature; /* NULL for the module's name, which never gives way */
+    const bind_choice *choice; /* NULL for the module's name, which never gives way */
     const char **identifier;
     uint32_t attempt;
 } candidate;
 
 static char *propose(const bind_language *language, const candidate *kernel) {
-    const char *name = ptxrt_signature_name(kernel->signature);
-    const char *symbol = ptxrt_signature_symbol(kernel->signature);
+    const char *name = kernel->choice->name;
+    const char *symbol = kernel->choice->symbol;
     if (kernel->attempt == 0)
         return spell_to_fit(language, name, symbol);
     if (kernel->attempt == 1)
-        return spell_to_fit(language, ptxrt_signature_declaration(kernel->signature), symbol);
+        return spell_to_fit(language, ptxrt_signature_declaration(kernel->choice->signature),
+                            symbol);
     return spell_with_hash(language, name, hash(symbol, kernel->attempt - 2));
 }
 
@@ -133,7 +134,7 @@ static bool separate(bind_storage *storage, const bind_language *language, candi
         while (end < count && compare(&all[start], &all[end]) == 0)
             end++;
         for (size_t i = start; end - start > 1 && i < end; i++) {
-            if (!all[i].signature)
+            if (!all[i].choice)
                 continue;
             all[i].attempt++;
             *all[i].identifier = bind_keep(storage, propose(language, &all[i]));
@@ -144,11 +145,11 @@ static bool separate(bind_storage *storage, const bind_language *language, candi
 }
 
 void bind_name_kernels(bind_storage *storage, const bind_language *language,
-                       const char *module_identifier, const ptxrt_signature *const *signatures,
+                       const char *module_identifier, const bind_choice *choices,
                        bind_kernel *kernels, size_t count) {
     candidate *all = allocate(count + 1, sizeof *all);
     for (size_t i = 0; i < count; i++) {
-        all[i] = (candidate){signatures[i], &kernels[i].identifier, 0};
+        all[i] = (candidate){&choices[i], &kernels[i].identifier, 0};
         kernels[i].identifier = bind_keep(storage, propose(language, &all[i]));
     }
     all[count].identifier = &module_identifier;

@@ -77,6 +77,9 @@ static void choose_form(bind_param *param) {
     param->form = BIND_UNKNOWN;
     if (param->kinds == PTXRT_KIND_POINTER) {
         param->form = BIND_POINTER;
+        /* Halves are often kept as 16-bit integers, so the launch checks these. */
+        if (param->type == PTXRT_F16 || param->type == PTXRT_BF16)
+            param->type = PTXRT_BYTES;
     } else if (param->kinds == PTXRT_KIND_STRUCT) {
         param->form = BIND_STRUCT;
     } else if (param->kinds == PTXRT_KIND_INTEGER || param->kinds == PTXRT_KIND_FLOAT) {
@@ -145,12 +148,13 @@ static char *make_layout(const bind_param *params, uint32_t count) {
     return layout;
 }
 
-void bind_describe(bind_storage *storage, const ptxrt_signature *signature, bind_kernel *out) {
+void bind_describe(bind_storage *storage, const bind_choice *choice, bind_kernel *out) {
+    const ptxrt_signature *signature = choice->signature;
     uint32_t count = (uint32_t)ptxrt_signature_get(signature, PTXRT_KERNEL_PARAM_COUNT);
     bind_param *params = bind_keep(storage, allocate(count, sizeof *params));
     for (uint32_t i = 0; i < count; i++)
         describe_param(storage, signature, i, &params[i]);
-    out->symbol = ptxrt_signature_symbol(signature);
+    out->symbol = choice->symbol;
     out->declaration = bind_comment(storage, ptxrt_signature_declaration(signature));
     out->layout = bind_keep(storage, make_layout(params, count));
     out->params = params;

@@ -17,8 +17,14 @@ void bind_storage_free(bind_storage *storage);
 /* Text from the file, made fit for a comment. */
 const char *bind_comment(bind_storage *storage, const char *text);
 
+/* A kernel to wrap. Where its symbol stands for several, both strings end as "init#2" does. */
+typedef struct bind_choice {
+    const ptxrt_signature *signature;
+    const char *name, *symbol;
+} bind_choice;
+
 /* Fills in everything but the identifier. */
-void bind_describe(bind_storage *storage, const ptxrt_signature *signature, bind_kernel *out);
+void bind_describe(bind_storage *storage, const bind_choice *choice, bind_kernel *out);
 
 /* Any text as an identifier that the language accepts. */
 const char *bind_identifier(bind_storage *storage, const bind_language *language, const char *text);
@@ -26,7 +32,7 @@ const char *bind_identifier(bind_storage *storage, const bind_language *language
 /* Gives each kernel an identifier that differs from the others' and from the module's. It depends
  * on the set of kernels and not on their order, so rebuilding never swaps two wrappers. */
 void bind_name_kernels(bind_storage *storage, const bind_language *language,
-                       const char *module_identifier, const ptxrt_signature *const *signatures,
+                       const char *module_identifier, const bind_choice *choices,
                        bind_kernel *kernels, size_t count);
 
 #endif
