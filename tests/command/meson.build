@@ -49,6 +49,7 @@ foreach name : [
   'stand_in',
   'text',
   'troubleshooting',
+  'types',
   'usage',
 ]
   test(

@@ -66,6 +66,16 @@ def test_shapes(ptxrt):
     ptxrt.fails(1, "run kernels.ptx reverse --block 65 null", "65", "64")
 
 
+@pytest.mark.parametrize("block", ["16,16", "16,1,2"])
+def test_a_thread_count_is_not_multiplied_by_the_block(ptxrt, block):
+    ptxrt.fails(1, f"run kernels.ptx shape --threads 512 --block {block} out:i32:6", "--grid")
+    assert ptxrt.run("shape --threads 512 --block 16,1,1 out:i32:6") == "arg0: 32 1 1 16 1 1\n"
+
+
+def test_a_failure_names_the_option_that_was_forgotten(ptxrt):
+    ptxrt.fails(1, "run kernels.ptx reverse --device cpu --block 3 inout:i32=1,2,3", "--shared")
+
+
 def test_shared_memory_and_carveout(ptxrt):
     line = "reverse --block 3 --shared 60000 --carveout 100 --info inout:i32=1,2,3"
     printed = ptxrt.run(line)
@@ -101,8 +111,8 @@ def test_set(ptxrt):
 
 
 def test_get(ptxrt):
-    line = "keep --threads 1 null --get ns::calls:i32 --set ns::calls:i32=-1 --get coef:f64"
-    assert ptxrt.run(line) == "ns::calls: -1\ncoef: 0 0\n"
+    line = "keep --threads 1 null --get ns::calls:i32 --set ns::calls:i32=-1 --get coef:c64"
+    assert ptxrt.run(line) == "ns::calls: -1\ncoef: 0+0j 0+0j\n"
     ptxrt.fails(1, "run kernels.ptx keep --threads 1 null --get calls:f64", "4 bytes", "f64")
 
 

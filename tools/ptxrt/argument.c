@@ -43,6 +43,7 @@ static int parse_typed(ptxrt_type type, const char *text, argument *given) {
         return EXIT_USAGE;
     given->value = type_part(type) == type ? ptxrt_arg_scalar(type, bits[0])
                                            : ptxrt_arg_struct(bits, ptxrt_type_size(type));
+    given->value.type = type;
     return 0;
 }
 
@@ -56,6 +57,7 @@ static int parse_field(const char *field, argument *given, size_t *size, size_t 
         return usage("%.100s: each field is TYPE:VALUE, as in struct:f32:0.5,i32:4", given->text);
     size_t width = ptxrt_type_size(type), offset = round_up(*size, width);
     *size = offset + width;
+    given->fields |= 1U << type;
     *alignment = width > *alignment ? width : *alignment;
     return parse_value(given, type, field + length + 1, (char *)given->bytes + offset);
 }
@@ -144,7 +146,7 @@ int argument_number(const char *text, const ptxrt_signature *kernel, uint32_t in
     int64_t size = ptxrt_signature_param_get(kernel, index, PTXRT_PARAM_SIZE);
     ptxrt_type type = (ptxrt_type)ptxrt_signature_param_get(kernel, index, PTXRT_PARAM_TYPE);
     /* A float is read at its own width: that rounds once, and keeps the sign of -0. */
-    if (kinds == PTXRT_KIND_FLOAT && type_is_float(type)) {
+    if (kinds > 0 && kinds & PTXRT_KIND_FLOAT && type_is_float(type)) {
         *out_arg = ptxrt_arg_scalar(type, 0);
         if (parse_scalar(type, text, &out_arg->value) == PARSED)
             return 0;
@@ -157,9 +159,54 @@ int argument_number(const char *text, const ptxrt_signature *kernel, uint32_t in
         return fail("%s: %s: argument %" PRIu32 " is %s, which does not fit in 64 bits", path, name,
                     index, text);
     bool either = kinds > 0 && kinds & PTXRT_KIND_FLOAT && kinds & PTXRT_KIND_INTEGER;
+    if (either && size == 2 && out_arg->kind == PTXRT_ARG_REAL)
+        return fail("%s does not tell the type of %s's argument %" PRIu32
+                    ", which has 16 bits, so %s "
+                    "may be either kind of float. Write f16:%s or bf16:%s",
+                    path, name, index, text, text, text);
+    if (either && size == 2 && out_arg->value)
+        note("%s does not tell the type of %s's argument %" PRIu32 ", so %s is passed as an "
+             "integer. Write i16:%s to say so, or f16:%s or bf16:%s for a float",
+             path, name, index, text, text, text, text);
     if (either && size >= 4 && out_arg->kind != PTXRT_ARG_REAL && out_arg->value)
         note("%s does not tell the type of %s's argument %" PRIu32 ", so %s is passed as an "
              "integer. Write i%d:%s to say so, or f%d:%s for a float",
              path, name, index, text, (int)size * 8, text, (int)size * 8, text);
     return 0;
+}
+
+static ptxrt_type type_of(const ptxrt_signature *kernel, uint32_t index, int32_t key) {
+    int64_t type = ptxrt_signature_param_get(kernel, index, key);
+    return type > 0 ? (ptxrt_type)type : PTXRT_BYTES;
+}
+
+ptxrt_arg argument_value(const argument *given, const ptxrt_signature *kernel, uint32_t index) {
+    /* The library checks one type against a vector's, so it gets one that may not fit. Bytes fit
+     * anything, and come first. */
+    ptxrt_type wanted = type_of(kernel, index, PTXRT_PARAM_ELEMENT);
+    ptxrt_arg value = given->value;
+    for (ptxrt_type type = PTXRT_I8; given->fields >> type; type++)
+        if (given->fields >> type & 1 && type != wanted)
+            value.type = type;
+    return value;
+}
+
+ptxrt_type parameter_element(const ptxrt_signature *kernel, uint32_t index) {
+    /* An element that is said to be an integer may be a `long` of either size, or an 8-bit float.
+     */
+    ptxrt_type element = type_of(kernel, index, PTXRT_PARAM_ELEMENT);
+    return type_is_float(element) ? element : type_of(kernel, index, PTXRT_PARAM_TYPE);
+}
+
+int argument_check_buffer(const argument *given, const array *values, const ptxrt_signature *kernel,
+                          uint32_t index, const char *path) {
+    ptxrt_type wanted = type_of(kernel, index, PTXRT_PARAM_ELEMENT);
+    const char *misfit = npy_misfit(values, wanted);
+    if (!misfit)
+        return 0;
+    return fail("%s: %s: argument %" PRIu32
+                " is an array of %s (%s), but the kernel takes numbers of type %s; "
+                "convert it with astype() before saving",
+                path, ptxrt_signature_name(kernel), index, misfit, given->source.values,
+                ptxrt_type_name(wanted));
 }

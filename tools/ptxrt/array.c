@@ -253,7 +253,7 @@ static int parse_text(const array_source *source, char **text, size_t size, arra
     if (values->type == PTXRT_BYTES && source->like)
         return fail("%s: text cannot hold records or strings; compare with a .npy file", path);
     if (values->type == PTXRT_BYTES)
-        return fail("%s: neither text nor the kernel's file tells the values' type; give it, as in "
+        return fail("%s: neither the text nor the code tells the values' type; give it, as in "
                     "%.*s:f32%s",
                     path, (int)strcspn(source->text, "="), source->text, strchr(source->text, '='));
     array wanted = {.shape = *stated, .item_size = ptxrt_type_size(values->type)};

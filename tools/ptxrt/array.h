@@ -82,6 +82,9 @@ int npy_read(const char *path, array *out_array);
 int npy_read_rest(FILE *stream, const char *path, array *out_array);
 void npy_write(const array *values, FILE *stream);
 
+/* "strings" or "times", if the array holds those and they cannot pass for this type; else NULL. */
+const char *npy_misfit(const array *values, ptxrt_type wanted);
+
 enum { FIELD_NONE = PTXRT_BYTES, FIELD_OPAQUE = UINT8_MAX };
 
 /* For each byte of a record, the type of the number that starts there, FIELD_OPAQUE in a string or

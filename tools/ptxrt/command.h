@@ -38,6 +38,9 @@ extern const command devices_command, list_command, run_command, compile_command
  * itself, and exits. After it gives -1, the operands are argv[optind] to argv[argc - 1]. */
 int next_option(int argc, char **argv, const char *letters, const struct option *options);
 
+/* Whether the running command has this option, as "--shared". */
+bool command_takes(const char *option);
+
 /* Reports wrong usage, with the running command's synopsis. Returns EXIT_USAGE. */
 int usage(const char *format, ...) PRINTF_LIKE(1, 2);
 

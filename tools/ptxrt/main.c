@@ -37,6 +37,8 @@ static void print_help(const command *about) {
            about->help);
 }
 
+bool command_takes(const char *option) { return running && strstr(running->help, option); }
+
 int usage(const char *format, ...) {
     char message[1024];
     va_list list;

@@ -26,6 +26,7 @@ command_sources = files(
   'table/value.c',
   'table/write.c',
   'target.c',
+  'variable.c',
   'watch.c',
 )
 subdir('bind')

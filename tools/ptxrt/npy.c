@@ -214,6 +214,18 @@ static bool parse_header(parser *p, header *head, array *values) {
     return head->descr && has_shape && has_order && values->item_size && array_measure(values);
 }
 
+const char *npy_misfit(const array *values, ptxrt_type wanted) {
+    parser p = {.at = values->dtype};
+    const char *code = p.at && ptxrt_type_size(wanted) > 1 ? parse_string(&p) : NULL;
+    switch (code ? code[1] : 0) {
+    case 'S': return "strings";
+    case 'U': return wanted == PTXRT_I32 || wanted == PTXRT_U32 ? NULL : "strings";
+    case 'M':
+    case 'm': return wanted == PTXRT_I64 || wanted == PTXRT_U64 ? NULL : "times";
+    default: return NULL;
+    }
+}
+
 uint8_t *npy_field_types(const array *values) {
     parser p = {.at = values->dtype};
     size_t size;

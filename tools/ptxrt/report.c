@@ -105,6 +105,26 @@ void show_log(const char *path, const char *log) {
         note("%s: the compilers' log:\n%s", path, log);
 }
 
+/* The library speaks of launches and loads, and knows nothing of the command's options. */
+static void show_remedies(const char *message) {
+    static const struct {
+        const char *phrase, *option, *advice;
+    } remedies[] = {
+        {"dynamic shared memory", "--shared",
+         "--shared BYTES sets the size of dynamic shared memory."},
+        {"a cooperative launch", "--cooperative", "--cooperative asks for a cooperative launch."},
+        {"instances", "--instance", "--instance 'NAME<ARGUMENTS>' instantiates a template."},
+        {"give a grid", "--grid", "Write --grid X,Y,Z in place of --threads."},
+        {"Link the file", "--link", "--link FILE adds a file."},
+        {"on the device \"cpu\"", "--device", "--device cpu chooses that device."},
+        {"ptxrt_module_set_texture", "--device",
+         "The command cannot make textures; launch this kernel from a program."},
+    };
+    for (size_t i = 0; i < COUNT_OF(remedies); i++)
+        if (strstr(message, remedies[i].phrase) && command_takes(remedies[i].option))
+            fprintf(stderr, "  %s\n", remedies[i].advice);
+}
+
 int fail_in(const char *context, ptxrt_error *error) {
     const char *message = ptxrt_error_message(error), *log = ptxrt_error_log(error);
     char *shown = inert_text(context, "");
@@ -115,6 +135,7 @@ int fail_in(const char *context, ptxrt_error *error) {
                                            !strstr(message, "in the log)"));
     fail("%s%s%s%s%s", named ? "" : context, named ? "" : ": ", message, logged ? "" : "\n",
          logged ? "" : log);
+    show_remedies(message);
     ptxrt_release(error);
     return EXIT_FAILURE;
 }

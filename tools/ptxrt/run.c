@@ -226,22 +226,21 @@ static int make_tensor_map(job *work, uint32_t index) {
 
 static int bind_argument(job *work, uint32_t index) {
     const argument *given = &work->asked->arguments[index];
+    const ptxrt_signature *kernel = ptxrt_kernel_signature(work->kernel);
     slot *to = &work->slots[index];
-    work->args[index] = given->value;
-    if (given->role == VALUE)
+    if (given->role == VALUE) {
+        work->args[index] = argument_value(given, kernel, index);
         return 0;
-    if (given->role == NUMBER)
-        return argument_number(given->text, ptxrt_kernel_signature(work->kernel), index, work->path,
-                               &work->args[index]);
-    if (array_source_awaits_type(&given->source)) {
-        array_source typed = given->source;
-        int64_t type = ptxrt_signature_param_get(ptxrt_kernel_signature(work->kernel), index,
-                                                 PTXRT_PARAM_TYPE);
-        typed.implied_type = type > 0 ? (ptxrt_type)type : PTXRT_BYTES;
-        int status = read_slot(work, index, &typed);
-        if (status)
-            return status;
     }
+    if (given->role == NUMBER)
+        return argument_number(given->text, kernel, index, work->path, &work->args[index]);
+    array_source source = given->source;
+    source.implied_type = parameter_element(kernel, index);
+    int status = array_source_awaits_type(&source) ? read_slot(work, index, &source) : 0;
+    if (status)
+        return status;
+    if (!given->tile.rank && argument_check_buffer(given, &to->input, kernel, index, work->path))
+        return EXIT_FAILURE;
     if (ptxrt_buffer_create(work->state->device, PTXRT_MEMORY_DEVICE, to->input.type,
                             to->input.size, &to->buffer, &work->error))
         return failed(work);
@@ -253,35 +252,12 @@ static int bind_argument(job *work, uint32_t index) {
     return given->tile.rank ? make_tensor_map(work, index) : 0;
 }
 
-static int want_variable(job *work, const setting *given, slot *to) {
-    size_t size = ptxrt_buffer_size(to->buffer), each = ptxrt_type_size(given->source.type);
-    if (size % each)
-        return fail("%s: %s holds %zu bytes, which is not a whole number of %s values", work->path,
-                    given->symbol, size, ptxrt_type_name(given->source.type));
-    to->result = (array){.type = given->source.type,
-                         .count = size / each,
-                         .item_size = each,
-                         .size = size,
-                         .data = allocate(size, 1)};
-    return 0;
-}
-
 static int bind_variable(job *work, const setting *given, slot *to) {
     if (ptxrt_module_get_variable(work->module, given->symbol, &to->buffer, &work->error))
         return failed(work);
-    if (given->is_result)
-        return want_variable(work, given, to);
-    uint64_t room = ptxrt_buffer_size(to->buffer);
-    if (array_source_awaits_type(&given->source) && array_load(&given->source, 0, &to->input))
-        return EXIT_FAILURE;
-    if (to->input.size > room)
-        return fail("%s: %s holds %" PRIu64 " bytes, but --set %.100s gives %zu (%zu of %s)",
-                    work->path, given->symbol, room, given->source.text, to->input.size,
-                    to->input.count, ptxrt_type_name(to->input.type));
-    if (to->input.size < room)
-        note("%s: --set fills only the first %zu of the %" PRIu64 " bytes of %s", work->path,
-             to->input.size, room, given->symbol);
-    return 0;
+    return given->is_result
+               ? variable_prepare_result(given, work->module, to->buffer, work->path, &to->result)
+               : variable_prepare_input(given, work->module, to->buffer, work->path, &to->input);
 }
 
 static int prepare(job *work) {
@@ -451,18 +427,22 @@ static int save_results(job *work, bool is_right) {
     return status;
 }
 
-static void print_results(const job *work) {
+static int print_results(const job *work) {
     const request *asked = work->asked;
+    int status = 0;
     for (uint32_t i = 0; i < work->slot_count; i++) {
-        if (!work->slots[i].result.data || work->slots[i].claimed)
+        const array *result = &work->slots[i].result;
+        if (!result->data || work->slots[i].claimed)
             continue;
-        if (i < asked->argument_count)
-            printf("arg%" PRIu32, i);
-        else
-            print_inert(stdout, asked->settings[i - asked->argument_count].symbol);
-        putchar(':');
-        array_print(&work->slots[i].result);
+        if (i < asked->argument_count) {
+            printf("arg%" PRIu32 ":", i);
+            array_print(result);
+        } else {
+            status |=
+                variable_print(&asked->settings[i - asked->argument_count], work->path, result);
+        }
     }
+    return status;
 }
 
 static int report(job *work) {
@@ -472,7 +452,7 @@ static int report(job *work) {
     int status = save_results(work, is_right);
     if (asked->show_info)
         status |= show_info(work);
-    print_results(work);
+    status |= print_results(work);
     if (asked->repeat)
         print_times(work);
     for (uint32_t i = 0; !is_right && i < asked->expectations.count; i++) {

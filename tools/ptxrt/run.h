@@ -12,6 +12,7 @@ typedef struct argument {
     argument_role role;  /* a NUMBER takes its type from the kernel; a VALUE has its own */
     ptxrt_arg value;     /* of a VALUE */
     void *bytes;         /* what a struct VALUE points to */
+    uint32_t fields;     /* of a struct VALUE, a bit for each ptxrt_type in it */
     array_source source; /* of a buffer */
     shape tile;          /* of a buffer that is passed as a tensor map */
     uint32_t swizzle;
@@ -20,7 +21,7 @@ typedef struct argument {
 /* --set and --get */
 typedef struct setting {
     char *symbol;
-    array_source source; /* for --get, only a type */
+    array_source source; /* for --get, only a type, if that */
     bool is_result;
 } setting;
 
@@ -58,6 +59,25 @@ bool argument_is_buffer(const argument *given);
 /* The launch record for a NUMBER that is passed as parameter `index` of the kernel in `path`. */
 int argument_number(const char *text, const ptxrt_signature *kernel, uint32_t index,
                     const char *path, ptxrt_arg *out_arg);
+
+/* The same for a VALUE. */
+ptxrt_arg argument_value(const argument *given, const ptxrt_signature *kernel, uint32_t index);
+/* Checks what the library cannot, as it sees strings and times as bytes. */
+int argument_check_buffer(const argument *given, const array *values, const ptxrt_signature *kernel,
+                          uint32_t index, const char *path);
+/* The type of the numbers that a parameter points to, or PTXRT_BYTES if that is not certain. */
+ptxrt_type parameter_element(const ptxrt_signature *kernel, uint32_t index);
+
+/* ---- variable.c ------------------------------------------------------------------------------ */
+
+/* Check a variable's type and size against --set or --get. The first reads `input` if it awaited
+ * its type. `path` is the module's. */
+int variable_prepare_input(const setting *given, ptxrt_module *module, const ptxrt_buffer *buffer,
+                           const char *path, array *input);
+int variable_prepare_result(const setting *given, ptxrt_module *module, const ptxrt_buffer *buffer,
+                            const char *path, array *result);
+/* Fails if the value depends on a sign that nothing tells. */
+int variable_print(const setting *given, const char *path, const array *result);
 
 /* ---- run.c ----------------------------------------------------------------------------------- */
 

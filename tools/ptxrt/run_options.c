@@ -104,8 +104,8 @@ static const char *after_symbol(const char *text) {
 static int parse_get(const char *text, request *asked) {
     const char *rest = after_symbol(text);
     ptxrt_type type = *rest == ':' ? type_named(rest + 1, strlen(rest + 1)) : PTXRT_BYTES;
-    if (rest == text || type == PTXRT_BYTES)
-        return usage("--get takes SYMBOL:TYPE, as in total:f32, not '%s'", text);
+    if (rest == text || (*rest && type == PTXRT_BYTES))
+        return usage("--get takes SYMBOL or SYMBOL:TYPE, as in total:f32, not '%s'", text);
     asked->settings[asked->setting_count++] =
         (setting){.symbol = format_text("%.*s", (int)(rest - text), text),
                   .source = {.text = text, .type = type},
@@ -113,16 +113,24 @@ static int parse_get(const char *text, request *asked) {
     return 0;
 }
 
+/* With no type, any other text is a file's name. */
+static bool is_list(const char *values) {
+    double value;
+    return !values[strspn(values, "0123456789+-.,e ")] ||
+           parse_element(PTXRT_F64, values, &value) != NOT_A_NUMBER ||
+           parse_element(PTXRT_BOOL, values, &value) == PARSED;
+}
+
 static int parse_setting(const char *text, request *asked) {
     const char *rest = after_symbol(text);
     if (rest == text || !strchr(rest, '='))
-        return usage("--set takes SYMBOL=FILE or SYMBOL:TYPE=1,2,3, not '%s'", text);
-    if (rest[0] == '=' && rest[1] && !rest[1 + strspn(rest + 1, "0123456789+-.,e ")])
-        return usage("--set %s needs the values' type, as in %.*s:f32%s", text, (int)(rest - text),
-                     text, rest);
+        return usage("--set takes SYMBOL[:TYPE]=FILE or SYMBOL[:TYPE]=1,2,3, not '%s'", text);
     setting *added = &asked->settings[asked->setting_count++];
     added->symbol = format_text("%.*s", (int)(rest - text), text);
-    return array_source_parse(text, rest, &added->source);
+    int status = array_source_parse(text, rest, &added->source);
+    if (!status && rest[0] == '=' && is_list(rest + 1))
+        added->source.origin = LIST;
+    return status;
 }
 
 static int take_launch_option(request *asked, int option, const char *value) {
@@ -314,6 +322,7 @@ const command run_command = {
     "  struct:f32:0.5,i32:4  a struct by value, with its fields laid out as in C\n"
     "  bytes:HEX  null       a struct by its bytes; a null pointer\n"
     "  in=a.npy              a buffer from a NumPy file\n"
+    "  in:f32=a.csv          from text (.csv, .tsv or .txt); the kernel's type by default\n"
     "  in:i32=1,2,3          from a list\n"
     "  in:f32=a.bin          from raw bytes (.bin or .raw)\n"
     "  in:f32:64x64=random   generated: random, iota, or one value\n"
@@ -326,7 +335,7 @@ const command run_command = {
     "                        auto)\n"
     "  --grid X[,Y[,Z]]      blocks in the grid\n"
     "  --block X[,Y[,Z]]     threads in a block\n"
-    "  --threads N           at least N threads, in a shape that ptxrt picks\n"
+    "  --threads N           at least N threads, in one-dimensional blocks\n"
     "  --shared BYTES        dynamic shared memory\n"
     "  --cooperative         keep all blocks resident, so that the grid can sync\n"
     "  --cluster X[,Y[,Z]]   blocks in a cluster\n"
@@ -336,9 +345,10 @@ const command run_command = {
     "                        pass that buffer as a TMA tensor map, as 0=16x32\n"
     "\n"
     "Data (INDEX counts arguments from 0):\n"
-    "  --set SYMBOL=FILE     fill a __device__ or __constant__ variable; also SYMBOL:TYPE=1,2,3\n"
-    "  --get SYMBOL:TYPE     print a variable afterwards\n"
-    "  --save INDEX=FILE     write that buffer afterwards: raw if .bin or .raw, else as NumPy\n"
+    "  --set SYMBOL=FILE     fill a __device__ or __constant__ variable; also SYMBOL[:TYPE]=1,2,3\n"
+    "  --get SYMBOL[:TYPE]   print a variable afterwards\n"
+    "  --save INDEX=FILE     write that buffer afterwards: text if .csv, .tsv or .txt, raw if\n"
+    "                        .bin or .raw, else as NumPy\n"
     "  --expect INDEX=FILE   compare it; a mismatch is exit 1\n"
     "  --rtol R  --atol A    allow |got - expected| <= A + R * |expected| (default: 0)\n"
     "  --seed N              for random (default: 0)\n"
@@ -349,7 +359,7 @@ const command run_command = {
     "  --check               on the CPU device, also look for races and unset shared memory\n"
     "  --watch               run again whenever an input is saved\n"
     "  --info                show the kernel's registers, memory and occupancy\n"
-    "  --log                 show the compilers' log\n"
+    "  --log                 show the compilers' whole log, not just its warnings\n"
     "\n" COMPILER_HELP "  --eager               compile every kernel, not just this one\n"
     "  --link FILE           another input to link\n"
     "\n" SOURCE_HELP "\n"

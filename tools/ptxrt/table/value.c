@@ -239,6 +239,8 @@ bool value_resembles_number(span text) {
 
 const char *value_fault(span text) {
     value ignored;
+    if (text.end - text.start > LONGEST_NUMBER)
+        return "is longer than a number's limit of 1200 characters";
     if (holds_only(text, "*"))
         return "is what Fortran writes for a number that is too wide; widen the format";
     if (value_is_missing(text))

@@ -1,0 +1,39 @@
+/* A libFuzzer target for the command's reader of text. What it reads must survive being saved. */
+#include "array.h"
+#include "fuzz.h"
+
+#include <string.h>
+
+static int parse(const void *data, size_t size, size_t wanted, array *values) {
+    char *text = allocate(size + 1, 1);
+    memcpy(text, data, size);
+    int status = table_parse("fuzz.csv", &text, size, wanted, values);
+    free(text);
+    return status;
+}
+
+static void save_and_read(const array *values, char separator) {
+    char *text;
+    size_t size;
+    FILE *stream = open_memstream(&text, &size);
+    require(stream);
+    table_write(values, separator, stream);
+    require(fclose(stream) == 0);
+    array again = {.type = values->type};
+    require(parse(text, size, ANY_COUNT, &again) == 0);
+    require(again.size == values->size && memcmp(again.data, values->data, values->size) == 0);
+    array_free(&again);
+    free(text);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    static const ptxrt_type types[] = {PTXRT_F64, PTXRT_I64, PTXRT_C64, PTXRT_F16, PTXRT_BOOL};
+    for (size_t i = 0; i < COUNT_OF(types); i++) {
+        array values = {.type = types[i]};
+        /* Repeats can make many values of few bytes. */
+        if (parse(data, size, ANY_COUNT, &values) == 0 && values.count <= size)
+            save_and_read(&values, ",\t "[size % 3]);
+        array_free(&values);
+    }
+    return 0;
+}
