@@ -172,7 +172,9 @@ def test_the_temporary_file_of_another_machine_stays_until_it_is_old(ptxrt, posi
     assert temporaries() == [Path(".ptxrt-00000000-1-0.tmp")]
 
 
-@pytest.mark.parametrize("name", ["e.npy", "sub/../e.npy", "hard.npy", "soft.npy", "a.npy", "c.npy"])
+@pytest.mark.parametrize(
+    "name", ["e.npy", "sub/../e.npy", "hard.npy", "soft.npy", "a.npy", "c.npy"]
+)
 def test_a_mismatch_overwrites_nothing_that_the_run_read(ptxrt, name):
     os.mkdir("sub")
     np.save("a.npy", np.int32([1, 2]))

@@ -146,7 +146,10 @@ def test_nan_is_a_value_and_no_header(ptxrt):
         ("f64", "x,y,z\nabc,2,3\n4,5,6\n", ["line 2", "'abc'"]),
         ("f64", "1 x 3\n4 5 6\n", ["line 1", "'x'"]),
         ("f64", "1,2,3x4\n4,5,6,7\n", ["line 1", "'3x4'"]),
-        *(("f64", f"{typo}\n2\n3\n", ["line 1", typo]) for typo in ["1.O", "l0", "$5", "ca. 1.5", "about 5", "5 kg"]),
+        *(
+            ("f64", f"{typo}\n2\n3\n", ["line 1", typo])
+            for typo in ["1.O", "l0", "$5", "ca. 1.5", "about 5", "5 kg"]
+        ),
         ("i32", "TRUE,FALSE\n1,0\n", ["line 1", "bool"]),
         ("f64", '"1,234.5",2\n', ["line 1", "'1,234.5'", "thousands"]),
         ("f64", "1.234,5;2\n", ["line 1", "'1.234,5'", "thousands"]),
@@ -166,6 +169,9 @@ def test_nan_is_a_value_and_no_header(ptxrt):
         ("f64", ",0,1\n0,1.5,2.5\n", ["line 1", "index"]),
         ("f64", '"","x"\n"1",1.5\n', ["line 1", "index"]),
         ("f64", '"x"\n"1" 1.5\n"2" 2.5\n', ["line 1", "index"]),
+        ("f64", "     a\n0  1.5\n1  3.0\n", ["line 1", "index"]),
+        ("f64", "x\n1,234.5\n2,345.5\n", ["line 2", "thousands"]),
+        ("f64", "1\t2\n#####\t4\n", ["line 2", "'#####'"]),
         ("f64", "0,1\n1.5,2.0\n", ["line 1", "'0,1'", "names"]),
         ("f64", "0\n1.5\n2.0\n", ["line 1", "names"]),
         ("f64", '"2020","2021"\n1,2\n', ["line 1", "names"]),
@@ -233,7 +239,9 @@ def test_saved_text_is_never_taken_for_something_else(ptxrt, values):
 
 @pytest.mark.parametrize("dtype", ["i4", "f4", "f8", "c16"])
 def test_numpy_reads_and_writes_the_same_text(ptxrt, dtype):
-    values = (np.arange(1, 7).reshape(2, 3) * (7 / 3 - 1j if dtype == "c16" else 7 / 3)).astype(dtype)
+    values = (np.arange(1, 7).reshape(2, 3) * (7 / 3 - 1j if dtype == "c16" else 7 / 3)).astype(
+        dtype
+    )
     np.save("a.npy", values)
     ptxrt(KEEP + "--save 0=a.csv in=a.npy")
     assert (np.loadtxt("a.csv", dtype, delimiter=",") == values).all()

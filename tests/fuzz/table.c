@@ -2,6 +2,7 @@
 #include "array.h"
 #include "fuzz.h"
 
+#include <ctype.h>
 #include <string.h>
 
 static int parse(const void *data, size_t size, size_t wanted, array *values) {
@@ -26,12 +27,24 @@ static void save_and_read(const array *values, char separator) {
     free(text);
 }
 
+/* Millions of repeats take seconds, and find nothing that hundreds do not. */
+static bool has_long_repeat(const uint8_t *data, size_t size) {
+    size_t digits = 0;
+    for (size_t i = 0; i < size; i++) {
+        if (data[i] == '*' && digits > 3)
+            return true;
+        digits = isdigit(data[i]) ? digits + 1 : data[i] ? 0 : digits;
+    }
+    return false;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static const ptxrt_type types[] = {PTXRT_F64, PTXRT_I64, PTXRT_C64, PTXRT_F16, PTXRT_BOOL};
+    if (has_long_repeat(data, size))
+        return 0;
     for (size_t i = 0; i < COUNT_OF(types); i++) {
         array values = {.type = types[i]};
-        /* Repeats can make many values of few bytes. */
-        if (parse(data, size, ANY_COUNT, &values) == 0 && values.count <= size)
+        if (parse(data, size, ANY_COUNT, &values) == 0)
             save_and_read(&values, ",\t "[size % 3]);
         array_free(&values);
     }

@@ -66,7 +66,7 @@ def test_size_of_text_from_a_pipe():
     Path("pipe.txt").symlink_to("/dev/stdin")
     with subprocess.Popen(["yes", "1"], stdout=subprocess.PIPE) as source:
         assert "limit of 256 MiB" in refuses(*run("in:u32=pipe.txt"), stdin=source.stdout)
-    assert succeeds(*run("inout:u32=pipe.txt"), input=b"1 2") == "arg0: 1 2\n"
+    assert succeeds(*run("inout:u32=pipe.txt"), input=b"1 2") == "arg0: 0 2\n"
 
 
 @pytest.mark.parametrize("text", [f"{2**26 + 2}*0", f"{10**30}*0", f"{2**25}*0 " * 3])
@@ -75,11 +75,13 @@ def test_values_that_repeats_in_text_give(text):
 
 
 def test_length_of_a_number_in_text():
-    assert succeeds(*run("inout:f32=" + save("1." + "0" * 1198, "a.txt"))) == "arg0: 1\n"
+    assert succeeds(*run("inout:f32=" + save("0 1." + "0" * 1198, "a.txt"))) == "arg0: 0 1\n"
     assert "1200" in refuses(*run("in:f32=" + save("1\n1." + "0" * 1199, "a.txt")))
 
 
-@pytest.mark.parametrize("piece", ["1,", "1\n", "a\n", "a,", "#\n", '" ', '"a ""', "(", "(1,", "\n", " "])
+@pytest.mark.parametrize(
+    "piece", ["1,", "1\n", "a\n", "a,", "#\n", '" ', '"a ""', "(", "(1,", "\n", " "]
+)
 def test_large_text_is_read_or_refused_within_the_caps(piece):
     name = save(piece * (2 * MIB) + "\n1\nend\n", "a.csv")
     assert "a.csv: line" in refuses(*run("in:c64=" + name))

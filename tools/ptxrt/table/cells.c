@@ -65,11 +65,15 @@ static const char *step(const char *start, const char *at, bool has_pairs) {
     return end ? end : at + 1;
 }
 
-/* A spreadsheet's errors start with # too, and go on in capitals: #N/A, #WERT!, #¡VALOR! */
+/* A spreadsheet's errors start with # too, and go on in capitals: #N/A, #WERT!, #¡VALOR!
+ * A number that is too wide for its column shows as #####. */
 static bool is_comment(const char *at) {
     at += strspn(at, " \t");
     unsigned char next = *at ? (unsigned char)at[1] : 0;
-    return *at == '%' || (*at == '#' && !isupper(next) && next < 0x80);
+    size_t hashes = strspn(at, "#");
+    bool is_cell = isupper(next) || next >= 0x80 || !strncmp(at, "#n/a", 4) ||
+                   (hashes > 2 && strchr(",;\t\n", at[hashes]));
+    return *at == '%' || (hashes && !is_cell);
 }
 
 bool next_row(row_reader *rows, row *out_row) {

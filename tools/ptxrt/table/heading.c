@@ -120,7 +120,9 @@ static int check_names(table *in, row names, bool is_adjacent) {
     size_t width = in->margin + in->columns;
     bool lacks_corner =
         cells.first == in->margin + 1 && cells.width == width && cells.filled == in->columns - 1;
-    bool lacks_one = cells.filled == in->columns - 1 && (cells.filled > 1 || cells.quoted);
+    bool is_indented = *names.text.start == ' ' && *in->body.at != ' ';
+    bool lacks_one =
+        cells.filled == in->columns - 1 && (cells.filled > 1 || cells.quoted || is_indented);
     if (is_adjacent && (lacks_corner || (lacks_one && in->is_numbered)))
         return fail("%s: line %zu has no name for the first column, which seems to be an index. "
                     "Save the file without it (index=False in pandas, row.names=FALSE in R), or "

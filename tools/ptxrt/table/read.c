@@ -24,6 +24,7 @@ typedef struct reader {
     place grouped;        /* the first whose mark may be a thousands separator */
     bool is_mark_certain;
     place split;       /* the first that looks like the rest of the number before it */
+    size_t groups;     /* cells that would be the rest of it, if it had thousands commas */
     bool has_padding;  /* the first column has leading zeros, so others may */
     bool is_all_pairs; /* every row reads as one number with a decimal comma, too */
 
@@ -108,6 +109,7 @@ static void observe_split(reader *r, span before, place at, const value *read) {
     bool is_group = digits == 3 && length_of(before) <= 3U + (*before.start == '-');
     bool is_suspect = r->in.separator == ',' ? is_group && has_leading_zero(at.text)
                                              : is_group && read->mark == ',';
+    r->groups += is_group && before.end + 1 == at.text.start && *before.end == ',';
     if (before.end + 1 == at.text.start && is_suspect && strchr(", ", *before.end))
         remember(&r->split, (place){{before.start, at.text.end}, at.line});
 }
@@ -259,6 +261,11 @@ static int check_columns(const reader *r) {
         return refuse(r, at,
                       "may be two numbers, or one with a decimal comma. Put a first line 'sep=,' "
                       "in the file for two, or 'sep=;' for one");
+    if (in->has_lone_name && !in->has_names && !in->has_stated_separator && r->groups &&
+        r->groups == r->values->count - r->rows)
+        return refuse(r, at,
+                      "may be several numbers, or one with thousands separators. Save the file "
+                      "without those, or give the shape if it is several");
     if (type_part(in->type) != in->type && !r->has_complex && in->columns == 2)
         return refuse(r, at,
                       "may be two real numbers, or the parts of a complex one. Write 1+2j or "
