@@ -196,6 +196,15 @@ def test_a_mismatch_overwrites_nothing_that_the_run_read(ptxrt, name):
     assert np.load(name).tolist() == [1, 1]
 
 
+def test_a_mismatch_does_not_overwrite_a_header(ptxrt, nvrtc):
+    Path("k.cu").write_text('__global__ void k(int *out) { *out =\n#include "seed.txt"\n; }')
+    Path("seed.txt").write_text("1 + 1\n")
+    Path("e.txt").write_text("3\n")
+    before = files()
+    ptxrt.fails(1, "run k.cu k --block 1 out:i32:1 --expect 0=e.txt --save 0=seed.txt", "got 2")
+    assert files() == before
+
+
 def test_save_does_not_overwrite_the_code(ptxrt):
     before = files()
     ptxrt.fails(1, ADD + "--save 0=./kernels.ptx", "would overwrite")

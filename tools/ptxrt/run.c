@@ -390,6 +390,16 @@ static bool meets_expectations(const job *work) {
     return true;
 }
 
+typedef struct file_search {
+    const char *path;
+    bool found;
+} file_search;
+
+static void look_at_header(void *context, const char *header) {
+    file_search *search = context;
+    search->found |= platform_same_file(search->path, header);
+}
+
 /* Whether the run read this file, under any name. */
 static bool was_read(const job *work, const char *path) {
     const request *asked = work->asked;
@@ -401,7 +411,10 @@ static bool was_read(const job *work, const char *path) {
         if (source && array_source_is_file(source) && platform_same_file(path, source->values))
             return true;
     }
-    return false;
+    file_search search = {.path = path};
+    if (platform_stamp(path))
+        inputs_visit_headers(&work->asked->inputs, look_at_header, &search);
+    return search.found;
 }
 
 /* No file is replaced until all of them are written. A wrong result is saved to be examined, but
