@@ -18,6 +18,7 @@ command_sources = files(
   'number.c',
   windows ? 'platform_windows.c' : 'platform_posix.c',
   'report.c',
+  'results.c',
   'run.c',
   'run_options.c',
   'table/cells.c',

@@ -1,35 +1,9 @@
-/* One run of a kernel: read the inputs, load, launch, and report the results. */
-#include "run.h"
+/* One run of a kernel: read the inputs, load and launch. */
+#include "job.h"
 #include "platform.h"
 
 #include <inttypes.h>
 #include <math.h>
-
-/* An argument or a variable, on the host and on the device. */
-typedef struct slot {
-    array input;
-    array result; /* borrows input's dtype; has data only if the result is wanted */
-    ptxrt_buffer *buffer;
-    bool claimed; /* by --save or --expect, and so not printed */
-    uint64_t tensor_map[PTXRT_TENSOR_MAP_SIZE / sizeof(uint64_t)];
-} slot;
-
-enum { UPLOAD, KERNEL, DOWNLOAD, PHASES };
-
-typedef struct job {
-    request *asked;
-    session *state;
-    const char *path;
-    ptxrt_module *module;
-    ptxrt_kernel *kernel;
-    slot *slots; /* the arguments, then the variables */
-    uint32_t slot_count;
-    array *expected;
-    ptxrt_arg *args;
-    ptxrt_event *starts[PHASES], *ends[PHASES]; /* only while timing */
-    double *times[PHASES];
-    ptxrt_error *error;
-} job;
 
 static bool is_gpu(ptxrt_device *device) {
     int64_t index = -1;
@@ -37,7 +11,7 @@ static bool is_gpu(ptxrt_device *device) {
     return index >= 0;
 }
 
-static int failed(job *work) {
+int job_failed(job *work) {
     if (ptxrt_error_status(work->error) == PTXRT_ERROR_FAULT && is_gpu(work->state->device))
         work->state->broken = true;
     return fail_in(work->path, work->error);
@@ -45,8 +19,7 @@ static int failed(job *work) {
 
 /* ---- Before the launch ----------------------------------------------------------------------- */
 
-/* What a slot starts with, or NULL. */
-static const array_source *source_of(const request *asked, uint32_t index) {
+const array_source *slot_source(const request *asked, uint32_t index) {
     if (index < asked->argument_count)
         return argument_is_buffer(&asked->arguments[index]) ? &asked->arguments[index].source
                                                             : NULL;
@@ -92,7 +65,7 @@ static int read_arrays(job *work) {
     const request *asked = work->asked;
     int status = 0;
     for (uint32_t i = 0; !status && i < work->slot_count; i++) {
-        const array_source *source = source_of(asked, i);
+        const array_source *source = slot_source(asked, i);
         if (source && !array_source_awaits_type(source))
             status = read_slot(work, i, source);
     }
@@ -115,7 +88,7 @@ static int open_device(job *work) {
         return EXIT_USAGE;
     }
     if (status)
-        return failed(work);
+        return job_failed(work);
     if (check && is_gpu(device)) {
         ptxrt_release(device);
         return usage("--check works only on the CPU device; add --device cpu");
@@ -152,7 +125,7 @@ static int link_module(job *work) {
     ptxrt_status status = ptxrt_module_link(work->state->device, in->codes, in->paths.count,
                                             &options, &work->module, &work->error);
     free(instances);
-    return status ? failed(work) : 0;
+    return status ? job_failed(work) : 0;
 }
 
 static bool has_shape(const ptxrt_launch_options *launch, const ptxrt_signature *kernel) {
@@ -165,44 +138,19 @@ static int load_kernel(job *work) {
     if (link_module(work))
         return EXIT_FAILURE;
     if (ptxrt_module_get_kernel(work->module, asked->kernel, &work->kernel, &work->error))
-        return failed(work);
+        return job_failed(work);
     const ptxrt_signature *signature = ptxrt_kernel_signature(work->kernel);
     if (!has_shape(&asked->launch, signature))
         return usage("%s: %s needs a launch shape: --threads N, or --grid and --block", work->path,
                      ptxrt_signature_declaration(signature));
     if (asked->carveout >= 0 &&
         ptxrt_kernel_set(work->kernel, PTXRT_KERNEL_CARVEOUT, asked->carveout, &work->error))
-        return failed(work);
+        return job_failed(work);
     ptxrt_blob *log;
     if (ptxrt_module_log(work->module, &log, &work->error))
-        return failed(work);
+        return job_failed(work);
     show_log(work->path, ptxrt_blob_data(log));
     ptxrt_release(log);
-    return 0;
-}
-
-static int show_info(job *work) {
-    static const struct {
-        int32_t key;
-        const char *label;
-    } rows[] = {{PTXRT_KERNEL_REGISTERS, "registers per thread"},
-                {PTXRT_KERNEL_LOCAL, "local bytes per thread"},
-                {PTXRT_KERNEL_STATIC_SHARED, "static shared bytes"},
-                {PTXRT_KERNEL_MAX_DYNAMIC_SHARED, "most dynamic shared bytes"},
-                {PTXRT_KERNEL_MAX_THREADS, "most threads per block"},
-                {PTXRT_KERNEL_CARVEOUT, "carve-out percent"}};
-    for (size_t i = 0; i < COUNT_OF(rows); i++) {
-        int64_t value = ptxrt_kernel_get(work->kernel, rows[i].key);
-        if (value >= 0)
-            printf("%s: %" PRId64 "\n", rows[i].label, value);
-    }
-    const ptxrt_launch_options *launch = &work->asked->launch;
-    uint32_t threads = launch->block[0] * launch->block[1] * launch->block[2], blocks;
-    if (!threads)
-        return 0;
-    if (ptxrt_kernel_occupancy(work->kernel, threads, launch->shared, &blocks, &work->error))
-        return failed(work);
-    printf("resident blocks per processor: %" PRIu32 "\n", blocks);
     return 0;
 }
 
@@ -221,7 +169,8 @@ static int make_tensor_map(job *work, uint32_t index) {
         options.box[d] = box < UINT32_MAX ? (uint32_t)box : UINT32_MAX;
     }
     work->args[index] = ptxrt_arg_struct(to->tensor_map, sizeof to->tensor_map);
-    return ptxrt_tensor_map(to->buffer, &options, to->tensor_map, &work->error) ? failed(work) : 0;
+    return ptxrt_tensor_map(to->buffer, &options, to->tensor_map, &work->error) ? job_failed(work)
+                                                                                : 0;
 }
 
 static int bind_argument(job *work, uint32_t index) {
@@ -243,7 +192,7 @@ static int bind_argument(job *work, uint32_t index) {
         return EXIT_FAILURE;
     if (ptxrt_buffer_create(work->state->device, PTXRT_MEMORY_DEVICE, to->input.type,
                             to->input.size, &to->buffer, &work->error))
-        return failed(work);
+        return job_failed(work);
     if (given->role != IN || to->claimed) {
         to->result = to->input;
         to->result.data = allocate(to->input.size, 1);
@@ -254,7 +203,7 @@ static int bind_argument(job *work, uint32_t index) {
 
 static int bind_variable(job *work, const setting *given, slot *to) {
     if (ptxrt_module_get_variable(work->module, given->symbol, &to->buffer, &work->error))
-        return failed(work);
+        return job_failed(work);
     return given->is_result
                ? variable_prepare_result(given, work->module, to->buffer, work->path, &to->result)
                : variable_prepare_input(given, work->module, to->buffer, work->path, &to->input);
@@ -325,13 +274,13 @@ static int launch(job *work, void *scratch) {
         ptxrt_launch(work->kernel, &asked->launch, work->args, asked->argument_count,
                      &work->error) ||
         mark(work, work->ends[KERNEL]))
-        return failed(work);
+        return job_failed(work);
     int64_t limit =
         asked->timeout ? (int64_t)ceil(fmin(asked->timeout, 1e9) * 1000) : PTXRT_FOREVER;
     ptxrt_status status = ptxrt_device_wait(work->state->device, limit, &work->error);
     if (status == PTXRT_ERROR_TIMEOUT && asked->timeout)
         return give_up(work);
-    return status || download(work, scratch) ? failed(work) : 0;
+    return status || download(work, scratch) ? job_failed(work) : 0;
 }
 
 /* The first launch was the warm-up. Each of these starts from the same inputs as it did. */
@@ -341,7 +290,7 @@ static int time_launches(job *work) {
         work->times[phase] = allocate(work->asked->repeat, sizeof(double));
         if (ptxrt_event_create(device, &work->starts[phase], &work->error) ||
             ptxrt_event_create(device, &work->ends[phase], &work->error))
-            return failed(work);
+            return job_failed(work);
     }
     size_t largest = 0;
     for (uint32_t i = 0; i < work->slot_count; i++)
@@ -356,123 +305,9 @@ static int time_launches(job *work) {
         for (int phase = 0; !status && phase < PHASES; phase++)
             if (ptxrt_event_elapsed(work->starts[phase], work->ends[phase], &work->times[phase][i],
                                     &work->error))
-                status = failed(work);
+                status = job_failed(work);
     }
     free(scratch);
-    return status;
-}
-
-/* ---- After the launch ------------------------------------------------------------------------ */
-
-static int by_value(const void *a, const void *b) {
-    double x = *(const double *)a, y = *(const double *)b;
-    return (x > y) - (x < y);
-}
-
-static void print_times(job *work) {
-    static const char *const names[PHASES] = {"upload:", "kernel:", "download:"};
-    size_t count = work->asked->repeat;
-    for (int phase = 0; phase < PHASES; phase++) {
-        double *times = work->times[phase];
-        qsort(times, count, sizeof *times, by_value);
-        printf("%-9s min %.4f ms, median %.4f ms, max %.4f ms (%zu run%s)\n", names[phase],
-               times[0], (times[(count - 1) / 2] + times[count / 2]) / 2, times[count - 1], count,
-               plural(count));
-    }
-}
-
-static bool meets_expectations(const job *work) {
-    const file_list *files = &work->asked->expectations;
-    for (uint32_t i = 0; i < files->count; i++)
-        if (!array_matches(&work->slots[files->items[i].index].result, &work->expected[i],
-                           work->asked->tolerance))
-            return false;
-    return true;
-}
-
-typedef struct file_search {
-    const char *path;
-    bool found;
-} file_search;
-
-static void look_at_header(void *context, const char *header) {
-    file_search *search = context;
-    search->found |= platform_same_file(search->path, header);
-}
-
-/* Whether the run read this file, under any name. */
-static bool was_read(const job *work, const char *path) {
-    const request *asked = work->asked;
-    for (uint32_t i = 0; i < asked->expectations.count; i++)
-        if (platform_same_file(path, asked->expectations.items[i].path))
-            return true;
-    for (uint32_t i = 0; i < work->slot_count; i++) {
-        const array_source *source = source_of(asked, i);
-        if (source && array_source_is_file(source) && platform_same_file(path, source->values))
-            return true;
-    }
-    file_search search = {.path = path};
-    if (platform_stamp(path))
-        inputs_visit_headers(&work->asked->inputs, look_at_header, &search);
-    return search.found;
-}
-
-/* No file is replaced until all of them are written. A wrong result is saved to be examined, but
- * never over what it takes to run the test again. */
-static int save_results(job *work, bool is_right) {
-    const file_list *saves = &work->asked->saves;
-    output *files = allocate(saves->count, sizeof *files);
-    int status = 0;
-    for (uint32_t i = 0; !status && i < saves->count; i++) {
-        const indexed_file *file = &saves->items[i];
-        if (!is_right && was_read(work, file->path)) {
-            note("%s is left as it was, since the run read it and --expect failed; to examine "
-                 "arg%" PRIu32 ", --save it under another name",
-                 file->path, file->index);
-            continue;
-        }
-        status = output_open(&files[i], file->path);
-        if (!status)
-            array_write(&work->slots[file->index].result, &files[i]);
-    }
-    status = output_commit_all(files, saves->count, status);
-    free(files);
-    return status;
-}
-
-static int print_results(const job *work) {
-    const request *asked = work->asked;
-    int status = 0;
-    for (uint32_t i = 0; i < work->slot_count; i++) {
-        const array *result = &work->slots[i].result;
-        if (!result->data || work->slots[i].claimed)
-            continue;
-        if (i < asked->argument_count) {
-            printf("arg%" PRIu32 ":", i);
-            array_print(result);
-        } else {
-            status |=
-                variable_print(&asked->settings[i - asked->argument_count], work->path, result);
-        }
-    }
-    return status;
-}
-
-static int report(job *work) {
-    const request *asked = work->asked;
-    bool is_right = meets_expectations(work);
-    /* First, because printing to a closed pipe ends the process. */
-    int status = save_results(work, is_right);
-    if (asked->show_info)
-        status |= show_info(work);
-    status |= print_results(work);
-    if (asked->repeat)
-        print_times(work);
-    for (uint32_t i = 0; !is_right && i < asked->expectations.count; i++) {
-        const indexed_file *file = &asked->expectations.items[i];
-        status |= array_compare(&work->slots[file->index].result, &work->expected[i],
-                                asked->tolerance, file->index, file->path);
-    }
     return status;
 }
 
@@ -512,7 +347,7 @@ int run_once(request *asked, session *state) {
     if (!status && asked->repeat)
         status = time_launches(&work);
     if (!status)
-        status = report(&work);
+        status = job_report(&work);
     free_job(&work);
     return status;
 }
