@@ -10,6 +10,12 @@ typedef struct {
     size_t handle_count;
 } holdings;
 
+/* A module as it was when a command named its kernel or its variable. */
+typedef struct {
+    ptxrt_module *module;
+    size_t generation;
+} version;
+
 struct ptxrt_graph {
     prt_object object;
     ptxrt_device *device;
@@ -19,6 +25,8 @@ struct ptxrt_graph {
     holdings *held;   /* one for each command */
     size_t *launches; /* the index of each launch among the commands */
     size_t count, launch_count, commands_capacity, held_capacity, launches_capacity;
+    version *versions; /* each is different, and holds its module */
+    size_t version_count, versions_capacity;
 };
 
 static void drop(holdings *held) {
@@ -36,6 +44,9 @@ static void destroy_graph(void *handle) {
         base->backend->graph_destroy(base, graph->native);
     for (size_t i = 0; i < graph->count; i++)
         drop(&graph->held[i]);
+    for (size_t i = 0; i < graph->version_count; i++)
+        ptxrt_release(graph->versions[i].module);
+    prt_free(graph->versions);
     prt_free(graph->commands);
     prt_free(graph->held);
     prt_free(graph->launches);
@@ -53,13 +64,42 @@ ptxrt_status prt_issue(prt_device *device, prt_queue *queue, const prt_command *
     return device->backend->fill(queue, &command->fill, error);
 }
 
+static ptxrt_module *module_of(const void *handle) {
+    if (prt_object_is(handle, &prt_kernel_class))
+        return ((const ptxrt_kernel *)handle)->module;
+    return prt_object_is(handle, &prt_buffer_class) ? ((const ptxrt_buffer *)handle)->owner : NULL;
+}
+
+static bool note_version(ptxrt_graph *graph, ptxrt_module *module) {
+    size_t generation = prt_module_generation(module), count = graph->version_count;
+    for (size_t i = 0; i < count; i++)
+        if (graph->versions[i].module == module && graph->versions[i].generation == generation)
+            return true;
+    if (!prt_reserve(&graph->versions, &graph->versions_capacity, count + 1, sizeof(version)))
+        return false;
+    graph->versions[graph->version_count++] =
+        (version){.module = ptxrt_retain(module), .generation = generation};
+    return true;
+}
+
+/* Notes the modules of the handles from `first` on. False when out of memory. */
+static bool note_versions(ptxrt_graph *graph, const holdings *held, size_t first) {
+    for (size_t i = first; i < held->handle_count; i++) {
+        ptxrt_module *module = module_of(held->handles[i]);
+        if (module && !note_version(graph, module))
+            return false;
+    }
+    return true;
+}
+
 /* Takes over `held`, even when it fails. */
 static ptxrt_status append(ptxrt_graph *graph, const prt_command *command, holdings *held,
                            ptxrt_error **error) {
     size_t count = graph->count + 1;
     if (!prt_reserve(&graph->commands, &graph->commands_capacity, count, sizeof *command) ||
         !prt_reserve(&graph->held, &graph->held_capacity, count, sizeof *held) ||
-        !prt_reserve(&graph->launches, &graph->launches_capacity, count, sizeof(size_t))) {
+        !prt_reserve(&graph->launches, &graph->launches_capacity, count, sizeof(size_t)) ||
+        !note_versions(graph, held, 0)) {
         drop(held);
         return prt_no_memory(error);
     }
@@ -156,14 +196,28 @@ ptxrt_status ptxrt_graph_end(ptxrt_stream *stream, ptxrt_graph **out_graph, ptxr
     return status;
 }
 
+/* A graph keeps its code through a reload, but handles to variables follow the new code. */
+static ptxrt_status lend_variables(const ptxrt_graph *graph, bool is_back, prt_queue *queue,
+                                   ptxrt_error **error) {
+    for (size_t i = 0; i < graph->version_count; i++) {
+        const version *used = &graph->versions[i];
+        PRT_TRY(prt_module_lend_variables(used->module, used->generation, is_back, queue, error));
+    }
+    return PTXRT_OK;
+}
+
+static ptxrt_status replay(const ptxrt_graph *graph, prt_queue *queue, ptxrt_error **error) {
+    prt_device *base = graph->device->base;
+    PRT_TRY(lend_variables(graph, false, queue, error));
+    PRT_TRY(base->backend->graph_launch(base, queue, graph->native, error));
+    return lend_variables(graph, true, queue, error);
+}
+
 ptxrt_status ptxrt_graph_launch(ptxrt_graph *graph, ptxrt_stream *stream, ptxrt_error **error) {
     PRT_TRY(prt_check_handle(graph, &graph_class, __func__, error));
     PRT_TRY(prt_check_stream(graph->device, stream, false, __func__, error));
-    prt_device *base = graph->device->base;
-    ptxrt_status status = PTXRT_OK;
     pthread_mutex_lock(&graph->lock);
-    if (graph->native)
-        status = base->backend->graph_launch(base, prt_queue_of(stream), graph->native, error);
+    ptxrt_status status = graph->native ? replay(graph, prt_queue_of(stream), error) : PTXRT_OK;
     pthread_mutex_unlock(&graph->lock);
     return status;
 }
@@ -182,6 +236,8 @@ ptxrt_status ptxrt_graph_set_args(ptxrt_graph *graph, uint32_t launch, const ptx
     prt_launch changed = graph->commands[index].launch;
     holdings held = {0}, before = graph->held[index];
     ptxrt_status status = hold_arguments(before.handles[0], args, count, &changed, &held, error);
+    if (status == PTXRT_OK && !note_versions(graph, &held, 1))
+        status = prt_no_memory(error);
     if (status == PTXRT_OK && base->backend->graph_update)
         status = base->backend->graph_update(base, graph->native, index, &changed, error);
     if (status == PTXRT_OK) {
