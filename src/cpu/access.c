@@ -102,7 +102,7 @@ static const char *explain(prt_text *text, const prt_cpu_warp *warp, uint64_t ad
     if (extent->space == PRT_GLOBAL || extent->space == PRT_CONST)
         return explain_global(
             text, block->run,
-            extent->space == PRT_CONST ? PRT_CONST_WINDOW | (uint32_t)address : address, size);
+            extent->space == PRT_CONST ? prt_cpu_constant_address(address) : address, size);
     uint32_t slot = prt_cpu_slot_of((uint32_t)address);
     if (extent->space == PRT_SHARED && slot != PRT_DYNAMIC_SLOT && !extent->size) {
         prt_text_printf(text, "at shared address 0x%x, far from every shared variable",
@@ -120,10 +120,25 @@ static const char *explain(prt_text *text, const prt_cpu_warp *warp, uint64_t ad
     return "out-of-bounds";
 }
 
+static void suggest_shared_size(prt_text *text, const prt_cpu_extent *extent, uint32_t size) {
+    if (!extent->size)
+        prt_text_printf(
+            text,
+            "The launch gave no dynamic shared memory, which an extern __shared__ array needs.");
+    else if ((int64_t)extent->offset >= 0 && extent->offset + size <= PRT_MAX_SHARED)
+        prt_text_printf(text,
+                        "If the index is right, the launch needs at least %" PRIu64
+                        " bytes of dynamic shared memory.",
+                        extent->offset + size);
+    else
+        return;
+    prt_text_printf(text, "\n  Set `shared` in the launch options to its size in bytes.");
+}
+
 static void report(prt_cpu_warp *warp, const prt_cpu_op *op, unsigned lane, uint64_t address,
                    const prt_cpu_request *request, const prt_cpu_extent *extent) {
     static const char *const verbs[] = {"access", "read", "write", "atomic update"};
-    prt_text where = {0};
+    prt_text where = {0}, what = {0}, remedy = {0};
     const char *kind = explain(&where, warp, address, extent, request->size);
     if (is_inside(extent->offset, request->size, extent->size)) {
         bool is_misaligned = address & (request->alignment - 1);
@@ -132,11 +147,19 @@ static void report(prt_cpu_warp *warp, const prt_cpu_op *op, unsigned lane, uint
             prt_text_printf(&where, ": the address must be a multiple of %u", request->alignment);
         else
             prt_text_printf(&where, ", which cannot be changed");
+    } else if (extent->space == PRT_SHARED &&
+               prt_cpu_slot_of((uint32_t)address) == PRT_DYNAMIC_SLOT) {
+        suggest_shared_size(&remedy, extent, request->size);
     }
-    prt_cpu_fault(warp, op, lane, "%s %s of %u byte%s %s", kind,
-                  verbs[request->mode & (PRT_ACCESS_READ | PRT_ACCESS_WRITE)], request->size,
-                  request->size == 1 ? "" : "s", prt_text_string(&where));
+    prt_text_printf(&what, "%s %s of %u byte%s %s", kind,
+                    verbs[request->mode & (PRT_ACCESS_READ | PRT_ACCESS_WRITE)], request->size,
+                    request->size == 1 ? "" : "s", prt_text_string(&where));
+    prt_cpu_culprit culprit = prt_cpu_culprit_at(warp, op, lane);
+    culprit.remedy = remedy.data;
+    prt_cpu_report(warp->block, &culprit, prt_text_string(&what));
     prt_text_free(&where);
+    prt_text_free(&what);
+    prt_text_free(&remedy);
 }
 
 /* ---- One lane's access ----------------------------------------------------------------------- */
@@ -145,6 +168,12 @@ char *prt_cpu_reach(prt_cpu_warp *warp, const prt_cpu_op *op, unsigned lane, uin
                     const prt_cpu_request *request) {
     prt_cpu_block *block = warp->block;
     prt_cpu_extent extent = prt_cpu_extent_at(warp, request->space, address, op->region_hint);
+    if (extent.space == PRT_CONST && !is_inside(extent.offset, request->size, extent.size)) {
+        /* Pinned memory may have an address so low that it reads as a constant variable's. */
+        prt_cpu_extent pinned = prt_cpu_extent_at(warp, PRT_GLOBAL, address, op->region_hint);
+        if (is_inside(pinned.offset, request->size, pinned.size))
+            extent = pinned;
+    }
     if (extent.space == PRT_LOCAL)
         extent.size = warp->top[lane];
     bool is_read_only = extent.space == PRT_PARAM;

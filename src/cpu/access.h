@@ -28,6 +28,12 @@ static inline uint32_t prt_cpu_slot_of(uint32_t address) {
     return (address + (1U << (PRT_SLOT_SHIFT - 2))) >> PRT_SLOT_SHIFT;
 }
 
+/* A constant variable's address has 32 bits. A wider one is a buffer's, from a kernel parameter
+ * marked .ptr .const, as OpenCL's __constant arguments are. */
+static inline uint64_t prt_cpu_constant_address(uint64_t address) {
+    return address > UINT32_MAX ? address : PRT_CONST_WINDOW | address;
+}
+
 /* Of local memory it gives only the part that every lane of the frame has. */
 PRT_INLINE prt_cpu_extent prt_cpu_extent_at(prt_cpu_warp *warp, prt_cpu_space space,
                                             uint64_t address, unsigned hint) {
@@ -51,7 +57,7 @@ PRT_INLINE prt_cpu_extent prt_cpu_extent_at(prt_cpu_warp *warp, prt_cpu_space sp
                                 (uint64_t)(int32_t)low, warp->local_pitch, PRT_LOCAL};
     }
     if (space == PRT_CONST)
-        address = PRT_CONST_WINDOW | low;
+        address = prt_cpu_constant_address(address);
     const prt_cpu_region *region = &block->regions[hint];
     if (address - region->address >= region->size)
         prt_cpu_look_up_region(block, address, hint);

@@ -27,8 +27,9 @@ static bool claim_stack(prt_cpu_warp *warp, size_t bytes, const prt_cpu_routine 
                     " MiB of registers and local memory. If the recursion is not endless, set "
                     "PTXRT_CPU_THREADS lower, or launch smaller blocks",
                     limit >> 20);
-    prt_cpu_culprit culprit = {prt_cpu_thread_of(warp, (unsigned)__builtin_ctz(warp->live)),
-                               routine->sites[0], NULL};
+    prt_cpu_culprit culprit = {.thread =
+                                   prt_cpu_thread_of(warp, (unsigned)__builtin_ctz(warp->live)),
+                               .site = routine->sites[0]};
     prt_cpu_report(warp->block, &culprit, prt_text_string(&text));
     prt_text_free(&text);
     return false;

@@ -33,8 +33,8 @@ void prt_cpu_fail(prt_cpu_decoder *decoder, ptxrt_status status, uint32_t line, 
     va_start(arguments, format);
     prt_text_vprintf(&text, format, arguments);
     va_end(arguments);
-    decoder->status = prt_fail(decoder->error, status, "%s: line %u: %s",
-                               decoder->entity->unit->name, line, prt_text_string(&text));
+    decoder->status = prt_fail(decoder->error, status, "%s", prt_text_string(&text));
+    prt_cpu_locate_error(decoder->error, decoder->entity->unit, line, decoder->position);
     prt_text_free(&text);
 }
 
@@ -320,6 +320,7 @@ static void check_all_taken(prt_cpu_decoder *decoder, const prt_cpu_statement *s
 static void decode_line(prt_cpu_decoder *decoder, prt_cpu_line *line) {
     prt_cpu_routine *routine = decoder->routine;
     decoder->line = line;
+    decoder->position = line->site->position;
     decoder->modifiers_taken = decoder->operands_taken = 0;
     line->first_op = (uint32_t)routine->op_count;
     if (line->guard)

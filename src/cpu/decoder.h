@@ -92,6 +92,7 @@ struct prt_cpu_decoder {
 
     /* The statement being decoded. */
     const prt_cpu_line *line;
+    const prt_cpu_position *position; /* also while parsing */
     uint64_t modifiers_taken, operands_taken;
     prt_cpu_row guard;
     uint8_t guard_flags;

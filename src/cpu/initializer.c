@@ -84,11 +84,12 @@ ptxrt_status prt_cpu_initialize(prt_cpu_program *program, const prt_cpu_entity *
     if (read_values(&in))
         return PTXRT_OK;
     const prt_token *token = &in.lexer.token;
-    if (in.lexer.limit)
-        return prt_fail(error, PTXRT_ERROR_BAD_CODE, "%s: line %u: %s", entity->unit->name,
-                        token->line, in.lexer.limit);
-    return prt_fail(error, PTXRT_ERROR_COMPILE,
-                    "%s: line %u: the initialiser of %.*s is not valid at '%.*s'",
-                    entity->unit->name, token->line, (int)variable->name.length,
-                    variable->name.text, (int)PRT_MIN(token->length, 80), token->text);
+    ptxrt_status status =
+        in.lexer.limit
+            ? prt_fail(error, PTXRT_ERROR_BAD_CODE, "%s", in.lexer.limit)
+            : prt_fail(error, PTXRT_ERROR_COMPILE, "the initialiser of %.*s is not valid at '%.*s'",
+                       (int)variable->name.length, variable->name.text,
+                       (int)PRT_MIN(token->length, 80), token->text);
+    prt_cpu_locate_error(error, entity->unit, token->line, NULL);
+    return status;
 }

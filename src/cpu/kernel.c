@@ -123,6 +123,8 @@ static ptxrt_status make_kernel(prt_cpu_program *program, prt_cpu_entity *entity
                                   .local = (int32_t)entity->routine->local_size};
     if (signature->max_threads > 0 && signature->max_threads < PRT_MAX_THREADS)
         kernel->base.max_threads = (uint32_t)signature->max_threads;
+    for (const prt_cpu_entity *reached = entity; reached; reached = reached->next_to_visit)
+        kernel->reads_grid_workspace |= reached->routine->reads_grid_workspace;
     PRT_TRY(lay_out_shared(kernel, entity, error));
     entity->kernel = kernel;
     return PTXRT_OK;

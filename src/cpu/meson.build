@@ -22,6 +22,7 @@ cpu_sources = files(
   'operands.c',
   'order.c',
   'parse.c',
+  'position.c',
   'program.c',
   'queue.c',
   'races.c',

@@ -1,6 +1,6 @@
 /* mov, the conversion of addresses, and hints that have no effect here. */
+#include "cpu/access.h"
 #include "cpu/decoder.h"
-#include "cpu/warp.h"
 
 /* Packing and unpacking go an element at a time. with.words: its shift, and its mask. */
 PRT_CPU_VECTOR_HANDLER(insert32) {
@@ -130,6 +130,18 @@ PRT_CPU_VECTOR_HANDLER(into_window) {
     PRT_EACH_LANE(i) PRT_U64S(d)[i] = window | (PRT_U64S(a)[i] & UINT32_MAX);
 }
 
+/* A buffer's address, from a parameter marked .ptr .const, passes through both of these. */
+PRT_CPU_VECTOR_HANDLER(constant_to_generic) {
+    PRT_EACH_LANE(i) PRT_U64S(d)[i] = prt_cpu_constant_address(PRT_U64S(a)[i]);
+}
+
+PRT_CPU_VECTOR_HANDLER(generic_to_constant) {
+    PRT_EACH_LANE(i) {
+        uint64_t address = PRT_U64S(a)[i], offset = address - PRT_CONST_WINDOW;
+        PRT_U64S(d)[i] = offset <= UINT32_MAX ? offset : address;
+    }
+}
+
 PRT_CPU_DECODER(prt_cpu_decode_cvta) {
     bool is_to_space = prt_cpu_take(decoder, "to");
     prt_cpu_space space = prt_cpu_take_space(decoder);
@@ -138,6 +150,9 @@ PRT_CPU_DECODER(prt_cpu_decode_cvta) {
     prt_cpu_row from = prt_cpu_in(decoder, 1, PRT_U64), to = prt_cpu_out(decoder, 0, PRT_U64);
     if (space == PRT_GLOBAL)
         prt_cpu_emit_copy(decoder, PRT_U64, to, from);
+    else if (space == PRT_CONST)
+        prt_cpu_emit(decoder, is_to_space ? &generic_to_constant : &constant_to_generic, PRT_U64,
+                     to, from, 0, 0);
     else
         prt_cpu_emit(decoder, &into_window, PRT_U64, to, from, 0, 0)->with.bits =
             is_to_space ? 0 : prt_cpu_window(space);

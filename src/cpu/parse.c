@@ -3,19 +3,13 @@
 
 #include <stdio.h>
 
-enum { MAX_PARTS = 63, MAX_ITEMS = 4096, MAX_STEM = 256, RECENT_LOCATIONS = 256 };
-
-typedef struct location {
-    prt_cpu_source_line at, outermost;
-    uint32_t column;
-} location;
+enum { MAX_PARTS = 63, MAX_ITEMS = 4096, MAX_STEM = 256 };
 
 typedef struct parser {
     prt_cpu_decoder *decoder;
     prt_lexer lexer;
     prt_cpu_scope scope;
-    location recent[RECENT_LOCATIONS], current;
-    size_t location_count;
+    prt_map positions; /* from a file, line and column to the latest position that has them */
 } parser;
 
 static bool unexpected(parser *in) {
@@ -182,8 +176,8 @@ static prt_cpu_line *add_line(parser *in, prt_span name, uint32_t number) {
         !prt_cpu_allocated(decoder, prt_reserve(&decoder->lines, &decoder->line_capacity,
                                                 decoder->line_count + 1, sizeof *decoder->lines)))
         return NULL;
-    *site =
-        (prt_cpu_site){decoder->entity->unit, name, number, in->current.at, in->current.outermost};
+    *site = (prt_cpu_site){
+        .unit = decoder->entity->unit, .name = name, .line = number, .position = decoder->position};
     prt_cpu_line *line = &decoder->lines[decoder->line_count++];
     *line = (prt_cpu_line){.site = site};
     decoder->line = line;
@@ -248,8 +242,8 @@ static bool skip_statement(parser *in) {
     return expect(in, ";");
 }
 
-static bool parse_position(parser *in, location *out) {
-    uint32_t *fields[] = {&out->at.file, &out->at.line, &out->column};
+static bool parse_position(parser *in, prt_cpu_position *out) {
+    uint32_t *fields[] = {&out->file, &out->line, &out->column};
     for (size_t i = 0; i < PRT_COUNT(fields); i++) {
         if (in->lexer.token.kind != PRT_TOKEN_INTEGER)
             return unexpected(in);
@@ -259,19 +253,30 @@ static bool parse_position(parser *in, location *out) {
     return true;
 }
 
-/* An inlined position names its caller's, which an earlier .loc may have marked as inlined too. */
-static prt_cpu_source_line outermost(const parser *in, const location *caller) {
-    for (size_t back = 1; back <= PRT_MIN(in->location_count, RECENT_LOCATIONS); back++) {
-        const location *seen = &in->recent[(in->location_count - back) % RECENT_LOCATIONS];
-        if (seen->at.file == caller->at.file && seen->at.line == caller->at.line &&
-            seen->column == caller->column)
-            return seen->outermost.line ? seen->outermost : caller->at;
-    }
-    return caller->at;
+enum { POSITION_KEY = 3 * sizeof(uint32_t) };
+
+static const prt_cpu_position *latest_position(const parser *in, const prt_cpu_position *like) {
+    const size_t *found = prt_map_find(&in->positions, (const char *)like, POSITION_KEY);
+    return found ? (const prt_cpu_position *)*found : NULL;
 }
 
+/* NULL on failure. */
+static const prt_cpu_position *keep_position(parser *in, const prt_cpu_position *position) {
+    const prt_cpu_position *kept = latest_position(in, position);
+    if (kept && kept->inlined_at == position->inlined_at)
+        return kept;
+    kept = prt_cpu_keep(in->decoder, position, sizeof *position);
+    size_t *latest =
+        kept ? prt_map_insert(&in->positions, (const char *)kept, POSITION_KEY, 0) : NULL;
+    if (!prt_cpu_allocated(in->decoder, latest))
+        return NULL;
+    *latest = (size_t)kept;
+    return kept;
+}
+
+/* An inlined position names its caller's, which an earlier .loc may have marked as inlined too. */
 static bool parse_location(parser *in) {
-    location here = {0}, caller = {0};
+    prt_cpu_position here = {0}, caller = {0};
     if (!parse_position(in, &here))
         return false;
     while (prt_lexer_accept(&in->lexer, ",")) {
@@ -279,7 +284,9 @@ static bool parse_location(parser *in) {
         if (prt_lexer_accept(&in->lexer, "inlined_at")) {
             if (!parse_position(in, &caller))
                 return false;
-            here.outermost = outermost(in, &caller);
+            here.inlined_at = latest_position(in, &caller);
+            if (!here.inlined_at)
+                here.inlined_at = keep_position(in, &caller);
         } else if (expect(in, "function_name")) {
             prt_lexer_next(&in->lexer);
             prt_cpu_parse_offset(&in->lexer, &offset);
@@ -287,11 +294,11 @@ static bool parse_location(parser *in) {
             return false;
         }
     }
-    in->recent[in->location_count++ % RECENT_LOCATIONS] = here;
+    const prt_cpu_position *kept = keep_position(in, &here);
     /* Line 0 marks code that the compiler moved: the nearest real line is the better guess. */
-    if (here.at.line)
-        in->current = here;
-    return true;
+    if (here.line)
+        in->decoder->position = kept;
+    return kept;
 }
 
 static bool parse_declaration(parser *in) {
@@ -444,4 +451,6 @@ void prt_cpu_parse(prt_cpu_decoder *decoder) {
         prt_cpu_identify(decoder, last);
     }
     prt_cpu_scope_free(&in.scope);
+    prt_map_free(&in.positions);
+    decoder->position = NULL;
 }

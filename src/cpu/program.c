@@ -186,6 +186,12 @@ static bool needs_memory(const prt_cpu_program *program, const prt_cpu_entity *e
            lookup(program, entity->unit, item->name) == entity;
 }
 
+static ptxrt_status at_item(const prt_cpu_entity *entity, ptxrt_status status,
+                            ptxrt_error **error) {
+    prt_cpu_locate_error(error, entity->unit, entity->item->line, NULL);
+    return status;
+}
+
 static ptxrt_status allocate_variable(prt_cpu_program *program, prt_cpu_entity *entity,
                                       ptxrt_error **error) {
     const prt_ptx_item *item = entity->item;
@@ -196,9 +202,11 @@ static ptxrt_status allocate_variable(prt_cpu_program *program, prt_cpu_entity *
     prt_cpu_region_kind kind =
         variable->space == PRT_PTX_CONST ? PRT_REGION_CONSTANT : PRT_REGION_VARIABLE;
     if (kind == PRT_REGION_CONSTANT && variable->size > MAX_CONSTANT)
-        return prt_fail(error, PTXRT_ERROR_COMPILE,
-                        "%s: line %u: %s is larger than the %d bytes of constant memory",
-                        entity->unit->name, item->line, symbol, MAX_CONSTANT);
+        return at_item(entity,
+                       prt_fail(error, PTXRT_ERROR_COMPILE,
+                                "%s is larger than the %d bytes of constant memory", symbol,
+                                MAX_CONSTANT),
+                       error);
     ptxrt_status status = prt_cpu_memory_create(program->addresses, kind, variable->size, symbol,
                                                 &entity->memory, error);
     if (status != PTXRT_OK) {
@@ -215,9 +223,11 @@ static ptxrt_status list_register(prt_cpu_entity *entity, ptxrt_error **error) {
     prt_cpu_unit *unit = entity->unit;
     uint32_t count = PRT_MAX(entity->item->variable->range, 1);
     if (count > MAX_COMMON_REGISTERS - unit->register_count)
-        return prt_fail(error, PTXRT_ERROR_UNSUPPORTED,
-                        "%s: line %u: at most %d registers may be declared outside functions",
-                        unit->name, entity->item->line, MAX_COMMON_REGISTERS);
+        return at_item(entity,
+                       prt_fail(error, PTXRT_ERROR_UNSUPPORTED,
+                                "at most %d registers may be declared outside functions",
+                                MAX_COMMON_REGISTERS),
+                       error);
     unit->register_count += count;
     entity->next_variable = unit->registers;
     unit->registers = entity;
@@ -234,9 +244,11 @@ static ptxrt_status place_if_per_thread(prt_cpu_program *program, prt_cpu_entity
         return PTXRT_OK;
     uint64_t at = prt_cpu_align(program->local_size, prt_cpu_local_alignment(variable));
     if (at > PRT_MAX_LOCAL || variable->size > PRT_MAX_LOCAL - at)
-        return prt_fail(error, PTXRT_ERROR_UNSUPPORTED,
-                        "%s: line %u: a thread has at most %d KiB of local memory",
-                        entity->unit->name, entity->item->line, PRT_MAX_LOCAL / 1024);
+        return at_item(entity,
+                       prt_fail(error, PTXRT_ERROR_UNSUPPORTED,
+                                "a thread has at most %d KiB of local memory",
+                                PRT_MAX_LOCAL / 1024),
+                       error);
     entity->slot = (uint32_t)at;
     program->local_size = (uint32_t)(at + variable->size);
     return PTXRT_OK;

@@ -38,16 +38,18 @@ typedef struct prt_cpu_unit {
     uint32_t register_count;          /* with each member of a range */
 } prt_cpu_unit;
 
-typedef struct prt_cpu_source_line {
-    uint32_t file, line; /* the line is 0 if unknown */
-} prt_cpu_source_line;
+/* A place in the source, from a .loc. */
+typedef struct prt_cpu_position {
+    uint32_t file, line, column;
+    const struct prt_cpu_position *inlined_at;
+} prt_cpu_position;
 
 /* Where an op came from. */
 typedef struct prt_cpu_site {
     const prt_cpu_unit *unit;
     prt_span name; /* the opcode and its modifiers */
     uint32_t line;
-    prt_cpu_source_line source, inlined_at;
+    const prt_cpu_position *position; /* NULL if unknown */
 } prt_cpu_site;
 
 /* Where an argument or a result is, in a caller's frame or a callee's. */
@@ -88,7 +90,7 @@ typedef struct prt_cpu_routine {
     prt_cpu_places common; /* its copy of the unit's registers, passed at each call and return */
     uint32_t param_size;   /* of that block */
     prt_cpu_use *uses;
-    bool calls_indirectly;
+    bool calls_indirectly, reads_grid_workspace;
     bool is_variadic; /* its last parameter is an unsized array, and may be left out */
 } prt_cpu_routine;
 
@@ -99,6 +101,7 @@ typedef struct prt_cpu_kernel {
     const char *name;
     prt_cpu_slot *slots;
     uint32_t slot_count, dynamic_offset;
+    bool reads_grid_workspace; /* as cooperative groups do to synchronise the grid */
 } prt_cpu_kernel;
 
 /* A top-level function, kernel or variable. */
@@ -149,6 +152,12 @@ prt_cpu_entity *prt_cpu_find_kernel(const prt_cpu_program *program,
 /* Whether a symbol is part of CUDA's device runtime, which device-side launches call. */
 bool prt_cpu_is_device_runtime(prt_span name);
 void prt_cpu_append_source_name(prt_text *text, prt_span symbol);
+
+/* position.c */
+void prt_cpu_append_site(prt_text *text, const prt_cpu_site *site);
+/* Adds a line of the PTX, and a position that may be NULL, to the error that was just stored. */
+void prt_cpu_locate_error(ptxrt_error **error, const prt_cpu_unit *unit, uint32_t line,
+                          const prt_cpu_position *position);
 
 /* The address of a function, or of a global or constant variable in its own space. */
 static inline uint64_t prt_cpu_entity_address(const prt_cpu_program *program,

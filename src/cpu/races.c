@@ -188,8 +188,10 @@ static void report_race(prt_cpu_warp *warp, const record *later, bool writes, co
     prt_cpu_append_thread(&text, warp->block->run, earlier->thread);
     prt_text_printf(&text, " at ");
     prt_cpu_append_site(&text, earlier->site);
-    prt_cpu_report(warp->block, &(prt_cpu_culprit){later->thread, later->site, warp->frame},
-                   prt_text_string(&text));
+    prt_cpu_report(
+        warp->block,
+        &(prt_cpu_culprit){.thread = later->thread, .site = later->site, .frame = warp->frame},
+        prt_text_string(&text));
     prt_text_free(&text);
 }
 
@@ -282,7 +284,8 @@ void prt_cpu_races_finish(prt_cpu_block *block) {
     prt_text_printf(&text, "read of uninitialised shared memory: nothing wrote the %u bytes at ",
                     races->unset_size);
     append_place(&text, block, races->unset_offset);
-    prt_cpu_report(block, &(prt_cpu_culprit){races->unset.thread, races->unset.site, NULL},
+    prt_cpu_report(block,
+                   &(prt_cpu_culprit){.thread = races->unset.thread, .site = races->unset.site},
                    prt_text_string(&text));
     prt_text_free(&text);
 }

@@ -9,31 +9,6 @@ void prt_cpu_append_thread(prt_text *text, const prt_cpu_run_state *run, uint32_
                     thread / run->block[0] % run->block[1], thread / run->block[0] / run->block[1]);
 }
 
-static void append_source(prt_text *text, const prt_ptx_index *index, prt_cpu_source_line at) {
-    prt_span path = {"?", 1};
-    for (size_t i = 0; i < index->file_count; i++)
-        if (index->files[i].number == at.file)
-            path = index->files[i].path;
-    for (size_t i = 0; i < path.length; i++) {
-        i += path.text[i] == '\\' && i + 1 < path.length && path.text[i + 1] == '\\';
-        prt_text_append(text, &path.text[i], 1);
-    }
-    prt_text_printf(text, ":%u", at.line);
-}
-
-void prt_cpu_append_site(prt_text *text, const prt_cpu_site *site) {
-    if (site->source.line) {
-        append_source(text, site->unit->index, site->source);
-        if (site->inlined_at.line) {
-            prt_text_printf(text, ", inlined at ");
-            append_source(text, site->unit->index, site->inlined_at);
-        }
-        prt_text_printf(text, ", ");
-    }
-    prt_text_printf(text, "PTX line %u of %s (%.*s)", site->line, site->unit->name,
-                    (int)site->name.length, site->name.text);
-}
-
 void prt_cpu_append_slot(prt_text *text, const prt_cpu_block *block, uint32_t slot) {
     if (slot == PRT_DYNAMIC_SLOT) {
         prt_text_printf(text, "dynamic shared memory");
@@ -74,10 +49,17 @@ void prt_cpu_report(prt_cpu_block *block, const prt_cpu_culprit *culprit, const 
     prt_text_printf(&text, "\n  at ");
     prt_cpu_append_site(&text, culprit->site);
     const prt_cpu_frame *frame = culprit->frame;
-    for (unsigned i = 0; frame && frame->parent && i < CALLERS_SHOWN; i++, frame = frame->parent) {
+    for (unsigned depth = 1; frame && frame->parent; depth++, frame = frame->parent) {
+        bool is_in_kernel = !frame->parent->parent;
+        if (depth >= CALLERS_SHOWN && !is_in_kernel)
+            continue;
+        if (depth > CALLERS_SHOWN)
+            prt_text_printf(&text, "\n  ...");
         prt_text_printf(&text, "\n  called from ");
         prt_cpu_append_site(&text, prt_cpu_site_of(frame->parent, frame->call));
     }
+    if (culprit->remedy)
+        prt_text_printf(&text, "\n  %s", culprit->remedy);
     ptxrt_error *fault = NULL;
     if (text.failed)
         prt_error_set_no_memory(&fault);
@@ -87,6 +69,12 @@ void prt_cpu_report(prt_cpu_block *block, const prt_cpu_culprit *culprit, const 
     stop(block, fault);
 }
 
+prt_cpu_culprit prt_cpu_culprit_at(const prt_cpu_warp *warp, const prt_cpu_op *op, unsigned lane) {
+    return (prt_cpu_culprit){.thread = prt_cpu_thread_of(warp, lane),
+                             .site = prt_cpu_site_of(warp->frame, op),
+                             .frame = warp->frame};
+}
+
 void prt_cpu_fault(prt_cpu_warp *warp, const prt_cpu_op *op, unsigned lane, const char *format,
                    ...) {
     prt_text what = {0};
@@ -94,8 +82,7 @@ void prt_cpu_fault(prt_cpu_warp *warp, const prt_cpu_op *op, unsigned lane, cons
     va_start(arguments, format);
     prt_text_vprintf(&what, format, arguments);
     va_end(arguments);
-    prt_cpu_culprit culprit = {prt_cpu_thread_of(warp, lane), prt_cpu_site_of(warp->frame, op),
-                               warp->frame};
+    prt_cpu_culprit culprit = prt_cpu_culprit_at(warp, op, lane);
     prt_cpu_report(warp->block, &culprit, prt_text_string(&what));
     prt_text_free(&what);
 }
@@ -109,7 +96,7 @@ static prt_cpu_culprit find_blocked(const prt_cpu_block *block, const prt_cpu_si
             uint32_t thread = prt_cpu_thread_of(warp, (unsigned)__builtin_ctz(group->mask));
             const prt_cpu_site *site = prt_cpu_site_of(group->frame, group->pc - 1);
             if (site != other && thread < first.thread)
-                first = (prt_cpu_culprit){thread, site, group->frame};
+                first = (prt_cpu_culprit){.thread = thread, .site = site, .frame = group->frame};
         }
     }
     return first;

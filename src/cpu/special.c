@@ -179,6 +179,7 @@ bool prt_cpu_emit_special(prt_cpu_decoder *decoder, const prt_cpu_operand *opera
         which = ZERO;
     if (which == RESERVED_START || which == RESERVED_END)
         prt_cpu_use_shared(decoder, &reserved, PRT_RESERVED_SLOT);
+    decoder->routine->reads_grid_workspace |= which == WORKSPACE_LOW;
     const prt_cpu_handler *handler = is_wide ? &uniform64 : &uniform32;
     if (varies && which != ZERO)
         handler = which == TID ? &thread_id : which == LANEID ? &lane_id : &lane_mask;

@@ -200,7 +200,10 @@ typedef struct prt_cpu_culprit {
     uint32_t thread;
     const prt_cpu_site *site;
     const prt_cpu_frame *frame; /* for its callers; may be NULL */
+    const char *remedy;         /* may be NULL */
 } prt_cpu_culprit;
+
+prt_cpu_culprit prt_cpu_culprit_at(const prt_cpu_warp *warp, const prt_cpu_op *op, unsigned lane);
 
 /* Stops the launch with a report that starts with `what`. */
 void prt_cpu_report(prt_cpu_block *block, const prt_cpu_culprit *culprit, const char *what);
@@ -209,7 +212,6 @@ void prt_cpu_fault(prt_cpu_warp *warp, const prt_cpu_op *op, unsigned lane, cons
 void prt_cpu_fail_for_memory(prt_cpu_block *block);
 void prt_cpu_report_deadlock(prt_cpu_block *block);
 void prt_cpu_append_thread(prt_text *text, const prt_cpu_run_state *run, uint32_t thread);
-void prt_cpu_append_site(prt_text *text, const prt_cpu_site *site);
 /* "the shared variable tile (1024 bytes)" */
 void prt_cpu_append_slot(prt_text *text, const prt_cpu_block *block, uint32_t slot);
 
