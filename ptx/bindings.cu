@@ -3,6 +3,10 @@
 
 __constant__ int coefficients[4] = {1, 2, 3, 4};
 
+__constant__ float gain;
+
+__global__ void quad(float *out, float4 v) { *out = v.w * gain; }
+
 __global__ void weigh(int *out) { out[threadIdx.x] *= coefficients[threadIdx.x]; }
 
 template <typename T> __global__ void scale(T *values, T by, int n) {

@@ -59,6 +59,7 @@ module ptxrt
     generic :: load_memory => module_load_string, module_load_pointer
     procedure :: link => module_link
     procedure :: reload => module_reload
+    procedure :: set_texture => module_set_texture
     procedure :: kernels => module_kernels
     procedure :: variables => module_variables
     procedure :: log => module_log
@@ -204,7 +205,7 @@ module ptxrt
   type, public :: ptxrt_kernel_info
     character(:), allocatable :: symbol, name, declaration
     type(ptxrt_param_info), allocatable :: params(:)
-    integer(c_int64_t), private :: property(ptxrt_kernel_carveout) = -1
+    integer(c_int64_t), private :: property(ptxrt_kernel_private) = -1
   contains
     procedure :: get => kernel_info_get
   end type
@@ -213,6 +214,7 @@ module ptxrt
     character(:), allocatable :: symbol, name
     integer :: space
     integer(c_int64_t) :: size
+    integer :: type = ptxrt_bytes !< of its numbers; a signed integer may show as unsigned
   end type
 
   type, public :: ptxrt_image_info

@@ -40,6 +40,7 @@ integer(c_int32_t), parameter, public :: ptxrt_image_ptx = 1
 integer(c_int32_t), parameter, public :: ptxrt_image_cubin = 2
 integer(c_int32_t), parameter, public :: ptxrt_image_ltoir = 3
 integer(c_int32_t), parameter, public :: ptxrt_image_source = 4
+integer(c_int32_t), parameter, public :: ptxrt_image_tileir = 5
 
 integer(c_int32_t), parameter, public :: ptxrt_kernel_param_count = 1
 integer(c_int32_t), parameter, public :: ptxrt_kernel_registers = 2
@@ -54,6 +55,8 @@ integer(c_int32_t), parameter, public :: ptxrt_kernel_cluster_y = 10
 integer(c_int32_t), parameter, public :: ptxrt_kernel_cluster_z = 11
 integer(c_int32_t), parameter, public :: ptxrt_kernel_max_dynamic_shared = 12
 integer(c_int32_t), parameter, public :: ptxrt_kernel_carveout = 13
+integer(c_int32_t), parameter, public :: ptxrt_kernel_unit = 14
+integer(c_int32_t), parameter, public :: ptxrt_kernel_private = 15
 
 integer(c_int32_t), parameter, public :: ptxrt_kind_integer = 1
 integer(c_int32_t), parameter, public :: ptxrt_kind_float = 2
@@ -65,9 +68,11 @@ integer(c_int32_t), parameter :: ptxrt_param_alignment = 2
 integer(c_int32_t), parameter :: ptxrt_param_kinds = 3
 integer(c_int32_t), parameter :: ptxrt_param_type = 4
 integer(c_int32_t), parameter :: ptxrt_param_const = 5
+integer(c_int32_t), parameter :: ptxrt_param_element = 6
 
 integer(c_int32_t), parameter, public :: ptxrt_space_global = 1
 integer(c_int32_t), parameter, public :: ptxrt_space_const = 2
+integer(c_int32_t), parameter, public :: ptxrt_space_texture = 3
 
 integer(c_int32_t), parameter, public :: ptxrt_device_index = 1
 integer(c_int32_t), parameter, public :: ptxrt_device_arch = 2
@@ -85,6 +90,7 @@ integer(c_int32_t), parameter, public :: ptxrt_device_max_shared = 13
 integer(c_int32_t), parameter, public :: ptxrt_device_watchdog = 14
 integer(c_int32_t), parameter, public :: ptxrt_device_pool_size = 15
 integer(c_int32_t), parameter, public :: ptxrt_device_pool_limit = 16
+integer(c_int32_t), parameter, public :: ptxrt_device_concurrent_managed = 17
 
 integer(c_int32_t), parameter, public :: ptxrt_forever = -1
 

@@ -77,6 +77,10 @@ interface
     import
     type(c_ptr), value :: blob
   end function
+  type(c_ptr) function c_blob_log(blob) bind(c, name='ptxrt_blob_log')
+    import
+    type(c_ptr), value :: blob
+  end function
   type(c_ptr) function c_version() bind(c, name='ptxrt_version')
     import
   end function
@@ -201,6 +205,10 @@ interface
     import
     type(c_ptr), value :: variable
   end function
+  integer(c_int32_t) function c_variable_type(variable) bind(c, name='ptxrt_variable_type')
+    import
+    type(c_ptr), value :: variable
+  end function
   integer(c_int32_t) function c_gpu_count(out_count, error) bind(c, name='ptxrt_gpu_count')
     import
     integer(c_int32_t), intent(out) :: out_count
@@ -285,6 +293,13 @@ interface
   integer(c_int32_t) function c_module_reload(module, error) bind(c, name='ptxrt_module_reload')
     import
     type(c_ptr), value :: module
+    type(c_ptr), intent(inout) :: error
+  end function
+  integer(c_int32_t) function c_module_set_texture(module, name, texture, error) &
+      bind(c, name='ptxrt_module_set_texture')
+    import
+    type(c_ptr), value :: module, texture
+    character(kind=c_char), intent(in) :: name(*)
     type(c_ptr), intent(inout) :: error
   end function
   integer(c_int32_t) function c_code_headers(code, options, out_paths, error) &
@@ -405,9 +420,19 @@ interface
     import
     type(c_ptr), value :: buffer
   end function
-  type(c_ptr) function c_buffer_host(buffer) bind(c, name='ptxrt_buffer_host')
+  integer(c_int32_t) function c_buffer_expect(buffer, type, error) &
+      bind(c, name='ptxrt_buffer_expect')
     import
     type(c_ptr), value :: buffer
+    integer(c_int32_t), value :: type
+    type(c_ptr), intent(inout) :: error
+  end function
+  integer(c_int32_t) function c_buffer_view(buffer, out_host, error) &
+      bind(c, name='ptxrt_buffer_view')
+    import
+    type(c_ptr), value :: buffer
+    type(c_ptr), intent(out) :: out_host
+    type(c_ptr), intent(inout) :: error
   end function
   integer(c_int32_t) function c_buffer_upload(buffer, offset, data, size, stream, error) &
       bind(c, name='ptxrt_buffer_upload')

@@ -73,8 +73,21 @@ subroutine buffer_wrap(self, device, type, address, count, memory, stat, errmsg)
   call adopt(self, type)
 end subroutine
 
+! True, after failing, if a variable's file says that it holds something other than `type`.
+logical function mistyped(self, type, stat, errmsg)
+  class(ptxrt_buffer), intent(in) :: self
+  integer(c_int32_t), intent(in) :: type
+  integer, intent(out), optional :: stat
+  character(*), intent(inout), optional :: errmsg
+  type(c_ptr) :: error
+  integer(c_int32_t) :: status
+  status = c_buffer_expect(self%pointer, type, error)
+  call check(status, error, stat, errmsg)
+  mistyped = status /= ptxrt_ok
+end function
+
 !> Finds a __device__ or __constant__ variable, as a buffer of `type`. The default is ptxrt_bytes,
-!> which fits any array of the right size.
+!> which fits any array of the right size, unless the variable's file tells its type.
 subroutine buffer_find(self, module, name, type, stat, errmsg)
   class(ptxrt_buffer), intent(out) :: self
   type(ptxrt_module), intent(in) :: module
@@ -91,6 +104,11 @@ subroutine buffer_find(self, module, name, type, stat, errmsg)
   status = c_module_get_variable(module%pointer, c_string(name), self%pointer, error)
   call check(status, error, stat, errmsg)
   call adopt(self, or_default(type, ptxrt_bytes))
+  if (status /= ptxrt_ok) return
+  if (mistyped(self, self%type, stat, errmsg)) then
+    call self%release()
+    return
+  end if
   if (mod(self%bytes, self%width) == 0) return
   call self%release()
   call fail(trim(name) // ' has ' // trim(decimal(self%bytes)) // ' bytes, which is not a whole ' &
@@ -133,11 +151,18 @@ type(c_ptr) function buffer_address(self) result(address)
   if (self%is_open()) address = transfer(c_buffer_address(self%pointer) + self%offset, address)
 end function
 
-!> Where the host reaches pinned or managed memory, for c_f_pointer. Null for device memory.
-type(c_ptr) function buffer_host(self) result(host)
+!> Where the host reaches pinned or managed memory, for c_f_pointer. Null for device memory. On
+!> Windows and WSL, managed memory may be touched only while no kernel runs, so for it this waits.
+type(c_ptr) function buffer_host(self, stat, errmsg) result(host)
   class(ptxrt_buffer), intent(in) :: self
+  integer, intent(out), optional :: stat
+  character(*), intent(inout), optional :: errmsg
+  type(c_ptr) :: error
+  integer(c_int32_t) :: status
   host = c_null_ptr
-  if (self%is_open()) host = c_buffer_host(self%pointer)
+  status = ptxrt_ok
+  if (self%is_open()) status = c_buffer_view(self%pointer, host, error)
+  call check(status, error, stat, errmsg)
   if (c_associated(host)) host = transfer(transfer(host, 0_c_int64_t) + self%offset, host)
 end function
 
@@ -182,6 +207,9 @@ logical function misfit(self, noun, other, stat, errmsg)
   misfit = .true.
   if (closed(self, 'buffer', stat, errmsg)) return
   if (bad_count(other%type, other%count, stat, errmsg)) return
+  if (self%type == ptxrt_bytes) then
+    if (mistyped(self, other%type, stat, errmsg)) return
+  end if
   misfit = other%count * other%width /= self%bytes
   if (all([other%type, self%type] /= ptxrt_bytes)) &
     misfit = misfit .or. signed(other%type) /= signed(self%type)
@@ -292,6 +320,9 @@ subroutine buffer_copy(self, from, stream, stat, errmsg)
   if (closed(from, 'source', stat, errmsg)) return
   if (misfit(self, 'source', host_array(c_null_ptr, from%type, from%size(), from%width), &
              stat, errmsg)) return
+  if (from%type == ptxrt_bytes) then
+    if (mistyped(from, self%type, stat, errmsg)) return
+  end if
   if (closed_stream(stream, queue, stat, errmsg)) return
   status = c_buffer_copy(self%pointer, self%offset, from%pointer, from%offset, self%bytes, &
                          queue, error)
@@ -317,6 +348,10 @@ subroutine buffer_fill(self, value, stream, stat, errmsg)
     return
   end if
   bytes = c_type_size(number%type)
+  ! Zero is all zero bits in every type.
+  if (self%type == ptxrt_bytes .and. (number%kind /= ptxrt_arg_scalar .or. number%value /= 0)) then
+    if (mistyped(self, number%type, stat, errmsg)) return
+  end if
   if (number%kind == ptxrt_arg_scalar) number%pointer = c_loc(number%value)
   if (closed_stream(stream, queue, stat, errmsg)) return
   status = c_buffer_fill(self%pointer, self%offset, self%bytes, number%pointer, bytes, &

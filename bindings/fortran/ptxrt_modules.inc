@@ -33,6 +33,7 @@ impure elemental subroutine describe_variable(variable, info)
   call read_text(c_variable_name(variable), info%name)
   info%space = c_variable_space(variable)
   info%size = c_variable_size(variable)
+  info%type = c_variable_type(variable)
 end subroutine
 
 ! The items of a list that a C call gave, or none if that call failed.
@@ -212,8 +213,9 @@ end subroutine
 
 !> Compiles and links ahead of time into a ptxrt_output_. `archs` is 'sm_90', or for a fatbin a list
 !> with commas.
-subroutine ptxrt_compile(inputs, archs, output, bytes, options, stat, errmsg)
+subroutine ptxrt_compile(inputs, archs, output, bytes, options, stat, errmsg, log)
   type(ptxrt_code), intent(in) :: inputs(:)
+  character(:), allocatable, intent(out), optional :: log !< warnings and notes
   character(*), intent(in) :: archs
   integer, intent(in) :: output
   character(:), allocatable, intent(out) :: bytes
@@ -229,6 +231,7 @@ subroutine ptxrt_compile(inputs, archs, output, bytes, options, stat, errmsg)
   status = c_compile([inputs%pointer], size(inputs), c_string(archs), output, c, c_null_ptr, &
                      blob, error)
   call check(status, error, stat, errmsg)
+  if (present(log)) call read_text(c_blob_log(blob), log)
   call take_blob(blob, bytes)
 end subroutine
 
@@ -249,7 +252,8 @@ subroutine code_headers(self, paths, options, stat, errmsg)
   call take_blob(blob, paths)
 end subroutine
 
-!> Reads the module's files again. Its kernels move to the new code. On failure nothing changes.
+!> Reads the module's files again. Its kernels and variables move to the new code, and a variable
+!> that the host wrote keeps its contents. On failure nothing changes.
 subroutine module_reload(self, stat, errmsg)
   class(ptxrt_module), intent(in) :: self
   integer, intent(out), optional :: stat
@@ -257,6 +261,24 @@ subroutine module_reload(self, stat, errmsg)
   type(c_ptr) :: error
   integer(c_int32_t) :: status
   status = c_module_reload(self%pointer, error)
+  call check(status, error, stat, errmsg)
+end subroutine
+
+!> Binds a texture or surface reference, for later launches. With no texture it unbinds it.
+subroutine module_set_texture(self, name, texture, stat, errmsg)
+  class(ptxrt_module), intent(in) :: self
+  character(*), intent(in) :: name
+  type(ptxrt_texture), intent(in), optional :: texture
+  integer, intent(out), optional :: stat
+  character(*), intent(inout), optional :: errmsg
+  type(c_ptr) :: given, error
+  integer(c_int32_t) :: status
+  given = c_null_ptr
+  if (present(texture)) then
+    if (closed(texture, 'texture', stat, errmsg)) return
+    given = texture%pointer
+  end if
+  status = c_module_set_texture(self%pointer, c_string(name), given, error)
   call check(status, error, stat, errmsg)
 end subroutine
 

@@ -58,6 +58,7 @@ subroutine texture_create(self, device, type, extent, channels, flags, address, 
   c = c_texture_options(size=int(c_sizeof(c), c_int32_t), flags=or_default(flags, 0), type=type, &
                         channels=or_default(channels, 1), pitch=or_default(pitch_bytes, 0))
   c%extent(:size(extent)) = extent
+  if (present(buffer) .and. size(extent) == 1) c%address(1) = ptxrt_address_border
   if (present(address)) c%address(:size(extent)) = address
   if (present(buffer)) c%buffer = buffer%pointer
   status = c_texture_create(device%pointer, c, self%pointer, error)

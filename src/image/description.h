@@ -11,6 +11,7 @@ typedef struct prt_param {
      * integer or a float, and a cubin's extern "C" parameter anything of its size. */
     uint8_t kinds;
     bool is_const;
+    bool is_offset; /* points into shared memory, as OpenCL's __local does, so it takes no buffer */
     /* The number's type or the pointee's, where certain (signedness too); else PTXRT_BYTES. Only
      * plain numbers, bool and halves count: any other pointee or struct is PTXRT_BYTES. */
     ptxrt_type type;

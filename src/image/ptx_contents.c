@@ -21,7 +21,8 @@ static prt_param describe_param(const prt_ptx_declaration *declared, uint32_t po
     if (declared->is_array || declared->vector > 1 || declared->size > 8) {
         param.kinds = PTXRT_KIND_STRUCT;
     } else if (declared->is_pointer) {
-        param.kinds = PTXRT_KIND_POINTER;
+        param.is_offset = declared->pointee_space == PRT_PTX_SHARED;
+        param.kinds = PTXRT_KIND_POINTER | (param.is_offset ? PTXRT_KIND_INTEGER : 0);
     } else if (declared->type == 'f') {
         param.kinds = PTXRT_KIND_FLOAT;
         param.type = param.elements.type = declared_type(declared);

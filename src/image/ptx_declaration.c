@@ -77,7 +77,8 @@ static bool read_qualifier(prt_lexer *lexer, prt_ptx_declaration *out) {
         /* The space and alignment that follow are the pointee's. */
         uint32_t pointee_alignment;
         out->is_pointer = true;
-        if (prt_ptx_space_of(&lexer->token))
+        out->pointee_space = prt_ptx_space_of(&lexer->token);
+        if (out->pointee_space)
             prt_lexer_next(lexer);
         return !prt_lexer_accept(lexer, ".align") || read_alignment(lexer, &pointee_alignment);
     }

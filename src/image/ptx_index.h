@@ -37,7 +37,7 @@ typedef enum prt_ptx_linkage {
 /* A variable, register or parameter. */
 typedef struct prt_ptx_declaration {
     prt_span name;
-    prt_ptx_space space;
+    prt_ptx_space space, pointee_space;
     /* 'b', 'u', 's', 'f', 'p' for .pred, or 'o' for .texref, .samplerref and .surfref. The packed
      * and alternate floats (.f16x2, .bf16) are 'b'. */
     char type;

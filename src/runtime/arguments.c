@@ -172,6 +172,12 @@ static ptxrt_status take_buffer(const argument *a, uint64_t *slot) {
         return refuse(a, "", "%s instead of a buffer", buffer ? "some other pointer" : "NULL");
     if (!takes_pointer(a->param))
         return refuse(a, width_remedy(a->param), "a buffer");
+    if (a->param->is_offset)
+        return prt_fail(
+            a->error, PTXRT_ERROR_INVALID,
+            "argument %u is a buffer, but the parameter points into shared memory; pass "
+            "an offset in bytes, and launch with enough dynamic shared memory",
+            a->index);
     if (buffer->device != a->kernel->device)
         return refuse_device(a, "buffer", buffer->device);
     if (buffer->state)

@@ -314,7 +314,7 @@ static bool take_exact(const ptxrt_device *device, const prt_param *param, const
         return false;
     *slot = buffer->address;
     return buffer->type == param->type && buffer->device == device && !buffer->state &&
-           param->kinds & PTXRT_KIND_POINTER &&
+           param->kinds & PTXRT_KIND_POINTER && !param->is_offset &&
            !(arg->value | (param->size ^ sizeof *slot) | buffer->address % sizeof *slot);
 }
 

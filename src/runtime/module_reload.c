@@ -37,11 +37,26 @@ static ptxrt_status explain_missing(prt_build *build, const ptxrt_signature *bef
                     before->declaration);
 }
 
+/* Static kernels of several source files may share a symbol, and are told apart by their unit. */
+static ptxrt_status find_again(prt_build *build, const ptxrt_signature *before, prt_function **out,
+                               ptxrt_error **error) {
+    ptxrt_status status = prt_build_function(build, before->symbol, out, error);
+    if (status != PTXRT_ERROR_AMBIGUOUS || !before->is_private)
+        return status;
+    ptxrt_release(*error);
+    *error = NULL;
+    prt_text name = {0};
+    prt_text_printf(&name, "%s#%u", before->symbol, before->unit);
+    status = name.failed ? prt_no_memory(error) : prt_build_function(build, name.data, out, error);
+    prt_text_free(&name);
+    return status;
+}
+
 static ptxrt_status find_successor(const ptxrt_kernel *kernel, prt_build *build, prt_function **out,
                                    ptxrt_error **error) {
     const ptxrt_signature *before = kernel->signature;
     ptxrt_error *failure = NULL;
-    ptxrt_status status = prt_build_function(build, before->symbol, out, &failure);
+    ptxrt_status status = find_again(build, before, out, &failure);
     if (status == PTXRT_ERROR_NOT_FOUND || status == PTXRT_ERROR_AMBIGUOUS ||
         (status == PTXRT_OK && strcmp((*out)->signature->symbol, before->symbol) != 0))
         status = explain_missing(build, before, error);

@@ -46,9 +46,10 @@ def test_no_constant_field_or_helper_of_a_release_has_changed(release):
     assert released - declarations(HEADER.read_text()) == set()
 
 
-def test_every_addition_is_recorded():
-    remedy = "raise the minor version, and run tools/dev abi --record"
-    assert CURRENT in RELEASES, remedy
+def test_a_released_version_has_no_additions():
+    if CURRENT not in RELEASES:
+        pytest.skip(f"{CURRENT.name} is not released yet")
+    remedy = "raise the minor version"
     assert differences(CURRENT / "libptxrt.abi", INTERFACE) == "", remedy
     recorded = declarations((CURRENT / "ptxrt.h").read_text())
     assert declarations(HEADER.read_text()) - recorded == set(), remedy

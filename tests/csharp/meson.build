@@ -13,8 +13,8 @@ csharp_options = test_options + {
 }
 test(
   'csharp',
-  find_program('pytest', 'pytest-3'),
-  args: ['-ra', '-p', 'no:cacheprovider', meson.current_source_dir()],
+  test_python,
+  args: [pytest_args, meson.current_source_dir()],
   depends: [ptxrt_shared, ptxrt_command, binding_kernels],
   suite: 'csharp',
   kwargs: csharp_options,

@@ -129,5 +129,5 @@ def test_every_function_of_the_header_is_bound():
     header = (ROOT / "include/ptxrt.h").read_text()
     declared = set(re.findall(r"^PTXRT_API [^(]*\bptxrt_(\w+)\(", header, re.M))
     source = (ROOT / "bindings/csharp/Ptxrt/Native.cs").read_text()
-    known_otherwise = {"error_status", "type_name", "type_size", "buffer_type"}
+    known_otherwise = {"error_status", "type_name", "type_size", "buffer_type", "buffer_host"}
     assert declared - set(re.findall(r"ptxrt_(\w+)\(", source)) == known_otherwise

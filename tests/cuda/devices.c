@@ -49,9 +49,31 @@ static void an_unusable_driver_is_explained(void **state) {
                  "there is no GPU 2", "sees 2");
 }
 
+static size_t waits_to_view(int32_t memory) {
+    ptxrt_buffer *buffer;
+    void *host;
+    assert_ok(ptxrt_buffer_create(test_device, memory, PTXRT_I32, 4, &buffer, &test_error));
+    size_t before = stand_in_calls("CtxSynchronize");
+    assert_ok(ptxrt_buffer_view(keep(buffer), &host, &test_error));
+    assert_ptr_equal(host, ptxrt_buffer_host(buffer));
+    return stand_in_calls("CtxSynchronize") - before;
+}
+
+static void a_view_of_managed_memory_waits_where_the_host_must_keep_off(void **state) {
+    assert_int_equal(device_value(PTXRT_DEVICE_CONCURRENT_MANAGED), 1);
+    assert_int_equal(waits_to_view(PTXRT_MEMORY_MANAGED), 0);
+    restart();
+    stand_in.is_like_windows = true;
+    assert_ok(open_gpu());
+    assert_int_equal(device_value(PTXRT_DEVICE_CONCURRENT_MANAGED), 0);
+    assert_int_equal(waits_to_view(PTXRT_MEMORY_MANAGED), 1);
+    assert_int_equal(waits_to_view(PTXRT_MEMORY_PINNED), 0);
+}
+
 static void local_rank_follows_each_launcher(void **state) {
-    static const char *const variables[] = {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID",
-                                            "SLURM_LOCALID"};
+    static const char *const variables[] = {
+        "OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID",   "MVP_COMM_WORLD_LOCAL_RANK",
+        "MV2_COMM_WORLD_LOCAL_RANK",  "PALS_LOCAL_RANKID", "SLURM_LOCALID"};
     ptxrt_device *device, *second = other_gpu();
     for (size_t i = 0; i < COUNT(variables); i++)
         test_set_environment(variables[i], NULL);
@@ -228,6 +250,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         SCRIPTED(a_missing_driver_is_explained),
         SCRIPTED(an_unusable_driver_is_explained),
+        SCRIPTED(a_view_of_managed_memory_waits_where_the_host_must_keep_off),
         SCRIPTED(local_rank_follows_each_launcher),
         SCRIPTED(two_gpus_copy_to_each_other_but_do_not_mix),
         SCRIPTED(the_callers_context_is_restored_and_not_pushed_again),

@@ -21,11 +21,12 @@ typedef struct {
     long calls_to_failure; /* or: the call that returns it, counting from 1 */
     CUresult failure;
     bool fails_once;
-    atomic_bool is_busy; /* polls say that work is not done */
-    bool is_fed;         /* work ends, but more keeps coming, so no stream is ever empty */
-    bool is_capturing;   /* another library has a capture open, on a blocking stream */
-    CUstream captured;   /* that stream, if ptxrt knows of it */
-    CUresult fault;      /* what waits and polls find, and all work after that */
+    bool is_like_windows; /* it has no concurrent access to managed memory */
+    atomic_bool is_busy;  /* polls say that work is not done */
+    bool is_fed;          /* work ends, but more keeps coming, so no stream is ever empty */
+    bool is_capturing;    /* another library has a capture open, on a blocking stream */
+    CUstream captured;    /* that stream, if ptxrt knows of it */
+    CUresult fault;       /* what waits and polls find, and all work after that */
     const char *jit_log;
 
     /* What happened. */

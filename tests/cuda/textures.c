@@ -12,7 +12,8 @@ static ptxrt_status create(const ptxrt_texture_options *options) {
 
 static void a_buffer_is_read_by_index_or_by_rows(void **state) {
     ptxrt_buffer *buffer = zeros(0, 96);
-    assert_ok(create(TEXTURE(.type = PTXRT_I16, .channels = 2, .width = 5, .buffer = buffer)));
+    assert_ok(create(TEXTURE(.type = PTXRT_I16, .channels = 2, .width = 5, .buffer = buffer,
+                             .address = {PTXRT_ADDRESS_BORDER})));
     assert_int_equal(stand_in.resource.resType, CU_RESOURCE_TYPE_LINEAR);
     assert_int_equal(stand_in.resource.res.linear.sizeInBytes, 20);
     assert_int_equal(stand_in.sampling.flags, CU_TRSF_READ_AS_INTEGER);
@@ -31,7 +32,8 @@ static void the_gpus_alignments_and_limits_are_explained(void **state) {
     ptxrt_buffer *buffer = zeros(0, 96), *shifted;
     assert_ok(ptxrt_buffer_wrap(test_device, 0, 0, ptxrt_buffer_address(buffer) + 4, 16, &shifted,
                                 &test_error));
-    assert_fails(create(TEXTURE(.type = PTXRT_F32, .width = 4, .buffer = keep(shifted))),
+    assert_fails(create(TEXTURE(.type = PTXRT_F32, .width = 4, .buffer = keep(shifted),
+                                .address = {PTXRT_ADDRESS_BORDER})),
                  PTXRT_ERROR_INVALID, "start at a multiple of 16");
     assert_fails(create(TEXTURE(.type = PTXRT_F32, .width = 5, .height = 2, .buffer = buffer)),
                  PTXRT_ERROR_INVALID, "pitch is 20", "multiple of 16");

@@ -25,8 +25,8 @@ endforeach
 if fc.get_id() == 'gcc' and not meson.is_cross_build()
   test(
     'fortran_programs',
-    find_program('pytest', 'pytest-3'),
-    args: ['-ra', '-p', 'no:cacheprovider', meson.current_source_dir()],
+    test_python,
+    args: [pytest_args, meson.current_source_dir()],
     depends: [ptxrt_shared, ptxrt_command, binding_kernels],
     suite: 'fortran',
     kwargs: test_options + {

@@ -132,7 +132,7 @@ def test_every_function_and_constant_of_the_header_is_bound():
     header = (ROOT / "include/ptxrt.h").read_text()
     source = "".join(path.read_text() for path in (ROOT / "bindings/fortran").glob("*.inc"))
     declared = set(re.findall(r"^PTXRT_API [^(]*\bptxrt_(\w+)\(", header, re.M))
-    unused = {"error_status", "error_driver_code", "buffer_type"}
+    unused = {"error_status", "error_driver_code", "buffer_type", "buffer_host"}
     assert declared - set(re.findall(r"name='ptxrt_(\w+)'", source)) == unused
     constants = re.findall(r"(PTXRT_\w+ = -?\d+)", header)
     assert {line.lower() for line in constants} == set(

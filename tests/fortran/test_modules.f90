@@ -78,6 +78,17 @@ contains
     call k%launch(ptxrt_blocks(1, 4), buffer)
     call buffer%download(values)
     call expect('a variable', all(values == [10, 12, 14, 16]))
+    call buffer%find(kernels, 'gain', ptxrt_i32, stat=stat, errmsg=errmsg)
+    call expect_failure(ptxrt_error_invalid, 'cannot hold i32')
+    call buffer%find(kernels, 'gain')
+    call buffer%upload(2, stat=stat, errmsg=errmsg)
+    call expect_failure(ptxrt_error_invalid, 'cannot hold i32')
+    call buffer%fill(2, stat=stat, errmsg=errmsg)
+    call expect_failure(ptxrt_error_invalid, 'cannot hold i32')
+    call buffer%fill(0)
+    call buffer%upload(2.0)
+    call kernels%set_texture('gain', stat=stat, errmsg=errmsg)
+    call expect_failure(ptxrt_error_invalid, 'not a texture')
   end subroutine
 
   subroutine source_is_compiled()

@@ -2,7 +2,7 @@ if not is_variable('python_package')
   subdir_done()
 endif
 
-python_kernels = [kernel_ptx['add']]
+python_kernels = [kernel_ptx['add']] + runtime_kernels
 foreach name : ['kernels', 'textures']
   python_kernels += custom_target(
     input: name + '.cu',

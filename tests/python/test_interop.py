@@ -215,6 +215,27 @@ def test_the_library_borrows_a_buffer_after_our_work(gpu, module, library, strea
     assert x.tolist() == [1] * N
 
 
+def test_the_per_thread_stream_borrows_a_buffer_after_our_work(gpu, module):
+    cupy = pytest.importorskip("cupy")
+    buffer, stream = gpu.zeros(N, "int32"), gpu.stream()
+    with cupy.cuda.Stream.ptds:
+        assert (cupy.zeros(N, "int32") + 0).tolist() == [0] * N
+        gpu.wait()
+        module["slow_increment"](buffer, N, threads=N, stream=stream)
+        assert (cupy.from_dlpack(buffer) + 0).tolist() == [1] * N
+
+
+def test_a_managed_array_is_on_no_gpu_in_particular():
+    class Managed:
+        def __dlpack_device__(self):
+            return (13, 0)
+
+        def __dlpack__(self, **_):
+            return "capsule"
+
+    assert ptxrt._arrays.describe(Managed(), 1, 1)[0] == "capsule"
+
+
 def test_strided_device_arrays_are_refused(module, library):
     for x in (library.zeros()[::2], library.zeros().reshape(16, 16).T):
         with pytest.raises(ptxrt.InvalidError, match="argument 0: the array is not contiguous"):

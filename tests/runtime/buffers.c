@@ -160,6 +160,34 @@ static void a_wrapped_pointer_is_used_but_not_owned(void **state) {
     REFUSED(ptxrt_buffer_wrap(test_device, 0, 0, 0, 4, &view, &test_error), "address 0x0");
 }
 
+static void a_box_may_overlap_its_source(void **state) {
+    enum { PITCH = 1024, ROWS = 1024, W = 500, H = 1000 };
+    static uint8_t before[PITCH * ROWS], after[PITCH * ROWS];
+    static const struct {
+        uint64_t to_x, to_y, to_pitch, from_x, from_y;
+    } moves[] = {{0, 1, PITCH, 0, 0},
+                 {0, 0, PITCH, 0, 1},
+                 {3, 0, PITCH, 0, 0},
+                 {W, 0, PITCH, 0, 0},
+                 {7, 9, PITCH / 2, 0, 0}};
+    uint64_t seed = 1;
+    for (size_t i = 0; i < sizeof before; i++)
+        before[i] = (uint8_t)next_random(&seed);
+    for (size_t i = 0; i < COUNT(moves); i++) {
+        ptxrt_buffer *image = holding(PTXRT_U8, before, sizeof before);
+        assert_ok(ptxrt_copy_box(
+            REGION(.buffer = image, .x = moves[i].to_x, .y = moves[i].to_y,
+                   .pitch = moves[i].to_pitch),
+            REGION(.buffer = image, .x = moves[i].from_x, .y = moves[i].from_y, .pitch = PITCH), W,
+            H, 1, NULL, &test_error));
+        memcpy(after, before, sizeof after);
+        for (uint64_t y = 0; y < H; y++)
+            memcpy(&after[(moves[i].to_y + y) * moves[i].to_pitch + moves[i].to_x],
+                   &before[(moves[i].from_y + y) * PITCH + moves[i].from_x], W);
+        assert_holds(image, after, sizeof after);
+    }
+}
+
 static void boxes_copy_with_pitches_in_three_dimensions(void **state) {
     char from[3][4][5], back[2][2][3];
     for (int i = 0; i < 60; i++)
@@ -213,6 +241,7 @@ int main(void) {
         TEST(the_callers_memory_can_be_pinned_and_is_free_after_release),
         TEST(a_wrapped_pointer_is_used_but_not_owned),
         TEST(boxes_copy_with_pitches_in_three_dimensions),
+        TEST(a_box_may_overlap_its_source),
         TEST(variables_are_read_and_written_as_buffers),
     };
     return RUN(tests);

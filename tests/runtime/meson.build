@@ -1,4 +1,5 @@
 runtime_kernels = [
+  custom_target(input: 'types.cu', output: 'types.ptx', command: nvcc_ptx_command),
   custom_target(input: 'kernels.cu', output: 'kernels.ptx', command: nvcc_ptx_command),
   custom_target(
     input: 'kernels.cu',
@@ -29,6 +30,7 @@ foreach name : [
   'arguments',
   'buffers',
   'cuda_rules',
+  'element_types',
   'gpu_features',
   'interop',
   'lifetimes',

@@ -43,6 +43,8 @@ static void a_bad_shape_names_the_value_and_the_limit(void **state) {
         {SHAPE(.threads = 1, .shared = 1 << 20), "1048576 bytes of dynamic shared memory"},
         {SHAPE(.threads = 1, .flags = 64), "unknown bits"},
         {SHAPE(.threads = 1, .cluster = {8, 8}), "64 blocks, and the limit is 16"},
+        {SHAPE(.threads = 512, .block = {16, 16}),
+         "the block is 16 x 16 x 1, which would multiply"},
         {{.threads = 1}, "ptxrt_launch_options.struct_size is 0"},
     };
     for (size_t i = 0; i < COUNT(rows); i++)

@@ -23,9 +23,11 @@ public readonly struct Arg
         word0 = value;
     }
 
-    private Arg(ReadOnlySpan<byte> bytes)
+    private Arg(ReadOnlySpan<byte> bytes, ElementType type = ElementType.Bytes)
     {
         tag = (uint)ArgKind.Struct | (ulong)bytes.Length << 32;
+        // Complex is the only typed struct.
+        tag |= type == ElementType.C128 ? IsComplex : 0;
         SmallStruct small = default;
         if (!bytes.TryCopyTo(MemoryMarshal.AsBytes((Span<ulong>)small)))
         {
@@ -35,6 +37,8 @@ public readonly struct Arg
         }
         (word0, word1, word2, word3) = (small[0], small[1], small[2], small[3]);
     }
+
+    private const ulong IsComplex = 1UL << 63;
 
     private bool IsStruct => (ArgKind)tag == ArgKind.Struct;
 
@@ -66,7 +70,7 @@ public readonly struct Arg
 
     // Apart from Of, since taking the value's address would keep a number out of its register.
     private static unsafe Arg StructOf<T>(T value) where T : unmanaged =>
-        new(new ReadOnlySpan<byte>(&value, sizeof(T)));
+        new(new ReadOnlySpan<byte>(&value, sizeof(T)), Element<T>.Type);
 
     /// <summary>A copy of the bytes of a struct, to pass by value.</summary>
     public static Arg Struct(ReadOnlySpan<byte> bytes) => new(bytes);
@@ -145,8 +149,8 @@ public readonly struct Arg
     private unsafe void WriteStruct(ArgRecord* record, SmallStruct* storage)
     {
         ((*storage)[0], (*storage)[1], (*storage)[2], (*storage)[3]) = (word0, word1, word2, word3);
-        record->Type = ElementType.Bytes;
-        record->Value = tag >> 32;
+        record->Type = (tag & IsComplex) != 0 ? ElementType.C128 : ElementType.Bytes;
+        record->Value = (tag & ~IsComplex) >> 32;
         record->Pointer = owner is byte[] large ? (nint)Unsafe.AsPointer(ref large[0]) : (nint)storage;
     }
 

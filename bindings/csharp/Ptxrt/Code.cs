@@ -14,6 +14,8 @@ public enum ImageKind
     LtoIr,
     /// <summary>CUDA source, which lists no kernels until it is compiled.</summary>
     Source,
+    /// <summary>Tile IR, which lists no kernels and is never loaded.</summary>
+    TileIr,
 }
 
 /// <summary>What <see cref="Code.Compile"/> makes.</summary>
@@ -83,7 +85,11 @@ public sealed class Code : NativeObject
     /// <param name="options">How to compile.</param>
     public static byte[] Compile(
         IEnumerable<Code> inputs, string? archs, CompileOutput output = CompileOutput.Cubin,
-        LoadOptions? options = null)
+        LoadOptions? options = null) => Compile(inputs, archs, output, options, out _);
+
+    /// <summary>The same, and gives the compilers' warnings and the library's own notes.</summary>
+    public static byte[] Compile(
+        IEnumerable<Code> inputs, string? archs, CompileOutput output, LoadOptions? options, out string log)
     {
         Library.Require();
         using var borrowed = new Borrowed();
@@ -91,6 +97,7 @@ public sealed class Code : NativeObject
         nint[] pointers = inputs.Select(borrowed.Add).ToArray();
         Check(ptxrt_compile(pointers, pointers.Length, archs is null ? null : Whole(archs), output, record,
             progress: 0, out nint blob, out nint error), error);
+        log = Text(ptxrt_blob_log(blob));
         return TakeBytes(blob);
     }
 

@@ -94,6 +94,8 @@ public enum VariableSpace
     Global = 1,
     /// <summary><c>__constant__</c>.</summary>
     Constant,
+    /// <summary>A texture or surface reference, for <see cref="KernelModule.SetTexture"/>.</summary>
+    Texture,
 }
 
 /// <summary>A <c>__device__</c> or <c>__constant__</c> variable.</summary>
@@ -105,6 +107,7 @@ public sealed class Variable
         Name = Text(ptxrt_variable_name(pointer));
         Space = ptxrt_variable_space(pointer);
         Size = ptxrt_variable_size(pointer);
+        Element = ptxrt_variable_type(pointer);
     }
 
     /// <summary>Its symbol.</summary>
@@ -118,6 +121,9 @@ public sealed class Variable
 
     /// <summary>Its size in bytes.</summary>
     public long Size { get; }
+
+    /// <summary>The type of its numbers, where the file tells. Signed integers may show as unsigned.</summary>
+    public ElementType Element { get; }
 
     /// <summary>The source name.</summary>
     public override string ToString() => Name;

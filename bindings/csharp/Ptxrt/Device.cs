@@ -38,6 +38,8 @@ public enum DeviceProperty
     PoolSize,
     /// <summary>The most memory to keep for reuse. Settable.</summary>
     PoolLimit,
+    /// <summary>0 on Windows and WSL: the host must touch no managed memory while any kernel runs.</summary>
+    ConcurrentManaged,
 }
 
 /// <summary>A GPU, or the CPU device. Everything else is made from one.</summary>

@@ -66,11 +66,12 @@ public sealed unsafe class DeviceBuffer<T> : DeviceBuffer where T : unmanaged
 
     /// <summary>
     /// Pinned or managed memory, in place. The garbage collector cannot see who holds the span, so
-    /// from now on only disposing frees the buffer. Do not use the span after that.
+    /// from now on only disposing frees the buffer. Do not use the span after that. On Windows and WSL,
+    /// managed memory may be touched only while no kernel runs, so for it this waits for the device.
     /// </summary>
     public Span<T> AsSpan()
     {
-        void* host = ptxrt_buffer_host(this);
+        Check(ptxrt_buffer_view(this, out void* host, out nint error), error);
         if (host == null && SizeInBytes != 0)
             throw new InvalidOperationException(
                 "The host cannot reach device memory. Download it, or allocate MemoryKind.Pinned.");

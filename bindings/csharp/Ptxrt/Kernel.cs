@@ -32,6 +32,10 @@ public enum KernelProperty
     MaxDynamicShared,
     /// <summary>The percentage of L1 that it prefers as shared memory, or -1. Settable.</summary>
     Carveout,
+    /// <summary>Which of the file's source files has it, from 1, as in the name "init#2".</summary>
+    Unit,
+    /// <summary>1 if another source file may have a different kernel of its symbol, as for a static one.</summary>
+    Private,
 }
 
 /// <summary>A kernel, ready to launch from any thread.</summary>

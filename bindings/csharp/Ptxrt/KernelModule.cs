@@ -77,8 +77,8 @@ public sealed unsafe class KernelModule : DeviceObject
     }
 
     /// <summary>
-    /// Reads the module's files again. Its kernels move to the new code, whose variables start
-    /// afresh. On failure nothing changes.
+    /// Reads the module's files again. Its kernels and variables move to the new code, and a variable
+    /// that the host wrote keeps its contents. On failure nothing changes.
     /// </summary>
     public void Reload() => Check(ptxrt_module_reload(this, out nint error), error);
 
@@ -94,14 +94,29 @@ public sealed unsafe class KernelModule : DeviceObject
     /// <summary>Finds a <c>__device__</c> or <c>__constant__</c> variable, as a buffer over it.</summary>
     public DeviceBuffer<T> GetVariable<T>(string name) where T : unmanaged
     {
-        _ = Element<T>.Type; // refuses a struct with automatic layout
+        ElementType type = Element<T>.Type;
         Check(ptxrt_module_get_variable(this, Whole(name), out nint pointer, out nint error), error);
         var buffer = new DeviceBuffer<T>(Device, pointer);
-        if (buffer.SizeInBytes % sizeof(T) == 0)
-            return buffer;
-        buffer.Dispose();
-        throw new PtxrtException(Status.Invalid,
-            $"{name} has {buffer.SizeInBytes} bytes, which is not a whole number of {typeof(T)} ({sizeof(T)} bytes each).");
+        try
+        {
+            Check(ptxrt_buffer_expect(buffer, type, out error), error);
+            if (buffer.SizeInBytes % sizeof(T) == 0)
+                return buffer;
+            throw new PtxrtException(Status.Invalid,
+                $"{name} has {buffer.SizeInBytes} bytes, which is not a whole number of {typeof(T)} ({sizeof(T)} bytes each).");
+        }
+        catch
+        {
+            buffer.Dispose();
+            throw;
+        }
+    }
+
+    /// <summary>Binds a texture or surface reference, for later launches. Null unbinds it.</summary>
+    public void SetTexture(string name, Texture? texture)
+    {
+        using var borrowed = new Borrowed();
+        Check(ptxrt_module_set_texture(this, Whole(name), borrowed.Add(texture), out nint error), error);
     }
 
     /// <inheritdoc/>

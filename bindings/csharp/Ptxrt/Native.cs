@@ -28,6 +28,8 @@ internal static unsafe partial class Native
     internal static partial byte* ptxrt_blob_data(nint blob);
     [LibraryImport(Name)]
     internal static partial ulong ptxrt_blob_size(nint blob);
+    [LibraryImport(Name)]
+    internal static partial nint ptxrt_blob_log(nint blob);
 
     [LibraryImport(Name)]
     internal static partial nint ptxrt_version();
@@ -82,6 +84,8 @@ internal static unsafe partial class Native
     internal static partial VariableSpace ptxrt_variable_space(nint variable);
     [LibraryImport(Name)]
     internal static partial long ptxrt_variable_size(nint variable);
+    [LibraryImport(Name)]
+    internal static partial ElementType ptxrt_variable_type(nint variable);
 
     [LibraryImport(Name)]
     internal static partial Status ptxrt_gpu_count(out int count, out nint error);
@@ -117,6 +121,9 @@ internal static unsafe partial class Native
         out nint error);
     [LibraryImport(Name)]
     internal static partial Status ptxrt_module_reload(KernelModule module, out nint error);
+    [LibraryImport(Name)]
+    internal static partial Status ptxrt_module_set_texture(
+        KernelModule module, string name, nint texture, out nint error);
     [LibraryImport(Name)]
     internal static partial Status ptxrt_module_kernels(
         KernelModule module, out nint* kernels, out int count, out nint error);
@@ -165,9 +172,11 @@ internal static unsafe partial class Native
     [LibraryImport(Name)]
     internal static partial long ptxrt_buffer_size(nint buffer);
     [LibraryImport(Name)]
+    internal static partial Status ptxrt_buffer_expect(DeviceBuffer buffer, ElementType type, out nint error);
+    [LibraryImport(Name)]
     internal static partial ulong ptxrt_buffer_address(DeviceBuffer buffer);
     [LibraryImport(Name)]
-    internal static partial void* ptxrt_buffer_host(DeviceBuffer buffer);
+    internal static partial Status ptxrt_buffer_view(DeviceBuffer buffer, out void* host, out nint error);
     [LibraryImport(Name)]
     internal static partial Status ptxrt_buffer_upload(
         DeviceBuffer buffer, long offset, in byte data, long size, DeviceStream stream,

@@ -35,14 +35,20 @@ public enum AddressMode
 /// <param name="Depth">Texels along z; 0 for a 1D or 2D texture.</param>
 public sealed record TextureOptions(int Width, int Height = 0, int Depth = 0)
 {
+    private readonly AddressMode? addressX;
+
     /// <summary>1, 2 or 4 numbers in each texel.</summary>
     public int Channels { get; init; } = 1;
 
     /// <summary>How it is read.</summary>
     public TextureFlags Flags { get; init; }
 
-    /// <summary>What lies outside along x.</summary>
-    public AddressMode AddressX { get; init; }
+    /// <summary>What lies outside along x. Over a 1D buffer it is Border, and can be nothing else.</summary>
+    public AddressMode AddressX
+    {
+        get => addressX ?? (Buffer is not null && Height == 0 ? AddressMode.Border : AddressMode.Clamp);
+        init => addressX = value;
+    }
 
     /// <summary>What lies outside along y.</summary>
     public AddressMode AddressY { get; init; }

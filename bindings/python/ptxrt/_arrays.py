@@ -65,15 +65,15 @@ BYTES, BFLOAT16 = 0, 10
 # NumPy reads "i8" and "u8" as 8 bytes and the command reads them as 8 bits, so neither is taken.
 _AMBIGUOUS = ("i8", "u8")
 _BY_NAME = {
-    spelling: (index, struct.calcsize(row.format), DType(row.name))
+    spelling: (index, struct.calcsize(row.format), DType(row.name), 0)
     for index, row in enumerate(TYPES)
     for spelling in (row.name, row.short, *([] if index in (BYTES, BFLOAT16) else [row.typestr]))
     if spelling not in _AMBIGUOUS
 }
 
 
-def element(dtype: Any) -> tuple[int, int, Any]:
-    """A dtype's ptxrt_type, its size, and the form that Buffer.dtype shows."""
+def element(dtype: Any) -> tuple[int, int, Any, int]:
+    """A dtype's ptxrt_type, its size, the form that Buffer.dtype shows, and a character's size."""
     if isinstance(dtype, str) and dtype in _AMBIGUOUS:
         raise InvalidError(f"{dtype!r} may mean 8 bits or 8 bytes: spell it as 'int8' or 'int64'")
     name = dtype.__name__ if isinstance(dtype, type) else str(dtype).removeprefix("torch.")
@@ -88,7 +88,7 @@ def element(dtype: Any) -> tuple[int, int, Any]:
         return _BY_NAME[found.str]
     if found.kind not in "VSU" or found.hasobject or not found.isnative or not found.itemsize:
         raise InvalidError(f"a device has no elements of {found!r}")
-    return BYTES, found.itemsize, found
+    return BYTES, found.itemsize, found, {"S": 1, "U": 4}.get(found.kind, 0)
 
 
 def dtype_of(source: Any, index: int, size: int) -> Any:
@@ -148,7 +148,7 @@ def check_unmasked(source: Any) -> None:
 
 
 def convert(source: Any, dtype: Any) -> Any:
-    index, _, shown = element(dtype)
+    index, _, shown, _ = element(dtype)
     given = str(getattr(source, "dtype", "")).removeprefix("torch.")
     if index != BYTES and given == shown:
         return source
@@ -297,7 +297,8 @@ def describe(source: Any, gpu: int, stream: int) -> tuple[Any, int, Any]:
     if kind is None and found is None:
         hint = _SEQUENCE_HINT if isinstance(source, list | tuple) else ""
         raise TypeError(f"{type(source).__name__} is not a number, an array or a struct{hint}")
-    _check_gpu(index, gpu)
+    # DLPack numbers every managed array 0, and any GPU can use one.
+    _check_gpu(None if kind == DL_CUDA_MANAGED else index, gpu)
     if is_tensor:
         current = torch.cuda.current_stream(index).cuda_stream
         return _capsule(source, -1), current or DEFAULT_STREAM, None

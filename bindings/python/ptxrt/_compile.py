@@ -13,21 +13,32 @@ def compile(
     arch: str | int | Sequence[str | int] | None = None,
     output: Literal["cubin", "fatbin", "ptx"] = "cubin",
     progress: Callable[[int, int], object] | None = None,
+    log: Callable[[str], object] | None = None,
     **options: Unpack[LoadOptions],
 ) -> bytes:
     """Compile and link ahead of time. `arch` is "sm_90" or 90, or for a fatbin a list of such.
 
     `progress` is called on this thread with the steps done and the steps in all, as they change.
+    `log` is called with the compilers' warnings and ptxrt's notes, if there are any.
     """
     chips = [arch] if isinstance(arch, str | int) else arch or []
     archs = ",".join(f"sm_{chip}" if isinstance(chip, int) else chip for chip in chips) or None
     counters = array("I", [0, 0])
 
-    def run() -> bytes:
+    def run() -> tuple[bytes, str]:
         return _core.compile(sources, archs, output, counters, **options)
 
-    if progress is None:
-        return run()
+    code, said = run() if progress is None else _watch(run, counters, progress)
+    if log is not None and said:
+        log(said)
+    return code
+
+
+def _watch(
+    run: Callable[[], tuple[bytes, str]],
+    counters: "array[int]",
+    progress: Callable[[int, int], object],
+) -> tuple[bytes, str]:
     # Imported here because it is slow to import, and few programs need it.
     from concurrent import futures
 

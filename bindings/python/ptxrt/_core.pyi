@@ -38,7 +38,7 @@ def compile(
     progress: array[int],
     /,
     **options: Unpack[LoadOptions],
-) -> bytes: ...
+) -> tuple[bytes, str]: ...
 
 @final
 class Code:
@@ -95,6 +95,10 @@ class Device:
     def max_grid(self) -> tuple[int, int, int]: ...
     @property
     def max_shared(self) -> int: ...
+    @property
+    def concurrent_managed(self) -> bool:
+        """Whether the host may touch managed memory while kernels run. Not on Windows or WSL."""
+
     @property
     def watchdog(self) -> bool:
         """Whether the system kills kernels that run for seconds."""
@@ -186,13 +190,16 @@ class Device:
         channels: int = 1,
         buffer: Buffer[Any] | None = None,
         pitch: int = 0,
-        address: _Mode | tuple[_Mode, ...] = "clamp",
+        address: _Mode | tuple[_Mode, ...] | None = None,
         linear_filter: bool = False,
         normalized_coordinates: bool = False,
         normalized_values: bool = False,
         surface: bool = False,
     ) -> Texture:
-        """A texture over `buffer`, or over an array of its own. `shape` ends with the width."""
+        """A texture over `buffer`, or over an array of its own. `shape` ends with the width.
+
+        `address` is "clamp" by default, but "border" over a 1D buffer, which has no other mode.
+        """
 
     def copy_box(
         self,
@@ -240,10 +247,13 @@ class Module:
     def variable(self, name: str, /, dtype: object = "bytes") -> Buffer[Any]:
         """A buffer over a __device__ or __constant__ variable; of bytes, unless given a dtype."""
 
+    def set_texture(self, name: str, texture: Texture | None, /) -> None:
+        """Bind a texture or surface reference, for later launches. None unbinds it."""
+
     def kernels(self) -> tuple[Signature, ...]: ...
     def variables(self) -> tuple[Variable, ...]: ...
     def reload(self) -> None:
-        """Read the files again, and move the kernels to the new code. On failure the old stays."""
+        """Read the files again, and move kernels and variables over. On failure the old stays."""
 
     def expect(self, symbol: str, layout: str, /) -> None:
         """For generated wrappers: fail if the kernel is gone or changed. Compiles nothing."""

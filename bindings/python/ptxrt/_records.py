@@ -45,19 +45,21 @@ class Signature:
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Variable:
-    """A __device__ or __constant__ variable."""
+    """A __device__ or __constant__ variable, or a texture or surface reference."""
 
     symbol: str
     name: str
-    space: Literal["global", "const"]
+    space: Literal["global", "const", "texture"]
     size: int
+    dtype: str | None
+    """The type of its numbers. Compilers declare signed integers as unsigned too."""
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Image:
     """One compilation of one source file for one chip."""
 
-    kind: Literal["ptx", "cubin", "ltoir", "source"]
+    kind: Literal["ptx", "cubin", "ltoir", "source", "tileir"]
     arch: str | None
     kernels: tuple[Signature, ...]
     variables: tuple[Variable, ...]
@@ -105,6 +107,7 @@ for _record in _RECORDS.values():
     _record.__module__ = "ptxrt"
 
 _KINDS = ("integer", "float", "pointer", "struct")
+_SPACES = {1: "global", 2: "const", 3: "texture"}
 _LOAD_FLAGS = ("strict", "whole", "eager", "no_cache", "line_info", "check", "verbose")
 
 
@@ -114,12 +117,19 @@ def make(name: str, *values: Any) -> Any:
     return record(**{f.name: value for f, value in zip(fields(record), values, strict=True)})
 
 
+def _dtype(element: int) -> DType | None:
+    return DType(TYPES[element].name) if element > 0 else None
+
+
 def make_param(
     size: int, alignment: int | None, kinds: int, element: int, const: int, name: str | None
 ) -> Any:
     names = frozenset(kind for bit, kind in enumerate(_KINDS) if kinds >> bit & 1)
-    dtype = DType(TYPES[element].name) if element > 0 else None
-    return make("Param", size, alignment or None, names, dtype, const == 1, name)
+    return make("Param", size, alignment or None, names, _dtype(element), const == 1, name)
+
+
+def make_variable(symbol: str, name: str, space: int, size: int, element: int) -> Any:
+    return make("Variable", symbol, name, _SPACES[space], size, _dtype(element))
 
 
 def region_fields(given: Any) -> tuple[Any, ...]:

@@ -168,6 +168,12 @@ COLD static bool certainly_writes(const arguments *list, uint32_t index) {
            ptxrt_signature_param_type_name(ptxrt_kernel_signature(list->kernel->handle), index);
 }
 
+COLD static bool check_strings(const arguments *list, uint32_t index, element item) {
+    return strings_fit(item,
+                       (ptxrt_type)Py_MAX(param_value(list, index, PTXRT_PARAM_ELEMENT), 0)) ||
+           refuse("it holds strings, but the kernel takes numbers. Convert them, with astype.");
+}
+
 static bool convert_pointer(arguments *list, uint32_t index) {
     held_argument *held = &list->held[index];
     if (list->stream && list->stream->recorded)
@@ -205,6 +211,8 @@ COLD static bool convert_memory(arguments *list, uint32_t index, PyObject *objec
         return false;
     const array *view = &held->view;
     int64_t kinds = param_value(list, index, PTXRT_PARAM_KINDS);
+    if (!check_strings(list, index, view->element))
+        return false;
     if (!is_by_value(view, kinds, object))
         return convert_pointer(list, index);
     bool is_number = view->shape.rank == 0 && view->element.type != PTXRT_BYTES;
@@ -214,7 +222,8 @@ COLD static bool convert_memory(arguments *list, uint32_t index, PyObject *objec
         return convert_scalar(list, index, view);
     if (!array_is_packed(view))
         return refuse("an array that is passed by value must be contiguous, in C order");
-    list->records[index] = ptxrt_arg_struct(view->data, view->size);
+    list->records[index] =
+        ptxrt_arg_make(PTXRT_ARG_STRUCT, view->element.type, view->size, view->data);
     return true;
 }
 
@@ -225,6 +234,8 @@ static bool convert(arguments *list, uint32_t index, PyObject *object) {
         *record = ptxrt_arg_buffer_at(buffer->handle, buffer->offset);
         if (buffer->read_only && certainly_writes(list, index))
             return refuse("the buffer is read-only, but the parameter does not point to const");
+        if (buffer->element.character_size && !check_strings(list, index, buffer->element))
+            return false;
         return note_use(list->stream, object);
     }
     if (PyLong_CheckExact(object) || (!PyFloat_CheckExact(object) && PyLong_Check(object)))

@@ -4,7 +4,8 @@
 bool parse_dtype(PyObject *dtype, element *out, PyObject **out_dtype) {
     PyObject *result = PyObject_CallMethod(py_arrays, "element", "(O)", dtype);
     PyObject *shown;
-    bool ok = result && PyArg_ParseTuple(result, "inO", &out->type, &out->size, &shown);
+    bool ok = result && PyArg_ParseTuple(result, "inOi", &out->type, &out->size, &shown,
+                                         &out->character_size);
     if (ok && out_dtype)
         *out_dtype = Py_NewRef(shown);
     Py_XDECREF(result);
@@ -63,6 +64,20 @@ static ptxrt_type number_type(const char *format, Py_ssize_t size) {
     return PTXRT_BYTES;
 }
 
+/* Of a format that is one string, as "5s" and "5w" are; else 0. A ctypes string buffer has "c". */
+static int character_size(const char *format) {
+    const char *letter = format + strspn(format, "0123456789");
+    if (strcmp(letter, "u") == 0)
+        return sizeof(wchar_t);
+    return strcmp(letter, "s") == 0 ? 1 : strcmp(letter, "w") == 0 ? 4 : 0;
+}
+
+bool strings_fit(element item, ptxrt_type numbers) {
+    bool is_integer = numbers >= PTXRT_I8 && numbers <= PTXRT_U64;
+    return !item.character_size || numbers == PTXRT_BYTES ||
+           (is_integer && (int)ptxrt_type_size(numbers) == item.character_size);
+}
+
 /* Refuses what a kernel would misread, in a field of a record too. Names stand between colons. */
 static bool check_format(const char *format) {
     const char *first = format + strspn(format, "@=<^");
@@ -94,8 +109,8 @@ static bool read_memoryview(PyObject *object, array *out) {
               (view.itemsize > 0 || refuse("the array's elements have no size"));
     const char *format = view.format + strspn(view.format, "@=<^");
     bool untyped = PyBytes_Check(object) || PyByteArray_Check(object);
-    out->element =
-        (element){untyped ? PTXRT_BYTES : number_type(format, view.itemsize), view.itemsize};
+    out->element = (element){untyped ? PTXRT_BYTES : number_type(format, view.itemsize),
+                             view.itemsize, character_size(format)};
     out->is_address = strcmp(format, "P") == 0;
     out->data = view.buf;
     out->read_only = view.readonly;

@@ -23,13 +23,25 @@ static bool check_writable(Buffer *self) {
     return !self->read_only || refuse("the buffer is read-only");
 }
 
-/* Copies never convert, so both sides must hold the same thing. Untyped bytes fit anything. */
+bool buffer_expect(ptxrt_buffer *handle, element item) {
+    /* Characters are unsigned integers. */
+    ptxrt_type type = item.character_size == 4 ? PTXRT_U32 : item.type;
+    ptxrt_error *error = NULL;
+    return ptxrt_buffer_expect(handle, type, &error) == PTXRT_OK || raise_error(error);
+}
+
+/* Copies never convert, so both sides must hold the same thing. Untyped bytes fit anything, unless
+ * they are a variable whose type the library knows. */
 static bool check_match(Buffer *self, const char *other, element item, uint64_t size) {
     ptxrt_type ours = self->element.type;
     bool bfloat_bits = ours == PTXRT_BF16 && item.type == PTXRT_U16;
     if (ours != item.type && ours != PTXRT_BYTES && item.type != PTXRT_BYTES && !bfloat_bits)
         return refuse("the buffer holds %s, but the %s holds %s, and copies do not convert",
                       ptxrt_type_name(ours), other, ptxrt_type_name(item.type));
+    if (!strings_fit(item, ours) || !strings_fit(self->element, item.type))
+        return refuse("one side holds strings and the other numbers, and copies do not convert");
+    if (ours == PTXRT_BYTES && !buffer_expect(self->handle, item))
+        return false;
     return size == self->size ||
            refuse("the buffer has %llu bytes, but the %s has %llu. To copy a part, slice it.",
                   (unsigned long long)self->size, other, (unsigned long long)size);
@@ -37,7 +49,8 @@ static bool check_match(Buffer *self, const char *other, element item, uint64_t 
 
 bool buffer_copy(Buffer *to, Buffer *from, Stream *stream) {
     bool ok = check_writable(to) && check_match(to, "source", from->element, from->size) &&
-              note_use(stream, to) && (to->device != from->device || note_use(stream, from));
+              buffer_expect(from->handle, to->element) && note_use(stream, to) &&
+              (to->device != from->device || note_use(stream, from));
     if (ok)
         CALL(ok, ptxrt_buffer_copy(to->handle, to->offset, from->handle, from->offset, to->size,
                                    stream_handle(stream), &error));

@@ -60,12 +60,12 @@ PyObject *variable_list(const ptxrt_variable *const *variables, uint32_t count) 
     for (uint32_t i = 0; list && i < count; i++) {
         const ptxrt_variable *variable = variables[i];
         put_item(&list, i,
-                 PyObject_CallMethod(py_records, "make", "sNNsK", "Variable",
+                 PyObject_CallMethod(py_records, "make_variable", "NNiKi",
                                      text_object(ptxrt_variable_symbol(variable)),
                                      text_object(ptxrt_variable_name(variable)),
-                                     ptxrt_variable_space(variable) == PTXRT_SPACE_CONST ? "const"
-                                                                                         : "global",
-                                     (unsigned long long)ptxrt_variable_size(variable)));
+                                     (int)ptxrt_variable_space(variable),
+                                     (unsigned long long)ptxrt_variable_size(variable),
+                                     (int)ptxrt_variable_type(variable)));
     }
     return list;
 }
@@ -74,7 +74,8 @@ static PyObject *image_object(const ptxrt_image *image) {
     static const char *const kinds[] = {[PTXRT_IMAGE_PTX] = "ptx",
                                         [PTXRT_IMAGE_CUBIN] = "cubin",
                                         [PTXRT_IMAGE_LTOIR] = "ltoir",
-                                        [PTXRT_IMAGE_SOURCE] = "source"};
+                                        [PTXRT_IMAGE_SOURCE] = "source",
+                                        [PTXRT_IMAGE_TILEIR] = "tileir"};
     const ptxrt_signature *const *signatures;
     const ptxrt_variable *const *variables;
     uint32_t kernel_count, variable_count;

@@ -52,6 +52,7 @@ typedef struct Stream {
 typedef struct element {
     ptxrt_type type;
     Py_ssize_t size;
+    int character_size; /* for strings, whose type is PTXRT_BYTES; else 0 */
 } element;
 
 typedef struct shape {
@@ -242,6 +243,8 @@ bool array_check_unchanged(const array *view, Device *device, ptxrt_buffer *buff
 /* A buffer over the array's own memory, ordered after its producer's work. */
 ptxrt_buffer *array_wrap(const array *view, Device *device, Stream *stream);
 
+/* False if the elements are strings, and their characters are not numbers of that type. */
+bool strings_fit(element item, ptxrt_type numbers);
 /* Reads any spelling of an element type. `out_dtype` gets the form that Buffer.dtype shows. */
 bool parse_dtype(PyObject *dtype, element *out, PyObject **out_dtype);
 
@@ -253,6 +256,8 @@ Buffer *buffer_new(Device *device, ptxrt_buffer *handle, int32_t memory, element
 /* The bytes in an array of that shape, or -1 with an exception. */
 Py_ssize_t shape_size(const shape *dimensions, Py_ssize_t item_size);
 PyObject *shape_object(const shape *dimensions);
+/* Fails if the buffer or its variable certainly holds something else. */
+bool buffer_expect(ptxrt_buffer *handle, element item);
 /* Queues a copy between buffers of the same type and size. */
 bool buffer_copy(Buffer *to, Buffer *from, Stream *stream);
 /* Waits for the foreign stream that last used the buffer, unless it is `stream`. */

@@ -118,8 +118,10 @@ static PyObject *get_number(PyObject *self, void *closure) {
     CALL(ok, ptxrt_device_get(((Device *)self)->handle, PROPERTY_KEY(closure), &value, &error));
     if (!ok)
         return NULL;
-    return PROPERTY_KEY(closure) == PTXRT_DEVICE_WATCHDOG ? PyBool_FromLong(value != 0)
-                                                          : known_number(value);
+    return PROPERTY_KEY(closure) == PTXRT_DEVICE_WATCHDOG ||
+                   PROPERTY_KEY(closure) == PTXRT_DEVICE_CONCURRENT_MANAGED
+               ? PyBool_FromLong(value != 0)
+               : known_number(value);
 }
 
 static PyObject *get_triple(PyObject *self, void *closure) {
@@ -182,6 +184,7 @@ static PyGetSetDef properties[] = {
     PROPERTY("max_grid", get_triple, NULL, PTXRT_DEVICE_MAX_GRID_X),
     PROPERTY("max_shared", get_number, NULL, PTXRT_DEVICE_MAX_SHARED),
     PROPERTY("watchdog", get_number, NULL, PTXRT_DEVICE_WATCHDOG),
+    PROPERTY("concurrent_managed", get_number, NULL, PTXRT_DEVICE_CONCURRENT_MANAGED),
     PROPERTY("pool_size", get_number, NULL, PTXRT_DEVICE_POOL_SIZE),
     PROPERTY("pool_limit", get_number, set_number, PTXRT_DEVICE_POOL_LIMIT),
     {0},

@@ -45,7 +45,7 @@ static bool read_tensor(const dl_tensor *tensor, array *out) {
     int bits = tensor->bits * tensor->lanes;
     if (bits == 0 || bits % 8 != 0)
         return refuse("the array's elements have %d bits: view it as bytes first", bits);
-    out->element = (element){PTXRT_BYTES, bits / 8};
+    out->element = (element){.type = PTXRT_BYTES, .size = bits / 8};
     for (ptxrt_type type = PTXRT_I8; type <= PTXRT_BOOL && tensor->lanes == 1; type++)
         if (CODES[type] == tensor->code && ptxrt_type_size(type) * 8 == tensor->bits)
             out->element.type = type;

@@ -29,9 +29,12 @@ static exported_layout *describe_layout(Buffer *self) {
 
 /* NumPy discards whatever the buffer protocol raises, and tries __array__. That would lose Ctrl-C
  * or a kernel's fault, so __array__ raises it again. A copy has no traceback to hold the buffer. */
-static bool wait_to_export(Buffer *self) {
+static bool wait_to_export(Buffer *self, void **out_host) {
     Py_CLEAR(self->export_error);
-    if (buffer_wait_foreign(self, NULL) && wait_for_stream(self->device, NULL))
+    bool ok = buffer_wait_foreign(self, NULL) && wait_for_stream(self->device, NULL);
+    if (ok)
+        CALL(ok, ptxrt_buffer_view(self->handle, out_host, &error));
+    if (ok)
         return true;
     PyObject *type, *value, *traceback;
     PyErr_Fetch(&type, &value, &traceback);
@@ -55,12 +58,12 @@ int buffer_export(PyObject *object, Py_buffer *view, int flags) {
                                         "allocate it with memory='pinned' or 'managed'");
         return -1;
     }
-    char *host = ptxrt_buffer_host(self->handle);
-    exported_layout *layout = wait_to_export(self) ? describe_layout(self) : NULL;
+    void *host = NULL;
+    exported_layout *layout = wait_to_export(self, &host) ? describe_layout(self) : NULL;
     if (!layout)
         return -1;
-    PyBuffer_FillInfo(view, object, host ? host + self->offset : "", (Py_ssize_t)self->size, 0,
-                      flags);
+    PyBuffer_FillInfo(view, object, host ? (char *)host + self->offset : "", (Py_ssize_t)self->size,
+                      0, flags);
     view->internal = layout;
     if (!(flags & PyBUF_ND))
         return 0;

@@ -77,11 +77,12 @@ PyObject *core_compile(PyObject *module, PyObject *args, PyObject *keywords) {
                      progress.len == 2 * sizeof(uint32_t) ? progress.buf : NULL, &code, &error));
     PyBuffer_Release(&progress);
     inputs_close(&given);
-    PyObject *bytes =
-        ok ? PyBytes_FromStringAndSize(ptxrt_blob_data(code), (Py_ssize_t)ptxrt_blob_size(code))
+    PyObject *result =
+        ok ? Py_BuildValue("y#N", ptxrt_blob_data(code), (Py_ssize_t)ptxrt_blob_size(code),
+                           text_object(ptxrt_blob_log(code)))
            : NULL;
     ptxrt_release(code);
-    return bytes;
+    return result;
 }
 
 PyObject *code_headers(Handle *self, PyObject *args, PyObject *keywords) {
@@ -129,6 +130,10 @@ static PyObject *variable_buffer(Handle *self, const char *name, element item, P
     CALL(ok, ptxrt_module_get_variable(self->handle, name, &buffer, &error));
     if (!ok)
         return NULL;
+    if (!buffer_expect(buffer, item)) {
+        ptxrt_release(buffer);
+        return NULL;
+    }
     Py_ssize_t size = (Py_ssize_t)ptxrt_buffer_size(buffer);
     if (size % item.size != 0) {
         ptxrt_release(buffer);
@@ -153,6 +158,24 @@ static PyObject *module_variable(Handle *self, PyObject *args, PyObject *keyword
     Py_DECREF(name);
     Py_XDECREF(dtype);
     return buffer;
+}
+
+static PyObject *module_set_texture(Handle *self, PyObject *args) {
+    PyObject *name, *texture;
+    if (!PyArg_ParseTuple(args, "O&O:set_texture", convert_text, &name, &texture))
+        return NULL;
+    const char *text = PyBytes_AsString(name);
+    bool ok = texture == Py_None || Py_IS_TYPE(texture, texture_type);
+    const Texture *given = ok && texture != Py_None ? (Texture *)texture : NULL;
+    if (!ok)
+        PyErr_Format(PyExc_TypeError, "set_texture takes a Texture or None, not %R", texture);
+    else if (given && given->buffer && given->buffer->root->owner)
+        ok = refuse("a module cannot keep another library's array alive: copy it to a Buffer");
+    else
+        CALL(ok,
+             ptxrt_module_set_texture(self->handle, text, given ? given->handle : NULL, &error));
+    Py_DECREF(name);
+    return none_if(ok);
 }
 
 static PyObject *module_kernels(Handle *self, PyObject *unused) {
@@ -189,6 +212,7 @@ static PyObject *module_get_log(PyObject *self, void *closure) {
 static PyMethodDef methods[] = {
     METHOD("expect", module_expect, METH_VARARGS),
     KEYWORD_METHOD("variable", module_variable),
+    METHOD("set_texture", module_set_texture, METH_VARARGS),
     METHOD("kernels", module_kernels, METH_NOARGS),
     METHOD("variables", module_variables, METH_NOARGS),
     METHOD("reload", module_reload, METH_NOARGS),

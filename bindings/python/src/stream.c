@@ -63,11 +63,13 @@ static ptxrt_status order(ptxrt_device *device, const uint64_t numbers[2], ptxrt
 }
 
 bool order_streams(Device *device, uint64_t later, uint64_t earlier) {
-    /* The per-thread stream cannot be wrapped, but it is ordered with the default one. */
+    /* The per-thread stream cannot be wrapped, but it is ordered with work on the default one. So
+     * the event is recorded there even if that is both ends: without such work, nothing orders the
+     * per-thread stream with the streams that the default one follows. */
     const uint64_t numbers[2] = {earlier == PER_THREAD_STREAM ? DEFAULT_STREAM : earlier,
                                  later == PER_THREAD_STREAM ? DEFAULT_STREAM : later};
     bool ok = true;
-    if (numbers[0] != numbers[1])
+    if (earlier != later)
         CALL(ok, order(device->handle, numbers, &error));
     return ok;
 }

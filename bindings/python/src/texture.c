@@ -63,7 +63,7 @@ PyObject *device_texture(Device *self, PyObject *args, PyObject *keywords) {
     ptxrt_texture_options options = {.struct_size = sizeof options, .channels = 1};
     shape dimensions;
     element item;
-    PyObject *dtype, *buffer = Py_None, *address = NULL;
+    PyObject *dtype, *buffer = Py_None, *address = Py_None;
     int linear = 0, coordinates = 0, values = 0, surface = 0;
     if (!PyArg_ParseTupleAndKeywords(args, keywords, "O&O|$O&OO&Opppp:texture", names,
                                      convert_shape, &dimensions, &dtype, convert_u32,
@@ -71,8 +71,10 @@ PyObject *device_texture(Device *self, PyObject *args, PyObject *keywords) {
                                      &address, &linear, &coordinates, &values, &surface) ||
         !parse_dtype(dtype, &item, NULL) || !read_texture_shape(&dimensions, &options) ||
         !read_linear_memory(buffer, &options) ||
-        (address && !read_address_modes(address, options.address, dimensions.rank)))
+        (address != Py_None && !read_address_modes(address, options.address, dimensions.rank)))
         return NULL;
+    if (address == Py_None && options.buffer && dimensions.rank == 1)
+        options.address[0] = PTXRT_ADDRESS_BORDER;
     options.type = item.type;
     options.channels += !options.channels; /* 0 is the library's default */
     options.flags = (linear ? PTXRT_TEXTURE_LINEAR_FILTER : 0) |

@@ -71,6 +71,29 @@ static class ModuleTests
         Fails(Status.Invalid, "16 bytes", () => Kernels.GetVariable<Padded>("coefficients"));
     }
 
+    public static void AVariableOrAVectorTakesOnlyItsOwnNumbers()
+    {
+        Equal(ElementType.F32, Kernels.Variables.Single(variable => variable.Name == "gain").Element);
+        Fails(Status.Invalid, "cannot hold i32", () => Kernels.GetVariable<int>("gain"));
+        using var gain = Kernels.GetVariable<float>("gain");
+        using var output = Shared.Allocate<float>(1);
+        gain.Upload([2]);
+        Kernels["quad"].Launch(One, output, Arg.Of(new System.Numerics.Vector4(1, 2, 3, 4)));
+        Same([8], output.ToArray());
+        Fails(Status.Invalid, "made of c128",
+            () => Kernels["quad"].Launch(One, output, Arg.Of(System.Numerics.Complex.One)));
+        Fails(Status.Invalid, "not a texture", () => Kernels.SetTexture("gain", null));
+    }
+
+    public static void ATextureOverA1DBufferHasABorder()
+    {
+        using var data = Shared.Allocate<float>(4);
+        Equal(AddressMode.Border, new TextureOptions(4) { Buffer = data }.AddressX);
+        Equal(AddressMode.Clamp, new TextureOptions(4).AddressX);
+        Fails(Status.Invalid, "cannot clamp",
+            () => Shared.CreateTexture<float>(new(4) { Buffer = data, AddressX = AddressMode.Clamp }));
+    }
+
     public static void CodeIsDescribedWithNoDevice()
     {
         using var code = Code.FromBytes(File.ReadAllBytes("add.ptx"));
