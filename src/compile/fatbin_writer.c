@@ -27,22 +27,42 @@ enum {
     ELF_ABI_VERSION_OFFSET = 8
 };
 
-/* `entry` comes with its kind and its code's version. `size` may count a NUL after `payload`. */
+/* Follows an entry's header, and is followed by the text. */
+typedef struct options_header {
+    uint32_t offset, length;
+} options_header;
+
+static uint64_t padded(uint64_t size) { return (size + 7) & ~(uint64_t)7; }
+
+static void append_padded(prt_text *fatbin, prt_bytes bytes, uint64_t size) {
+    static const char zeros[8];
+    prt_text_append(fatbin, bytes.data, bytes.size);
+    prt_text_append(fatbin, zeros, size - bytes.size);
+}
+
+/* `entry` comes with its kind and its code's version. A NUL follows text. */
 static void add_entry(prt_text *fatbin, entry_header entry, prt_arch arch, prt_bytes payload,
-                      uint64_t size) {
-    static const char padding[8];
+                      prt_bytes options) {
     fatbin_header header = {0xBA55ED50, 1, sizeof header, 0};
     if (fatbin->length == 0)
         prt_text_append(fatbin, &header, sizeof header);
+    options_header stored = {sizeof entry + sizeof stored, (uint32_t)options.size};
     entry.version = 0x0101;
     entry.header_size = sizeof entry;
-    entry.payload_size = (size + 7) & ~(uint64_t)7;
+    if (options.size > 0) {
+        entry.options_offset = sizeof entry;
+        entry.header_size = stored.offset + (uint32_t)padded(options.size + 1);
+    }
+    entry.payload_size = padded(payload.size + (entry.kind == KIND_PTX));
     entry.arch = arch.number;
     entry.flags = FLAG_64_BIT | FLAG_LINUX_HOST | (arch.suffix == 'a' ? FLAG_ONE_CHIP : 0) |
                   (arch.suffix == 'f' ? FLAG_FAMILY : 0);
     prt_text_append(fatbin, &entry, sizeof entry);
-    prt_text_append(fatbin, payload.data, payload.size);
-    prt_text_append(fatbin, padding, entry.payload_size - payload.size);
+    if (options.size > 0) {
+        prt_text_append(fatbin, &stored, sizeof stored);
+        append_padded(fatbin, options, entry.header_size - stored.offset);
+    }
+    append_padded(fatbin, payload, entry.payload_size);
     header.entries_size = fatbin->length - sizeof header;
     if (!fatbin->failed)
         memcpy(fatbin->data, &header, sizeof header);
@@ -51,13 +71,17 @@ static void add_entry(prt_text *fatbin, entry_header entry, prt_arch arch, prt_b
 void prt_fatbin_add_cubin(prt_text *fatbin, prt_arch arch, prt_bytes cubin) {
     entry_header entry = {
         .kind = KIND_CUBIN, .code_major = 1, .code_minor = cubin.data[ELF_ABI_VERSION_OFFSET]};
-    add_entry(fatbin, entry, arch, cubin, cubin.size);
+    add_entry(fatbin, entry, arch, cubin, (prt_bytes){0});
 }
 
-void prt_fatbin_add_ptx(prt_text *fatbin, const prt_ptx_index *ptx) {
+void prt_fatbin_add_ptx(prt_text *fatbin, const prt_link_input *ptx) {
     entry_header entry = {.kind = KIND_PTX,
                           .code_major = (uint16_t)(ptx->version / 1000),
                           .code_minor = (uint16_t)(ptx->version % 1000 / 10)};
-    prt_bytes text = {(const uint8_t *)ptx->text.text, ptx->text.length};
-    add_entry(fatbin, entry, ptx->arch, text, text.size + 1);
+    prt_text options = {0};
+    prt_assembly_write(&ptx->assembly, &options);
+    fatbin->failed |= options.failed;
+    add_entry(fatbin, entry, ptx->index->arch, ptx->bytes,
+              (prt_bytes){(const uint8_t *)options.data, options.length});
+    prt_text_free(&options);
 }

@@ -2,10 +2,11 @@
 #ifndef PRT_FATBIN_WRITER_H
 #define PRT_FATBIN_WRITER_H
 
-#include "image/image.h"
+#include "compile/link.h"
 
 /* Add an image to `fatbin`, which starts empty and is a whole fatbin after each call. */
 void prt_fatbin_add_cubin(prt_text *fatbin, prt_arch arch, prt_bytes cubin);
-void prt_fatbin_add_ptx(prt_text *fatbin, const prt_ptx_index *ptx);
+/* Stores the input's options with it, as nvcc does. */
+void prt_fatbin_add_ptx(prt_text *fatbin, const prt_link_input *ptx);
 
 #endif

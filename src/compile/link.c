@@ -1,11 +1,13 @@
 #include "compile/link.h"
 
 #include "base/error.h"
+#include "compile/ptx_edit.h"
+#include "image/cubin.h"
 #include "image/names.h"
 
 #include <stdlib.h>
 
-enum { MESSAGE_LOG_LINES = 8 };
+enum { MESSAGE_LOG_LINES = 8, OLDEST_LINKABLE_PTX = 3010 };
 
 int32_t prt_newest_ptx(int32_t cuda_version) {
     /* PTX 8.0 came with CUDA 12.0 and 9.0 with 13.0. CUDA 12.6 brought no new one. */
@@ -13,24 +15,37 @@ int32_t prt_newest_ptx(int32_t cuda_version) {
     return cuda_version - 4000 - (lags ? 10 : 0);
 }
 
-int prt_optimization_level(const ptxrt_load_options *options) {
-    if (options->optimization == PTXRT_OPTIMIZE_NONE)
-        return 0;
-    return options->optimization > 0 ? options->optimization : -1;
-}
-
-ptxrt_status prt_link_input_of(const ptxrt_image *image, prt_link_input *out, ptxrt_error **error) {
+ptxrt_status prt_link_input_of(const ptxrt_image *image, const ptxrt_load_options *options,
+                               prt_link_input *out, ptxrt_error **error) {
     *out = (prt_link_input){
         .kind = image->kind,
+        .is_fatbin = image->kind == PTXRT_IMAGE_LTOIR && image->fatbin.size > 0,
+        .bytes = image->fatbin,
         .name = image->member ? image->member : image->code->name,
+        .image = image,
     };
-    if (image->kind == PTXRT_IMAGE_LTOIR && image->fatbin.size > 0) {
-        out->is_fatbin = true;
-        out->bytes = image->fatbin;
-        return PTXRT_OK;
-    }
-    PRT_TRY(prt_image_bytes(image, &out->bytes, error));
-    return image->kind == PTXRT_IMAGE_PTX ? prt_image_index(image, &out->index, error) : PTXRT_OK;
+    if (!out->is_fatbin)
+        PRT_TRY(prt_image_bytes(image, &out->bytes, error));
+    if (image->kind == PTXRT_IMAGE_PTX)
+        PRT_TRY(prt_image_index(image, &out->index, error));
+    out->version = out->index ? out->index->version : 0;
+    prt_assembly_of(image, out->index && out->index->is_debug, options, &out->assembly);
+    return PTXRT_OK;
+}
+
+uint32_t prt_cubin_toolkit(prt_bytes cubin) {
+    prt_cubin opened;
+    return prt_cubin_open(cubin, &opened, NULL) == PTXRT_OK ? opened.toolkit_major : 0;
+}
+
+uint32_t prt_format_version(const ptxrt_image *image) {
+    enum { ENTRY_MINOR = 24, ENTRY_MAJOR = 26, LTO_MAJOR = 4, LTO_MINOR = 5 };
+    prt_bytes bytes;
+    if (image->fatbin.size > 0)
+        return 1000U * prt_u16(image->entry, ENTRY_MAJOR) + prt_u16(image->entry, ENTRY_MINOR);
+    if (image->kind != PTXRT_IMAGE_LTOIR || prt_image_bytes(image, &bytes, NULL) != PTXRT_OK)
+        return 0;
+    return 1000U * prt_u8(bytes, LTO_MAJOR) + prt_u8(bytes, LTO_MINOR);
 }
 
 prt_arch prt_link_arch(prt_arch chip, const ptxrt_image *const *images, size_t count) {
@@ -48,6 +63,7 @@ static prt_key job_key(const prt_linker *linker, const prt_link_job *job) {
         job->arch.number,
         job->arch.suffix,
         job->is_partial,
+        job->is_whole,
         options->flags & (PTXRT_LOAD_STRICT | PTXRT_LOAD_LINE_INFO | PTXRT_LOAD_VERBOSE),
         options->optimization,
         options->max_registers,
@@ -55,30 +71,49 @@ static prt_key job_key(const prt_linker *linker, const prt_link_job *job) {
     prt_key key = {0};
     prt_key_add_string(&key, linker->path);
     prt_key_add(&key, settings, sizeof settings);
-    for (size_t i = 0; i < job->count; i++)
+    for (size_t i = 0; i < job->count; i++) {
         prt_key_add(&key, job->inputs[i].bytes.data, job->inputs[i].bytes.size);
+        prt_key_add(&key, &job->inputs[i].assembly, sizeof job->inputs[i].assembly);
+    }
     return key;
 }
 
-/* ---- PTX that is too new --------------------------------------------------------------------- */
+/* ---- PTX that a linker would refuse ---------------------------------------------------------- */
 
 static bool is_too_new(const prt_link_input *input, int32_t newest) {
     return input->index && input->index->version > (uint32_t)newest;
 }
 
-static void relabel(prt_link_input *input, int32_t version, prt_text *storage) {
-    const prt_span *old = &input->index->version_text;
-    /* A slice starts with its module's header, so the offset holds for it too. */
-    size_t start = (size_t)(old->text - input->index->text.text), end = start + old->length;
-    prt_text_append(storage, input->bytes.data, start);
-    prt_text_printf(storage, "%d.%d", version / 1000, version % 1000 / 10);
-    prt_text_append(storage, input->bytes.data + end, input->bytes.size - end);
-    input->bytes = (prt_bytes){(const uint8_t *)storage->data, storage->length};
+/* Takes `edited`, unless it is empty. */
+static void replace_text(prt_link_input *input, prt_text *storage, prt_text edited) {
+    if (edited.length == 0 && !edited.failed)
+        return;
+    edited.failed |= storage->failed;
+    prt_text_free(storage);
+    *storage = edited;
+    if (!edited.failed)
+        input->bytes = (prt_bytes){(const uint8_t *)edited.data, edited.length};
 }
 
-static ptxrt_status run_relabelled(const prt_linker *linker, const prt_link_job *job,
-                                   prt_link_result *result, ptxrt_error **error) {
-    int32_t newest = prt_newest_ptx(linker->version);
+/* A linker is stricter than ptxas on its own. */
+static void adapt_ptx(prt_link_input *input, bool is_linked, int32_t newest, prt_text *storage) {
+    const prt_contents *contents = NULL;
+    prt_text pruned = {0}, relabelled = {0};
+    if (is_linked && !input->slice && prt_image_contents(input->image, &contents, NULL) == PTXRT_OK)
+        prt_ptx_drop_unused_externs(input->index, contents, &pruned);
+    replace_text(input, storage, pruned);
+    if (is_too_new(input, newest))
+        input->version = (uint32_t)newest;
+    else if (is_linked && input->version < OLDEST_LINKABLE_PTX)
+        input->version = OLDEST_LINKABLE_PTX;
+    if (input->version != input->index->version)
+        prt_ptx_relabel(input->index, input->bytes, (int32_t)input->version, &relabelled);
+    replace_text(input, storage, relabelled);
+}
+
+/* PTX above the version `newest` is given as that version. */
+static ptxrt_status run_adapted(const prt_linker *linker, const prt_link_job *job, int32_t newest,
+                                prt_link_result *result, ptxrt_error **error) {
     prt_link_input *inputs = prt_alloc(job->count, sizeof *inputs);
     prt_text *texts = prt_alloc(job->count, sizeof *texts);
     bool ready = inputs && texts;
@@ -86,14 +121,14 @@ static ptxrt_status run_relabelled(const prt_linker *linker, const prt_link_job 
     *result = (prt_link_result){0};
     for (size_t i = 0; ready && i < job->count; i++) {
         inputs[i] = job->inputs[i];
-        if (is_too_new(&inputs[i], newest))
-            relabel(&inputs[i], newest, &texts[i]);
+        if (inputs[i].kind == PTXRT_IMAGE_PTX)
+            adapt_ptx(&inputs[i], !job->is_whole, newest, &texts[i]);
         ready = !texts[i].failed;
     }
-    prt_link_job retry = *job;
-    retry.inputs = inputs;
+    prt_link_job adapted = *job;
+    adapted.inputs = inputs;
     ptxrt_status status =
-        ready ? linker->run(linker->context, &retry, result, error) : prt_no_memory(error);
+        ready ? linker->run(linker->context, &adapted, result, error) : prt_no_memory(error);
     if (result->culprit)
         result->culprit = &job->inputs[result->culprit - inputs];
     for (size_t i = 0; texts && i < job->count; i++)
@@ -172,6 +207,35 @@ static void summarize_log(const char *log, prt_text *out) {
         prt_text_printf(out, "\n  (%zu more lines are in the log)", shown - MESSAGE_LOG_LINES);
 }
 
+/* Nothing but PTX can be given to an older toolkit. */
+static void explain_newer_toolkit(const prt_linker *linker, const prt_link_job *job,
+                                  const prt_link_result *result, prt_text *out) {
+    int major = linker->version / 1000, minor = linker->version % 1000 / 10;
+    const prt_link_input *culprit = result->culprit;
+    if (culprit && culprit->kind == PTXRT_IMAGE_LTOIR &&
+        prt_is_lto_too_new(prt_text_string(&result->product.log))) {
+        uint32_t format = prt_format_version(culprit->image);
+        prt_text_printf(
+            out,
+            "\n  Its LTO-IR (format %u.%u) is from a newer toolkit than %s (CUDA %d.%d)."
+            "\n  Update %s to the toolkit that built it, or ship PTX too.",
+            format / 1000, format % 1000, linker->title, major, minor, linker->title);
+        return;
+    }
+    for (size_t i = 0; i < job->count; i++) {
+        const prt_link_input *input = &job->inputs[i];
+        uint32_t toolkit = input->kind == PTXRT_IMAGE_CUBIN ? prt_cubin_toolkit(input->bytes) : 0;
+        if (toolkit > (uint32_t)major) {
+            prt_text_printf(out,
+                            "\n  The machine code of %s was made by CUDA %u, but %s is of CUDA "
+                            "%d.%d.\n  Update %s, make it with CUDA %d, or ship PTX too.",
+                            input->name, toolkit, linker->title, major, minor, linker->title,
+                            major);
+            return;
+        }
+    }
+}
+
 static void explain_refusal(const prt_linker *linker, const prt_link_job *job,
                             const prt_link_result *result, const prt_link_input *too_new,
                             ptxrt_error **error) {
@@ -185,6 +249,7 @@ static void explain_refusal(const prt_linker *linker, const prt_link_job *job,
     summarize_log(log, &message);
     if (strstr(log, "Undefined reference"))
         prt_text_printf(&message, "\n  Link the file that defines it, compiled with -rdc=true.");
+    explain_newer_toolkit(linker, job, result, &message);
     if (too_new) {
         prt_text_printf(&message, "\n  %s is ", too_new->name);
         describe_versions(linker, too_new, &message);
@@ -208,13 +273,13 @@ static void explain_refusal(const prt_linker *linker, const prt_link_job *job,
 static ptxrt_status run_linker(const prt_linker *linker, const prt_link_job *job,
                                prt_link_result *result, const prt_link_input **too_new,
                                ptxrt_error **error) {
-    ptxrt_status status = linker->run(linker->context, job, result, error);
+    ptxrt_status status = run_adapted(linker, job, INT32_MAX, result, error);
     if (status != PTXRT_ERROR_COMPILE || !result->is_ptx_too_new)
         return status;
     *too_new = find_too_new(linker, job);
     if (!*too_new || (job->options->flags & PTXRT_LOAD_STRICT))
         return status;
-    PRT_TRY(run_relabelled(linker, job, result, error));
+    PRT_TRY(run_adapted(linker, job, prt_newest_ptx(linker->version), result, error));
     prt_text_printf(&result->product.log, "note: the code is ");
     describe_versions(linker, *too_new, &result->product.log);
     prt_text_printf(&result->product.log, "; it was compiled as that version\n");
@@ -257,8 +322,12 @@ ptxrt_status prt_link_images(const prt_linker *linker, const ptxrt_image *const 
         return prt_no_memory(error);
     ptxrt_status status = PTXRT_OK;
     for (size_t i = 0; status == PTXRT_OK && i < count; i++)
-        status = prt_link_input_of(images[i], &inputs[i], error);
-    prt_link_job job = {name, inputs, count, prt_link_arch(arch, images, count), options, false};
+        status = prt_link_input_of(images[i], options, &inputs[i], error);
+    prt_link_job job = {.name = name,
+                        .inputs = inputs,
+                        .count = count,
+                        .arch = prt_link_arch(arch, images, count),
+                        .options = options};
     if (status == PTXRT_OK)
         status = prt_link(linker, &job, out, error);
     prt_free(inputs);

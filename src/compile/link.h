@@ -2,6 +2,7 @@
 #ifndef PRT_LINK_H
 #define PRT_LINK_H
 
+#include "compile/assembler.h"
 #include "compile/cache.h"
 #include "image/ptx_slice.h"
 
@@ -11,7 +12,10 @@ typedef struct prt_link_input {
     prt_bytes bytes; /* a NUL follows PTX */
     const char *name;
     const prt_ptx_index *index; /* of PTX: the whole module's, even for a slice */
+    uint32_t version;           /* of PTX, as `bytes` has it */
     const prt_ptx_slice *slice; /* set if the PTX is only part of that module */
+    const ptxrt_image *image;   /* that it came from; NULL for what a linker made */
+    prt_assembly assembly;
 } prt_link_input;
 
 typedef struct prt_link_job {
@@ -21,6 +25,7 @@ typedef struct prt_link_job {
     prt_arch arch;
     const ptxrt_load_options *options;
     bool is_partial; /* the output is to be linked again; nvJitLink only */
+    bool is_whole;   /* its one input needs no linking, and is compiled as ptxas does by default */
 } prt_link_job;
 
 /* How one attempt went. Zero-initialise it. */
@@ -46,10 +51,14 @@ typedef struct prt_linker {
 /* The newest PTX that a CUDA version reads. Both are 1000 * major + 10 * minor. */
 int32_t prt_newest_ptx(int32_t cuda_version);
 
-/* The ptxas -O level that the options ask for, or -1 for the default. */
-int prt_optimization_level(const ptxrt_load_options *options);
+ptxrt_status prt_link_input_of(const ptxrt_image *image, const ptxrt_load_options *options,
+                               prt_link_input *out, ptxrt_error **error);
 
-ptxrt_status prt_link_input_of(const ptxrt_image *image, prt_link_input *out, ptxrt_error **error);
+/* The major version of the toolkit that made a cubin; 0 if it does not tell. */
+uint32_t prt_cubin_toolkit(prt_bytes cubin);
+
+/* The version of an image's format, as its fatbin or its LTO-IR gives it: 1000 * major + minor. */
+uint32_t prt_format_version(const ptxrt_image *image);
 
 /* Code for one chip or family alone, as sm_90a, links only into code that is as narrow. */
 prt_arch prt_link_arch(prt_arch chip, const ptxrt_image *const *images, size_t count);
@@ -67,5 +76,13 @@ ptxrt_status prt_link_images(const prt_linker *linker, const ptxrt_image *const 
                              ptxrt_error **error);
 
 ptxrt_status prt_nvjitlink_open(prt_linker *out, ptxrt_error **error);
+
+/* False if nvJitLink is too old for this LTO-IR, or absent. It reads the image to find out. */
+bool prt_nvjitlink_reads(const ptxrt_image *image, prt_arch arch);
+
+/* Whether a log of nvJitLink's says that it is too old. */
+static inline bool prt_is_lto_too_new(const char *log) {
+    return strstr(log, "may need newer version of nvJitLink") != NULL;
+}
 
 #endif

@@ -39,7 +39,12 @@ typedef struct program {
 
 static ptxrt_status load_input(program *p, const prt_link_input *input, prt_gpu_module *out,
                                prt_text *log, ptxrt_error **error) {
-    prt_link_job job = {p->name, input, 1, {p->gpu->base.arch, 0}, &p->options, false};
+    prt_link_job job = {.name = p->name,
+                        .inputs = input,
+                        .count = 1,
+                        .arch = {p->gpu->base.arch, 0},
+                        .options = &p->options,
+                        .is_whole = true};
     /* What fails in parallel is tried again, since only a plain load gives a dependable log. */
     if (p->is_parallel && prt_gpu_module_load(p->gpu, &job, true, out, log, NULL) == PTXRT_OK)
         return PTXRT_OK;
@@ -146,7 +151,7 @@ static ptxrt_status start(program *p, const ptxrt_image *const *images, size_t c
                           ptxrt_error **error) {
     const prt_contents *contents = NULL;
     PRT_TRY(prt_image_contents(images[0], &contents, error));
-    PRT_TRY(prt_link_input_of(images[0], &p->input, error));
+    PRT_TRY(prt_link_input_of(images[0], &p->options, &p->input, error));
     const prt_ptx_index *index = p->input.index;
     uint32_t flags = p->options.flags;
     bool needs_link = count > 1 || contents->is_relocatable;

@@ -1,5 +1,6 @@
 #include "cuda/program_jit.h"
 
+#include "compile/fatbin_writer.h"
 #include "cuda/allocate.h"
 
 enum {
@@ -41,6 +42,21 @@ static jit_options *make_options(const ptxrt_load_options *options) {
     if (options->flags & PTXRT_LOAD_VERBOSE)
         set_option(jit, CU_JIT_LOG_VERBOSE, 1);
     return jit;
+}
+
+/* The driver has no key for most of the assembler's options, but obeys those that a fatbin stores.
+ * Leaves `out` empty if the keys say it all. */
+static void wrap_with_options(const prt_link_input *input, const ptxrt_load_options *options,
+                              prt_text *out) {
+    prt_link_input rest = *input;
+    if (options->max_registers)
+        prt_assembly_clear(&rest.assembly, PRT_OPTION_REGISTERS);
+    if (options->optimization)
+        prt_assembly_clear(&rest.assembly, PRT_OPTION_LEVEL);
+    if (options->flags & PTXRT_LOAD_LINE_INFO)
+        prt_assembly_clear(&rest.assembly, PRT_OPTION_LINE_INFO);
+    if (memcmp(&rest.assembly, &(prt_assembly){0}, sizeof rest.assembly) != 0)
+        prt_fatbin_add_ptx(out, &rest);
 }
 
 static void append_log(const char *text, prt_text *log) {
@@ -85,20 +101,31 @@ static ptxrt_status conclude(prt_gpu *gpu, const char *name, CUresult code, cons
 
 /* ---- Linking --------------------------------------------------------------------------------- */
 
+static CUresult add_input(const prt_driver *cu, CUlinkState state, const prt_link_input *input,
+                          const prt_text *fatbin) {
+    if (fatbin->length > 0)
+        return cu->LinkAddData(state, CU_JIT_INPUT_FATBINARY, fatbin->data, fatbin->length,
+                               input->name, 0, NULL, NULL);
+    bool is_ptx = input->kind == PTXRT_IMAGE_PTX;
+    return cu->LinkAddData(state, is_ptx ? CU_JIT_INPUT_PTX : CU_JIT_INPUT_CUBIN,
+                           (void *)input->bytes.data, input->bytes.size + is_ptx, input->name, 0,
+                           NULL, NULL);
+}
+
 static CUresult add_inputs(const prt_driver *cu, CUlinkState state, const prt_link_job *job,
-                           prt_link_result *result) {
-    for (size_t i = 0; i < job->count; i++) {
-        const prt_link_input *input = &job->inputs[i];
-        bool is_ptx = input->kind == PTXRT_IMAGE_PTX;
-        CUresult code = cu->LinkAddData(state, is_ptx ? CU_JIT_INPUT_PTX : CU_JIT_INPUT_CUBIN,
-                                        (void *)input->bytes.data, input->bytes.size + is_ptx,
-                                        input->name, 0, NULL, NULL);
-        if (code != CUDA_SUCCESS) {
-            result->culprit = input;
-            return code;
-        }
+                           bool *out_lacks_memory, prt_link_result *result) {
+    CUresult code = CUDA_SUCCESS;
+    for (size_t i = 0; code == CUDA_SUCCESS && i < job->count; i++) {
+        prt_text fatbin = {0};
+        wrap_with_options(&job->inputs[i], job->options, &fatbin);
+        *out_lacks_memory = fatbin.failed;
+        code = fatbin.failed ? CUDA_ERROR_OUT_OF_MEMORY
+                             : add_input(cu, state, &job->inputs[i], &fatbin);
+        prt_text_free(&fatbin);
+        if (code != CUDA_SUCCESS)
+            result->culprit = &job->inputs[i];
     }
-    return CUDA_SUCCESS;
+    return code;
 }
 
 static ptxrt_status link_with(prt_gpu *gpu, const prt_link_job *job, jit_options *jit,
@@ -107,12 +134,13 @@ static ptxrt_status link_with(prt_gpu *gpu, const prt_link_job *job, jit_options
     void *cubin = NULL;
     size_t size = 0;
     CUresult code = gpu->cu->LinkCreate(jit->count, jit->keys, jit->values, &state);
-    bool is_open = code == CUDA_SUCCESS;
+    bool is_open = code == CUDA_SUCCESS, lacks_memory = false;
     if (code == CUDA_SUCCESS)
-        code = add_inputs(gpu->cu, state, job, result);
+        code = add_inputs(gpu->cu, state, job, &lacks_memory, result);
     if (code == CUDA_SUCCESS)
         code = gpu->cu->LinkComplete(state, &cubin, &size);
-    ptxrt_status status = conclude(gpu, job->name, code, jit, result, error);
+    ptxrt_status status =
+        lacks_memory ? prt_no_memory(error) : conclude(gpu, job->name, code, jit, result, error);
     if (status == PTXRT_OK)
         status = prt_blob_copy(cubin, size, &result->product.code, error);
     if (is_open)
@@ -187,10 +215,14 @@ static ptxrt_status run_load(void *context, const prt_link_job *job, prt_link_re
                              ptxrt_error **error) {
     loader *load = context;
     const prt_driver *cu = load->gpu->cu;
-    const void *code = job->inputs[0].bytes.data;
-    jit_options *jit = make_options(job->options);
-    if (!jit)
+    prt_text fatbin = {0};
+    wrap_with_options(&job->inputs[0], job->options, &fatbin);
+    const void *code = fatbin.length > 0 ? (const void *)fatbin.data : job->inputs[0].bytes.data;
+    jit_options *jit = fatbin.failed ? NULL : make_options(job->options);
+    if (!jit) {
+        prt_text_free(&fatbin);
         return prt_no_memory(error);
+    }
     /* Code that cannot be sliced can still have its functions optimised side by side. */
     if ((job->options->flags & PTXRT_LOAD_EAGER) && !load->is_parallel &&
         cu->version >= SPLIT_COMPILE_SINCE)
@@ -213,6 +245,7 @@ static ptxrt_status run_load(void *context, const prt_link_job *job, prt_link_re
     }
     if (!load->module.options)
         prt_free(jit);
+    prt_text_free(&fatbin);
     return status;
 }
 

@@ -1,6 +1,9 @@
-/* Compiling ahead of time. PTX is compiled in steps, side by side, and the results are linked. */
+/* Compiling ahead of time. One self-contained module is assembled whole. Otherwise PTX is compiled
+ * in steps, side by side, and the results are linked. */
 #include "compile/fatbin_writer.h"
-#include "compile/link.h"
+#include "compile/foreign.h"
+#include "compile/notes.h"
+#include "compile/ptx_edit.h"
 #include "compile/source.h"
 #include "runtime/handles.h"
 #include "runtime/module_plan.h"
@@ -19,10 +22,11 @@ typedef struct chip {
     prt_arch arch;
     prt_plan plan;  /* with all of its images in `linked` */
     bool wants_ptx; /* it was named as compute_90, for a fatbin */
-    const prt_ptx_index *ptx;
+    prt_link_input ptx;
     bool is_finished_code;
     size_t first_step, step_count; /* none if it is linked in one go */
     ptxrt_code *cubin;
+    prt_text log;
     ptxrt_status status;
     ptxrt_error *error;
 } chip;
@@ -37,7 +41,15 @@ typedef struct compilation {
     size_t chip_count;
     step *steps;
     size_t step_count, step_capacity;
+    prt_text log;
 } compilation;
+
+/* Each chip and each slice repeats what is said of the module as a whole. */
+static void add_to_log(prt_text *log, const prt_text *more) {
+    if (more->length > 0 && !strstr(prt_text_string(log), more->data))
+        prt_text_printf(log, "%s%s", more->data, more->data[more->length - 1] == '\n' ? "" : "\n");
+    log->failed |= more->failed;
+}
 
 static ptxrt_status parse_arch(const char *text, size_t length, prt_arch *out,
                                ptxrt_error **error) {
@@ -87,17 +99,19 @@ static ptxrt_status open_linker(compilation *c, ptxrt_error **error) {
     return status;
 }
 
+static prt_target target_of(const chip *target) {
+    return (prt_target){.arch = target->arch, .use = PRT_FOR_FILE};
+}
+
 static ptxrt_status plan_chip(const compilation *c, chip *target, ptxrt_code *const *inputs,
                               uint32_t count, ptxrt_error **error) {
     prt_plan *plan = &target->plan;
-    PRT_TRY(prt_plan_make(inputs, count, (prt_target){target->arch, PRT_FOR_FILE}, c->options, plan,
-                          error));
+    PRT_TRY(prt_plan_make(inputs, count, target_of(target), c->options, plan, error));
     for (size_t i = 0; i < plan->unused.count; i++) {
         const ptxrt_image *unit = plan->unused.items[i];
-        if (unit->is_superseded)
+        if (unit->is_superseded || unit->has_parts)
             continue;
-        prt_explain_unfit(unit->code->name, unit, prt_unit_length(unit),
-                          (prt_target){target->arch, PRT_FOR_FILE}, error);
+        prt_explain_unfit(unit->code->name, unit, prt_unit_length(unit), target_of(target), error);
         prt_error_prefix(error, "part of ");
         return PTXRT_ERROR_UNSUPPORTED;
     }
@@ -118,12 +132,10 @@ static ptxrt_status plan_chip(const compilation *c, chip *target, ptxrt_code *co
 /* No linker writes PTX, so it is the input's own, or what NVRTC made of it. */
 static ptxrt_status take_ptx(const compilation *c, chip *target, ptxrt_error **error) {
     const prt_image_list *images = &target->plan.linked;
-    prt_link_input input = {0};
-    if (images->count == 1)
-        PRT_TRY(prt_link_input_of(images->items[0], &input, error));
-    target->ptx = input.index;
-    if (target->ptx)
-        return PTXRT_OK;
+    const ptxrt_image *ptx =
+        images->count == 1 ? prt_best_ptx_beside(images->items[0], target_of(target)) : NULL;
+    if (ptx)
+        return prt_link_input_of(ptx, c->options, &target->ptx, error);
     return prt_fail(error, PTXRT_ERROR_UNSUPPORTED,
                     "%s: compute_%u asks for PTX, which can be made only of one file of CUDA "
                     "source or PTX.\n  For machine code, name sm_%u.",
@@ -141,12 +153,11 @@ static step *add_step(compilation *c, const prt_link_input *input, prt_arch arch
 
 /* Slices repeat the functions that they share and drop those that no kernel calls. That is safe
  * only for functions that no other image can see. */
-static bool slices_can_be_linked(const prt_ptx_index *index, bool is_only_image) {
+static bool slices_can_be_linked(const prt_ptx_index *index) {
     for (size_t i = 0; i < index->item_count; i++) {
         const prt_ptx_item *item = &index->items[i];
         bool is_function = item->kind == PRT_PTX_FUNCTION && item->is_definition;
-        if (is_function && item->linkage != PRT_PTX_INTERNAL &&
-            !(item->linkage == PRT_PTX_WEAK && is_only_image))
+        if (is_function && item->linkage != PRT_PTX_INTERNAL)
             return false;
     }
     return prt_can_slice(index);
@@ -167,23 +178,19 @@ static bool add_slices(compilation *c, const prt_link_input *input, prt_arch arc
 
 static ptxrt_status add_steps(compilation *c, chip *target, ptxrt_error **error) {
     const prt_image_list *images = &target->plan.linked;
-    if (target->ptx || c->device || (c->options->flags & PTXRT_LOAD_WHOLE) ||
+    if (images->count == 1 || c->device || (c->options->flags & PTXRT_LOAD_WHOLE) ||
         prt_image_list_has(images, PTXRT_IMAGE_LTOIR))
         return PTXRT_OK;
     prt_arch arch = prt_link_arch(target->arch, images->items, images->count);
     target->first_step = c->step_count;
     for (size_t i = 0; i < images->count; i++) {
         prt_link_input input;
-        PRT_TRY(prt_link_input_of(images->items[i], &input, error));
-        bool is_sliced = input.index && slices_can_be_linked(input.index, images->count == 1);
+        PRT_TRY(prt_link_input_of(images->items[i], c->options, &input, error));
+        bool is_sliced = input.index && slices_can_be_linked(input.index);
         if (is_sliced ? !add_slices(c, &input, arch) : !add_step(c, &input, arch))
             return prt_no_memory(error);
     }
     target->step_count = c->step_count - target->first_step;
-    if (target->step_count == 1) {
-        prt_slice_free(&c->steps[--c->step_count].slice);
-        target->step_count = 0;
-    }
     return PTXRT_OK;
 }
 
@@ -191,9 +198,16 @@ static void run_step(void *context, size_t index) {
     compilation *c = context;
     step *s = &c->steps[index];
     prt_link_input input = s->input;
-    if (s->slice.text.data)
+    if (s->slice.text.data) {
+        input.slice = &s->slice;
         input.bytes = (prt_bytes){(const uint8_t *)s->slice.text.data, s->slice.text.length};
-    prt_link_job job = {c->name, &input, 1, s->arch, c->options, true};
+    }
+    prt_link_job job = {.name = c->name,
+                        .inputs = &input,
+                        .count = 1,
+                        .arch = s->arch,
+                        .options = c->options,
+                        .is_partial = true};
     if (input.kind == PTXRT_IMAGE_PTX)
         prt_link(&c->linker, &job, &s->object, NULL);
     c->progress[0]++;
@@ -212,14 +226,66 @@ static bool link_steps(const compilation *c, const chip *target, prt_product *ou
         }
         ok = inputs[i].kind == PTXRT_IMAGE_CUBIN;
     }
-    prt_link_job job = {c->name, inputs, target->step_count, steps[0].arch, c->options, false};
+    prt_link_job job = {.name = c->name,
+                        .inputs = inputs,
+                        .count = target->step_count,
+                        .arch = steps[0].arch,
+                        .options = c->options};
     ok = ok && prt_link(&c->linker, &job, out, NULL) == PTXRT_OK;
+    for (size_t i = 0; ok && i < target->step_count; i++)
+        add_to_log(&out->log, &steps[i].object.log);
     prt_free(inputs);
     return ok;
 }
 
-/* If anything went wrong in the steps, the plain link of the whole images decides. */
-static ptxrt_status make_cubin(const compilation *c, const chip *target, prt_product *out,
+/* ---- One chip -------------------------------------------------------------------------------- */
+
+/* The PTX of a chip's only image, if it may need no linking. An object of nvcc -dc has that PTX
+ * beside its relocatable machine code. */
+static const ptxrt_image *find_whole_program(const chip *target) {
+    const prt_image_list *images = &target->plan.linked;
+    const ptxrt_image *image = images->items[0];
+    if (images->count > 1 || image->kind == PTXRT_IMAGE_LTOIR)
+        return NULL;
+    const ptxrt_image *ptx = prt_best_ptx_beside(image, target_of(target));
+    const prt_contents *contents = NULL;
+    const prt_ptx_index *index = NULL;
+    if (!ptx || strcmp(ptx->arch_name, image->arch_name) != 0 ||
+        prt_image_contents(ptx, &contents, NULL) != PTXRT_OK ||
+        prt_image_index(ptx, &index, NULL) != PTXRT_OK)
+        return NULL;
+    /* ptxas refuses a missing function if it is called, but would make up a missing variable. */
+    for (uint32_t i = 0; i < contents->undefined_count; i++) {
+        const char *name = contents->undefined[i].name;
+        if (prt_ptx_index_find(index, name, strlen(name))->variable)
+            return NULL;
+    }
+    return ptx;
+}
+
+static ptxrt_status assemble_whole(const compilation *c, const chip *target, const ptxrt_image *ptx,
+                                   prt_product *out, ptxrt_error **error) {
+    prt_link_input input;
+    PRT_TRY(prt_link_input_of(ptx, c->options, &input, error));
+    prt_link_job job = {.name = c->name,
+                        .inputs = &input,
+                        .count = 1,
+                        .arch = prt_link_arch(target->arch, &ptx, 1),
+                        .options = c->options,
+                        .is_whole = true};
+    return prt_link(&c->linker, &job, out, error);
+}
+
+/* Whether the assembler refused the code itself, so that a linker could only repeat it. A linker
+ * tells more of a missing function, and serves where nvJitLink cannot assemble a whole program. */
+static bool is_final(ptxrt_status status, const ptxrt_error *failure) {
+    const char *log = ptxrt_error_log(failure);
+    return status == PTXRT_ERROR_NO_MEMORY ||
+           (strstr(log, ", line ") && !strstr(log, "Unresolved extern"));
+}
+
+/* If anything else goes wrong, the plain link of the whole images decides. */
+static ptxrt_status make_cubin(const compilation *c, chip *target, prt_product *out,
                                ptxrt_error **error) {
     const prt_image_list *images = &target->plan.linked;
     if (target->is_finished_code) {
@@ -227,32 +293,59 @@ static ptxrt_status make_cubin(const compilation *c, const chip *target, prt_pro
         PRT_TRY(prt_image_bytes(images->items[0], &bytes, error));
         return prt_blob_copy(bytes.data, bytes.size, &out->code, error);
     }
+    const ptxrt_image *ptx = find_whole_program(target);
+    if (ptx && !c->device) {
+        ptxrt_status status = assemble_whole(c, target, ptx, out, error);
+        if (status == PTXRT_OK || (ptx == images->items[0] && is_final(status, *error)))
+            return status;
+        ptxrt_release(*error);
+        *error = NULL;
+    }
+    if (ptx)
+        prt_text_printf(&target->log,
+                        "note: %s: %s compiled it as relocatable code, which may take more "
+                        "registers%s\n",
+                        c->name, c->linker.title, c->device ? "; nvJitLink would not" : "");
     if (target->step_count > 0 && link_steps(c, target, out))
         return PTXRT_OK;
     return prt_link_images(&c->linker, images->items, images->count, c->name, target->arch,
                            c->options, out, error);
 }
 
+static ptxrt_status finish_cubin(const compilation *c, chip *target, ptxrt_error **error) {
+    const prt_image_list *images = &target->plan.linked;
+    prt_product product = {0};
+    ptxrt_status status = make_cubin(c, target, &product, error);
+    status = prt_explain_foreign_calls(images->items, images->count, false, status, error);
+    add_to_log(&target->log, &product.log);
+    if (status == PTXRT_OK)
+        status = prt_code_create(product.code, c->name, false, &target->cubin, error);
+    prt_product_free(&product);
+    return status;
+}
+
 static void finish_chip(void *context, size_t index) {
     compilation *c = context;
     chip *target = &c->chips[index];
-    prt_product product = {0};
-    if (!target->ptx)
-        target->status = make_cubin(c, target, &product, &target->error);
-    if (!target->ptx && target->status == PTXRT_OK)
-        target->status =
-            prt_code_create(product.code, c->name, false, &target->cubin, &target->error);
-    prt_product_free(&product);
+    if (!target->wants_ptx)
+        target->status = finish_cubin(c, target, &target->error);
     c->progress[0]++;
 }
 
 /* ---- The whole ------------------------------------------------------------------------------- */
 
+static ptxrt_status adopt_text(prt_text *text, ptxrt_blob **out, ptxrt_error **error) {
+    if (!text->failed)
+        return prt_blob_adopt(text->data, text->length, out, error);
+    prt_text_free(text);
+    return prt_no_memory(error);
+}
+
 static ptxrt_status write_fatbin(const compilation *c, ptxrt_blob **out, ptxrt_error **error) {
     prt_text fatbin = {0};
     for (size_t i = 0; i < c->chip_count; i++) {
-        if (c->chips[i].ptx) {
-            prt_fatbin_add_ptx(&fatbin, c->chips[i].ptx);
+        if (c->chips[i].wants_ptx) {
+            prt_fatbin_add_ptx(&fatbin, &c->chips[i].ptx);
             continue;
         }
         const ptxrt_code *cubin = c->chips[i].cubin;
@@ -262,10 +355,7 @@ static ptxrt_status write_fatbin(const compilation *c, ptxrt_blob **out, ptxrt_e
         bool is_family = asked.suffix == 'f' && asked.number == made.number && !made.suffix;
         prt_fatbin_add_cubin(&fatbin, is_family ? asked : made, bytes);
     }
-    if (!fatbin.failed)
-        return prt_blob_adopt(fatbin.data, fatbin.length, out, error);
-    prt_text_free(&fatbin);
-    return prt_no_memory(error);
+    return adopt_text(&fatbin, out, error);
 }
 
 static ptxrt_status compile_chips(compilation *c, ptxrt_code *const *inputs, uint32_t count,
@@ -288,23 +378,49 @@ static ptxrt_status compile_chips(compilation *c, ptxrt_code *const *inputs, uin
     for (size_t i = 0; i < c->chip_count; i++) {
         if (c->chips[i].status != PTXRT_OK)
             return prt_error_repeat(error, c->chips[i].error);
+        add_to_log(&c->log, &c->chips[i].plan.log);
+        add_to_log(&c->log, &c->chips[i].log);
     }
     return PTXRT_OK;
 }
 
-static ptxrt_status compile_to_ptx(const compilation *c, ptxrt_code *const *inputs, uint32_t count,
+/* A PTX file has no place for the assembler's options, but its code can say the commonest. */
+static ptxrt_status write_ptx(compilation *c, const ptxrt_code *made, ptxrt_blob **out,
+                              ptxrt_error **error) {
+    prt_link_input input;
+    PRT_TRY(prt_link_input_of(&made->images[0], c->options, &input, error));
+    prt_text text = {0}, lost = {0};
+    prt_ptx_write_options(input.index, &input.assembly, &text);
+    prt_assembly_write(&input.assembly, &lost);
+    if (lost.length > 0)
+        prt_text_printf(&c->log,
+                        "note: %s: PTX cannot hold this, but a fatbin for compute_%u can: %s\n",
+                        c->name, input.index->arch.number, lost.data);
+    text.failed |= lost.failed;
+    prt_text_free(&lost);
+    return adopt_text(&text, out, error);
+}
+
+static ptxrt_status compile_to_ptx(compilation *c, ptxrt_code *const *inputs, uint32_t count,
                                    ptxrt_blob **out, ptxrt_error **error) {
     if (count != 1 || inputs[0]->images[0].kind != PTXRT_IMAGE_SOURCE)
         return prt_fail(error, PTXRT_ERROR_INVALID,
                         "%s: PTX can be made only of one file of CUDA source", c->name);
-    prt_source_job job = {&inputs[0]->images[0], c->chips[0].arch, false, c->options};
+    prt_source_job job = {
+        .image = &inputs[0]->images[0], .arch = c->chips[0].arch, .options = c->options};
     prt_product product = {0};
+    ptxrt_code *made = NULL;
     c->progress[1] = 1;
     PRT_TRY(prt_source_compile(&job, &product, error));
     c->progress[0] = 1;
-    *out = ptxrt_retain(product.code);
+    add_to_log(&c->log, &product.log);
+    prt_note_idle_options(&job.image, 1, true, c->options, &c->log);
+    ptxrt_status status = prt_code_create(product.code, c->name, false, &made, error);
+    if (status == PTXRT_OK)
+        status = write_ptx(c, made, out, error);
+    ptxrt_release(made);
     prt_product_free(&product);
-    return PTXRT_OK;
+    return status;
 }
 
 static ptxrt_status compile(compilation *c, ptxrt_code *const *inputs, uint32_t count,
@@ -330,6 +446,21 @@ static ptxrt_status compile(compilation *c, ptxrt_code *const *inputs, uint32_t 
     return PTXRT_OK;
 }
 
+/* Releases the code on failure. */
+static ptxrt_status attach_log(const prt_text *log, ptxrt_blob **code, ptxrt_error **error) {
+    prt_text inert = {0};
+    prt_text_append_inert(&inert, prt_text_string(log));
+    ptxrt_status status = log->failed || inert.failed
+                              ? prt_no_memory(error)
+                              : prt_blob_set_log(*code, prt_text_string(&inert), error);
+    prt_text_free(&inert);
+    if (status != PTXRT_OK) {
+        ptxrt_release(*code);
+        *code = NULL;
+    }
+    return status;
+}
+
 static void free_compilation(compilation *c) {
     for (size_t i = 0; i < c->step_count; i++) {
         prt_slice_free(&c->steps[i].slice);
@@ -339,7 +470,9 @@ static void free_compilation(compilation *c) {
         prt_plan_free(&c->chips[i].plan);
         ptxrt_release(c->chips[i].cubin);
         ptxrt_release(c->chips[i].error);
+        prt_text_free(&c->chips[i].log);
     }
+    prt_text_free(&c->log);
     ptxrt_release(c->device);
     prt_free(c->steps);
     prt_free(c);
@@ -362,6 +495,8 @@ ptxrt_status ptxrt_compile(ptxrt_code *const *inputs, uint32_t count, const char
     c->progress[0] = 0;
     c->progress[1] = 0;
     ptxrt_status status = compile(c, inputs, count, archs, output, out_code, error);
+    if (status == PTXRT_OK)
+        status = attach_log(&c->log, out_code, error);
     free_compilation(c);
     return status;
 }

@@ -1,6 +1,7 @@
 /* Making a build, and loading its parts. */
 #include "runtime/module_parts.h"
 
+#include "compile/foreign.h"
 #include "compile/link.h"
 #include "compile/source.h"
 
@@ -42,8 +43,9 @@ ptxrt_status prt_build_create(ptxrt_device *device, ptxrt_code *const *inputs, s
     pthread_mutex_init(&build->lock, NULL);
     build->device = device;
     build->options = options;
-    build->target =
-        (prt_target){{device->base->arch, 0}, device->base->index < 0 ? PRT_FOR_CPU : PRT_FOR_GPU};
+    build->target = (prt_target){.arch = {device->base->arch, 0},
+                                 .use = device->base->index < 0 ? PRT_FOR_CPU : PRT_FOR_GPU,
+                                 .driver_version = device->base->driver_version};
     build->is_from_source = inputs[0]->images[0].kind == PTXRT_IMAGE_SOURCE;
     ptxrt_status status = prt_plan_make(inputs, count, build->target, options, &build->plan, error);
     if (status != PTXRT_OK) {
@@ -68,7 +70,18 @@ ptxrt_status prt_build_load_part(prt_build *build, part *wanted, prt_program **o
     if (status == PTXRT_OK)
         wanted->program = *out;
     pthread_mutex_unlock(&wanted->lock);
-    return status;
+    return prt_explain_foreign_calls(wanted->images, wanted->count, false, status, error);
+}
+
+ptxrt_status prt_build_load_kernel(prt_build *build, size_t part_index,
+                                   const ptxrt_signature *signature, prt_function **out,
+                                   ptxrt_error **error) {
+    part *holder = &build->parts[part_index];
+    prt_program *program = NULL;
+    PRT_TRY(prt_build_load_part(build, holder, &program, error));
+    ptxrt_status status =
+        program->device->backend->program_function(program, signature, out, error);
+    return prt_explain_foreign_calls(holder->images, holder->count, true, status, error);
 }
 
 static void load_part_task(void *context, size_t index) {
@@ -83,10 +96,9 @@ static ptxrt_status prepare_kernels(prt_build *build, ptxrt_error **error) {
     uint32_t count = 0;
     prt_function *function = NULL;
     PRT_TRY(prt_build_kernels(build, &kernels, &count, error));
-    for (uint32_t i = 0; i < count; i++) {
-        prt_program *program = build->parts[build->kernels.parts[i]].program;
-        PRT_TRY(program->device->backend->program_function(program, kernels[i], &function, error));
-    }
+    for (uint32_t i = 0; i < count; i++)
+        PRT_TRY(
+            prt_build_load_kernel(build, build->kernels.parts[i], kernels[i], &function, error));
     return PTXRT_OK;
 }
 

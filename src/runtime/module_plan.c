@@ -2,6 +2,7 @@
 
 #include "base/options.h"
 #include "compile/link.h"
+#include "compile/notes.h"
 #include "compile/source.h"
 #include "runtime/handles.h"
 
@@ -79,6 +80,9 @@ static uint64_t score(const ptxrt_image *image, prt_target target) {
     bool fits = prt_image_fits(image, target.arch.number, NULL);
     if (target.use == PRT_FOR_CPU && image->kind != PTXRT_IMAGE_PTX)
         return 0;
+    /* Reading it fails with the cause. */
+    if (target.use == PRT_FOR_CPU && image->unreadable_form)
+        return 1;
     /* PTX for a later chip often uses nothing new, and the CPU device names what it lacks. */
     if (!fits)
         return target.use == PRT_FOR_CPU ? UINT32_MAX - image->arch.number : 0;
@@ -86,11 +90,13 @@ static uint64_t score(const ptxrt_image *image, prt_target target) {
     return kind_rank(image, target) << 40 | (uint64_t)image->arch.number << 2 | suffix;
 }
 
-static const ptxrt_image *best_of_unit(const ptxrt_image *first, size_t count, prt_target target) {
+/* `kinds` has a bit for each PTXRT_IMAGE_ kind that may be chosen. */
+static const ptxrt_image *best_of_kinds(const ptxrt_image *first, unsigned kinds,
+                                        prt_target target) {
     const ptxrt_image *best = NULL;
     uint64_t best_score = 0;
-    for (size_t i = 0; i < count; i++) {
-        uint64_t value = score(&first[i], target);
+    for (size_t i = 0, count = prt_unit_length(first); i < count; i++) {
+        uint64_t value = kinds & (1U << first[i].kind) ? score(&first[i], target) : 0;
         if (value > best_score) {
             best = &first[i];
             best_score = value;
@@ -100,7 +106,54 @@ static const ptxrt_image *best_of_unit(const ptxrt_image *first, size_t count, p
 }
 
 bool prt_unit_fits(const ptxrt_image *first, prt_target target) {
-    return best_of_unit(first, prt_unit_length(first), target) != NULL;
+    return best_of_kinds(first, ~0U, target) != NULL;
+}
+
+const ptxrt_image *prt_best_ptx_beside(const ptxrt_image *image, prt_target target) {
+    while (image > image->code->images && image[-1].unit == image->unit)
+        image--;
+    return best_of_kinds(image, 1U << PTXRT_IMAGE_PTX, target);
+}
+
+/* A library has too many cubins to unpack, but nvcc made each with the PTX beside it, and PTX 9
+ * came with CUDA 13. */
+static bool is_from_cuda_13(const ptxrt_image *cubin) {
+    const ptxrt_image *ptx = prt_ptx_beside(cubin);
+    if (ptx && cubin->code->container != PRT_CONTAINER_FATBIN)
+        return prt_format_version(ptx) >= 9000;
+    prt_bytes bytes;
+    return prt_image_bytes(cubin, &bytes, NULL) == PTXRT_OK && prt_cubin_toolkit(bytes) >= 13;
+}
+
+/* Machine code needs a driver, and a linker, of its toolkit's major version or later. LTO-IR needs
+ * an nvJitLink as new as its toolkit, and then becomes machine code of that nvJitLink's. */
+static bool is_too_new(const ptxrt_image *image, prt_target target) {
+    if (image->kind != PTXRT_IMAGE_CUBIN && image->kind != PTXRT_IMAGE_LTOIR)
+        return false;
+    bool is_for_gpu = target.use == PRT_FOR_GPU;
+    if (image->kind == PTXRT_IMAGE_CUBIN && is_for_gpu)
+        return target.driver_version < 13000 && is_from_cuda_13(image);
+    prt_linker linker;
+    if (prt_nvjitlink_open(&linker, NULL) != PTXRT_OK)
+        return false;
+    if (image->kind == PTXRT_IMAGE_CUBIN)
+        return linker.version < 13000 && is_from_cuda_13(image);
+    return (is_for_gpu && linker.version / 1000 > target.driver_version / 1000) ||
+           !prt_nvjitlink_reads(image, target.arch);
+}
+
+/* What is too new is still tried if there is nothing else, for the sake of its error. */
+static const ptxrt_image *best_of_unit(const ptxrt_image *first, prt_target target) {
+    unsigned kinds = ~0U;
+    const ptxrt_image *best = best_of_kinds(first, kinds, target);
+    while (best && best->kind != PTXRT_IMAGE_PTX) {
+        kinds &= ~(1U << best->kind);
+        const ptxrt_image *next = best_of_kinds(first, kinds, target);
+        if (!next || !is_too_new(best, target))
+            break;
+        best = next;
+    }
+    return best;
 }
 
 static void list_reasons(const ptxrt_image *images, size_t count, prt_target target,
@@ -118,8 +171,7 @@ static void list_reasons(const ptxrt_image *images, size_t count, prt_target tar
         listed[listed_count++] = image;
         if (target.use == PRT_FOR_CPU) {
             prt_text_printf(out, "%s%s%s%s", same ? ", " : "", image->arch_name,
-                            image->arch_name[0] ? " " : "",
-                            image->kind == PTXRT_IMAGE_CUBIN ? "machine code" : "LTO-IR");
+                            image->arch_name[0] ? " " : "", prt_kind_noun(image->kind));
         } else {
             prt_text_printf(out, "\n  ");
             prt_image_fits(image, target.arch.number, out);
@@ -151,8 +203,12 @@ ptxrt_status prt_explain_unfit(const char *what, const ptxrt_image *images, size
 /* A library that was device-linked holds its code twice. The parts serve if the whole does not. */
 static bool needs_superseded(const ptxrt_code *code, prt_target target) {
     for (size_t i = 0, length = 0; i < code->image_count; i += length) {
-        length = prt_unit_length(&code->images[i]);
-        if (!code->images[i].is_superseded && !best_of_unit(&code->images[i], length, target))
+        const ptxrt_image *first = &code->images[i];
+        length = prt_unit_length(first);
+        bool is_only_tiles = true;
+        for (size_t j = 0; j < length; j++)
+            is_only_tiles &= first[j].kind == PTXRT_IMAGE_TILEIR;
+        if (!first->is_superseded && !is_only_tiles && !prt_unit_fits(first, target))
             return true;
     }
     return false;
@@ -166,7 +222,7 @@ ptxrt_status prt_choose_images(const ptxrt_code *code, prt_target target, prt_im
         const ptxrt_image *first = &code->images[i];
         length = prt_unit_length(first);
         bool is_wanted = !first->is_superseded || uses_superseded;
-        const ptxrt_image *best = is_wanted ? best_of_unit(first, length, target) : NULL;
+        const ptxrt_image *best = is_wanted ? best_of_unit(first, target) : NULL;
         PRT_TRY(prt_image_list_add(best ? chosen : unused, best ? best : first, error));
     }
     if (chosen->count == before)
@@ -187,6 +243,8 @@ static ptxrt_status compile_source(const prt_source_job *job, prt_plan *plan, pt
         plan->instance_symbols.failed
             ? prt_no_memory(error)
             : prt_code_create(product.code, job->image->code->name, false, out, error);
+    if (status == PTXRT_OK)
+        (*out)->is_compiled = true;
     prt_product_free(&product);
     return status;
 }
@@ -197,6 +255,9 @@ static ptxrt_status take_inputs(ptxrt_code *const *inputs, size_t count, prt_tar
     if (!plan->codes)
         return prt_no_memory(error);
     plan->code_count = count;
+    /* The CPU device reports a fault by its source line, and pays nothing for knowing it. */
+    if (target.use == PRT_FOR_CPU)
+        options.flags |= PTXRT_LOAD_LINE_INFO;
     for (size_t i = 0; i < count; i++) {
         if (inputs[i]->images[0].kind != PTXRT_IMAGE_SOURCE) {
             plan->codes[i] = ptxrt_retain(inputs[i]);
@@ -209,14 +270,50 @@ static ptxrt_status take_inputs(ptxrt_code *const *inputs, size_t count, prt_tar
     return PTXRT_OK;
 }
 
+/* All LTO-IR is compiled with one set of options, so a unit that rounds otherwise gives its PTX. */
+static void keep_arithmetic_apart(prt_image_list *chosen, prt_target target,
+                                  const ptxrt_load_options *options) {
+    const ptxrt_image *leader = NULL;
+    for (size_t i = 0; i < chosen->count; i++) {
+        const ptxrt_image *image = chosen->items[i];
+        if (image->kind == PTXRT_IMAGE_LTOIR && (!leader || !prt_best_ptx_beside(image, target)))
+            leader = image;
+    }
+    if (!leader)
+        return;
+    prt_assembly common, own;
+    prt_assembly_of(leader, false, options, &common);
+    for (size_t i = 0; i < chosen->count; i++) {
+        if (chosen->items[i]->kind != PTXRT_IMAGE_LTOIR)
+            continue;
+        const ptxrt_image *ptx = prt_best_ptx_beside(chosen->items[i], target);
+        prt_assembly_of(chosen->items[i], false, options, &own);
+        if (ptx && !prt_assembly_same_arithmetic(&common, &own))
+            chosen->items[i] = ptx;
+    }
+}
+
+static bool has_source(ptxrt_code *const *inputs, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (inputs[i]->images[0].kind == PTXRT_IMAGE_SOURCE)
+            return true;
+    }
+    return false;
+}
+
 ptxrt_status prt_plan_make(ptxrt_code *const *inputs, size_t count, prt_target target,
                            const ptxrt_load_options *options, prt_plan *plan, ptxrt_error **error) {
     prt_image_list chosen = {0};
     ptxrt_status status = take_inputs(inputs, count, target, *options, plan, error);
     for (size_t i = 0; status == PTXRT_OK && i < count; i++)
         status = prt_choose_images(plan->codes[i], target, &chosen, &plan->unused, error);
-    if (status == PTXRT_OK)
-        status = prt_plan_links(plan, &chosen, target, error);
+    if (status == PTXRT_OK) {
+        keep_arithmetic_apart(&chosen, target, options);
+        prt_note_idle_options(chosen.items, chosen.count, has_source(inputs, count), options,
+                              &plan->log);
+        status =
+            plan->log.failed ? prt_no_memory(error) : prt_plan_links(plan, &chosen, target, error);
+    }
     prt_free(chosen.items);
     return status;
 }

@@ -16,6 +16,7 @@ typedef struct prt_target {
         PRT_FOR_CPU, /* takes PTX alone, of any target */
         PRT_FOR_FILE /* all will be linked, which finished machine code cannot be */
     } use;
+    int32_t driver_version; /* of a GPU */
 } prt_target;
 
 /* Zero-initialise it. */
@@ -46,6 +47,9 @@ ptxrt_status prt_choose_images(const ptxrt_code *code, prt_target target, prt_im
 /* Fails, saying why none of the images suits and what would. `what` is a file or a kernel. */
 ptxrt_status prt_explain_unfit(const char *what, const ptxrt_image *images, size_t count,
                                prt_target target, ptxrt_error **error);
+
+/* The PTX of the image's unit that suits the target best, or NULL. */
+const ptxrt_image *prt_best_ptx_beside(const ptxrt_image *image, prt_target target);
 
 /* How many images, from this one on, are of its unit. */
 size_t prt_unit_length(const ptxrt_image *first);

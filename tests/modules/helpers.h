@@ -13,6 +13,8 @@
     ".visible .entry " name "(.param .u64 p) {\n.reg .u64 at; .reg .u32 v;\n"                      \
     "ld.param.u64 at, [p]; ld.u32 v, [at];\n" instructions "\nst.u32 [at], v; ret;\n}\n"
 
+enum { CURRENT_DRIVER = 99000 };
+
 static inline ptxrt_load_options with_flags(uint32_t flags) {
     return (ptxrt_load_options){.struct_size = sizeof(ptxrt_load_options), .flags = flags};
 }

@@ -19,6 +19,10 @@ foreach output, recipe : {
   'first_75.cubin': [['first'], ['-cubin', '-arch=sm_75']],
   'second_121.fatbin': [['second'], ['-fatbin', '-gencode', 'arch=compute_121a,code=sm_121a']],
   'first.fatbin': [['first'], ['-fatbin', with_cubins, '-gencode', 'arch=compute_80,code=[sm_80,compute_80]']],
+  'unfused.fatbin': [['unfused'], ['-fatbin', portable, '-fmad=false', '-maxrregcount=32']],
+  'unfused.o': [['unfused'], ['-dc', portable, '-fmad=false']],
+  'unfused_lto.fatbin': [['unfused'], ['-fatbin', '-rdc=true', '-arch=compute_75', '-code=lto_75', '-fmad=false']],
+  'first_lto.o': [['first'], ['-dc', '-dlto', '-arch=sm_75']],
   'nested.ptx': [['nested'], ['-ptx', '-arch=compute_75', '-rdc=true']],
 }
   sources = []
@@ -34,7 +38,7 @@ foreach output, recipe : {
 endforeach
 
 module_helpers = static_library('module_helpers', 'helpers.c', dependencies: test_dep)
-foreach name : ['cache', 'compile', 'link', 'load', 'reload', 'slicer', 'slices', 'source']
+foreach name : ['cache', 'compile', 'link', 'load', 'options', 'reload', 'slicer', 'slices', 'source']
   test(
     'modules ' + name,
     executable(
@@ -48,3 +52,30 @@ foreach name : ['cache', 'compile', 'link', 'load', 'reload', 'slicer', 'slices'
     kwargs: test_options,
   )
 endforeach
+
+test(
+  'modules driver',
+  executable(
+    'test_driver',
+    'test_driver.c',
+    implicit_include_directories: false,
+    dependencies: stand_in_dep,
+  ),
+  depends: module_fixtures,
+  suite: 'modules',
+  kwargs: test_options,
+)
+
+if not windows
+  test(
+    'modules machine code',
+    find_program('python3', native: true),
+    args: ['-B', '-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider', files('test_machine_code.py')],
+    depends: ptxrt_command,
+    suite: 'modules',
+    kwargs: test_options + {
+      'env': test_options['env'] + {'PTXRT_COMMAND': ptxrt_command.full_path(), 'NVCC': nvcc.full_path()},
+      'timeout': 900,
+    },
+  )
+endif

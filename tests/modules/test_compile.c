@@ -78,14 +78,15 @@ static ptxrt_code *large_module(int kernels) {
     return code;
 }
 
-static void a_large_module_is_compiled_in_steps(void **state) {
+static void a_large_module_is_linked_in_steps(void **state) {
     needs(PTXRT_COMPONENT_NVJITLINK);
     ptxrt_code *code = NULL;
     assert_ok(ptxrt_cache_clear(&test_error));
-    assert_ok(compile(large_module(6), NULL, "sm_90", PTXRT_OUTPUT_CUBIN, NULL, &code));
-    assert_int_equal(progress[1], 5 + 1);
-    assert_int_equal(cache_entries(), 5 + 1);
-    assert_int_equal(count_kernels(code, 0), 6);
+    assert_ok(compile(large_module(6), open_code(FIXTURE("callee.ptx")), "sm_90",
+                      PTXRT_OUTPUT_CUBIN, NULL, &code));
+    assert_int_equal(progress[1], 5 + 1 + 1);
+    assert_int_equal(cache_entries(), 5 + 1 + 1);
+    assert_int_equal(count_kernels(code, 0), 6 + 1);
     ptxrt_module *module = load_if_it_fits();
     if (module) {
         assert_int_equal(run(module, "k4", 0), 104);
@@ -232,7 +233,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_fatbin_holds_a_cubin_for_each_chip),
         cmocka_unit_test(a_compute_target_adds_ptx_to_a_fatbin),
-        cmocka_unit_test(a_large_module_is_compiled_in_steps),
+        cmocka_unit_test(a_large_module_is_linked_in_steps),
         cmocka_unit_test(the_register_cap_is_obeyed_and_keys_the_cache),
         cmocka_unit_test(lto_ir_and_the_device_runtime_link_with_no_gpu),
         cmocka_unit_test(source_that_launches_kernels_is_linked),

@@ -98,8 +98,8 @@ static void the_device_runtime_is_found_when_needed(void **state) {
     ptxrt_code *code = open_code(FIXTURE("nested.ptx"));
     ptxrt_load_options options = with_flags(0);
     prt_plan plan = {0};
-    ptxrt_status status =
-        prt_plan_make(&code, 1, (prt_target){{90, 0}, PRT_FOR_GPU}, &options, &plan, &test_error);
+    ptxrt_status status = prt_plan_make(
+        &code, 1, (prt_target){{90, 0}, PRT_FOR_GPU, CURRENT_DRIVER}, &options, &plan, &test_error);
     if (status == PTXRT_ERROR_UNAVAILABLE) {
         assert_fails(status, status, "libcudadevrt", "CUDA_HOME");
     } else {

@@ -7,7 +7,8 @@
 static void assert_choice(uint32_t chip, int use, int32_t kind, const char *arch) {
     ptxrt_code *code = open_code(FIXTURE("first.fatbin"));
     prt_image_list chosen = {0}, unfit = {0};
-    assert_ok(prt_choose_images(code, (prt_target){{chip, 0}, use}, &chosen, &unfit, &test_error));
+    assert_ok(prt_choose_images(code, (prt_target){{chip, 0}, use, CURRENT_DRIVER}, &chosen, &unfit,
+                                &test_error));
     assert_int_equal(chosen.count, 1);
     assert_int_equal(chosen.items[0]->kind, kind);
     assert_string_equal(chosen.items[0]->arch_name, arch);
@@ -27,10 +28,10 @@ static void the_nearest_machine_code_beats_the_newest_ptx(void **state) {
 static void every_image_that_does_not_fit_is_explained(void **state) {
     ptxrt_code *code = open_code(FIXTURE("first.fatbin"));
     prt_image_list chosen = {0}, unfit = {0};
-    assert_fails(
-        prt_choose_images(code, (prt_target){{70, 0}, PRT_FOR_GPU}, &chosen, &unfit, &test_error),
-        PTXRT_ERROR_UNSUPPORTED, "first.fatbin has no code for this GPU (sm_70)", "sm_75", "sm_80",
-        "sm_90", "nvcc -arch=sm_70");
+    assert_fails(prt_choose_images(code, (prt_target){{70, 0}, PRT_FOR_GPU, CURRENT_DRIVER},
+                                   &chosen, &unfit, &test_error),
+                 PTXRT_ERROR_UNSUPPORTED, "first.fatbin has no code for this GPU (sm_70)", "sm_75",
+                 "sm_80", "sm_90", "nvcc -arch=sm_70");
     prt_free(unfit.items);
     ptxrt_release(code);
 }
