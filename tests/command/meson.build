@@ -51,6 +51,7 @@ foreach name : [
   'troubleshooting',
   'types',
   'usage',
+  'warnings',
 ]
   test(
     'command_' + name,

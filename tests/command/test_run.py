@@ -73,7 +73,12 @@ def test_a_thread_count_is_not_multiplied_by_the_block(ptxrt, block):
 
 
 def test_a_failure_names_the_option_that_was_forgotten(ptxrt):
-    ptxrt.fails(1, "run kernels.ptx reverse --device cpu --block 3 inout:i32=1,2,3", "--shared")
+    for option, line in [
+        ("--shared", "reverse --block 3 inout:i32=1,2,3"),
+        ("--cooperative", "rotate_blocks --grid 2 --block 32 in:i32:2=0 out:i32:2"),
+    ]:
+        message = ptxrt.fails(1, "run kernels.ptx --device cpu " + line, option)
+        assert "launch options" not in message
 
 
 def test_shared_memory_and_carveout(ptxrt):

@@ -106,23 +106,37 @@ void show_log(const char *path, const char *log) {
 }
 
 /* The library speaks of launches and loads, and knows nothing of the command's options. */
-static void show_remedies(const char *message) {
-    static const struct {
-        const char *phrase, *option, *advice;
-    } remedies[] = {
-        {"dynamic shared memory", "--shared",
-         "--shared BYTES sets the size of dynamic shared memory."},
-        {"a cooperative launch", "--cooperative", "--cooperative asks for a cooperative launch."},
-        {"instances", "--instance", "--instance 'NAME<ARGUMENTS>' instantiates a template."},
-        {"give a grid", "--grid", "Write --grid X,Y,Z in place of --threads."},
-        {"Link the file", "--link", "--link FILE adds a file."},
-        {"on the device \"cpu\"", "--device", "--device cpu chooses that device."},
-        {"ptxrt_module_set_texture", "--device",
-         "The command cannot make textures; launch this kernel from a program."},
-    };
-    for (size_t i = 0; i < COUNT_OF(remedies); i++)
-        if (strstr(message, remedies[i].phrase) && command_takes(remedies[i].option))
-            fprintf(stderr, "  %s\n", remedies[i].advice);
+static const struct {
+    const char *phrase, *option, *advice;
+    const char *replaced; /* the library's own advice, for programs */
+} remedies[] = {
+    {"dynamic shared memory", "--shared", "--shared BYTES sets the size of dynamic shared memory.",
+     "\n  Set `shared` in the launch options to its size in bytes."},
+    {"a cooperative launch", "--cooperative", "--cooperative asks for a cooperative launch.",
+     " Ask for one in the launch options."},
+    {"instances", "--instance", "--instance 'NAME<ARGUMENTS>' instantiates a template.",
+     "\n  To instantiate a template, list it among the load options' instances."},
+    {"give a grid", "--grid", "Write --grid X,Y,Z in place of --threads.", NULL},
+    {"Link the file", "--link", "--link FILE adds a file.", NULL},
+    {"on the device \"cpu\"", "--device", "--device cpu chooses that device.", NULL},
+    {"ptxrt_module_set_texture", "--device",
+     "The command cannot make textures; launch this kernel from a program.", NULL},
+};
+
+/* The result is to be freed. */
+static char *with_remedies(const char *message) {
+    char *text = format_text("%s", message);
+    for (size_t i = 0; i < COUNT_OF(remedies); i++) {
+        if (!strstr(message, remedies[i].phrase) || !command_takes(remedies[i].option))
+            continue;
+        char *old = text, *cut = remedies[i].replaced ? strstr(old, remedies[i].replaced) : NULL;
+        if (cut)
+            *cut = '\0';
+        text = format_text("%s%s\n  %s", old, cut ? cut + strlen(remedies[i].replaced) : "",
+                           remedies[i].advice);
+        free(old);
+    }
+    return text;
 }
 
 int fail_in(const char *context, ptxrt_error *error) {
@@ -133,9 +147,10 @@ int fail_in(const char *context, ptxrt_error *error) {
     /* A compiler's refusal quotes its log, and says so when it had to cut it. */
     bool logged = strstr(message, log) || (ptxrt_error_status(error) == PTXRT_ERROR_COMPILE &&
                                            !strstr(message, "in the log)"));
-    fail("%s%s%s%s%s", named ? "" : context, named ? "" : ": ", message, logged ? "" : "\n",
+    char *text = with_remedies(message);
+    fail("%s%s%s%s%s", named ? "" : context, named ? "" : ": ", text, logged ? "" : "\n",
          logged ? "" : log);
-    show_remedies(message);
+    free(text);
     ptxrt_release(error);
     return EXIT_FAILURE;
 }

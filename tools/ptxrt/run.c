@@ -133,6 +133,22 @@ static bool has_shape(const ptxrt_launch_options *launch, const ptxrt_signature 
     return launch->threads || (launch->grid[0] && has_block);
 }
 
+/* With a driver older than the toolkit, every run would say that its PTX was relabelled. */
+static void remove_routine_notes(char *log) {
+    char *kept = log;
+    for (char *line = log, *next; *line; line = next) {
+        next = line + strcspn(line, "\n");
+        char end = *next;
+        *next = '\0';
+        bool is_routine = strstr(line, "it was compiled as that version");
+        *next = end;
+        next += end == '\n';
+        if (!is_routine)
+            kept = (char *)memmove(kept, line, (size_t)(next - line)) + (next - line);
+    }
+    *kept = '\0';
+}
+
 static int load_kernel(job *work) {
     const request *asked = work->asked;
     if (link_module(work))
@@ -149,7 +165,11 @@ static int load_kernel(job *work) {
     ptxrt_blob *log;
     if (ptxrt_module_log(work->module, &log, &work->error))
         return job_failed(work);
-    show_log(work->path, ptxrt_blob_data(log));
+    char *text = format_text("%s", (const char *)ptxrt_blob_data(log));
+    if (!(asked->inputs.options.flags & PTXRT_LOAD_VERBOSE))
+        remove_routine_notes(text);
+    show_log(work->path, text);
+    free(text);
     ptxrt_release(log);
     return 0;
 }
