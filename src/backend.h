@@ -182,8 +182,8 @@ struct prt_backend {
     ptxrt_status (*event_elapsed)(prt_device *device, prt_event *start, prt_event *end,
                                   double *out_ms, ptxrt_error **error);
 
-    /* Optional: without them, the runtime issues the commands one by one at each replay. Calls on
-     * one graph do not overlap. */
+    /* The list of commands outlives the graph, and the runtime keeps it up to date, so graph_update
+     * is optional. Calls on one graph do not overlap. */
     ptxrt_status (*graph_create)(prt_device *device, const prt_command *commands, size_t count,
                                  prt_graph **out, ptxrt_error **error);
     void (*graph_destroy)(prt_device *device, prt_graph *graph);

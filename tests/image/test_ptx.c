@@ -162,7 +162,8 @@ static void version_1_4_is_read(void **state) {
     assert_string_equal(kernel_named(contents, "old")->declaration, "old(float*, int)");
     assert_int_equal(kernel_named(contents, "old")->params[0].type, PTXRT_F32);
     assert_int_equal(kernel_named(contents, "bare")->param_count, 0);
-    assert_int_equal(contents->variable_count, 1);
+    assert_int_equal(contents->variable_count, 2);
+    assert_int_equal(variable_named(contents, "image")->space, PTXRT_SPACE_TEXTURE);
     assert_int_equal(variable_named(contents, "gain")->size, 32);
     ptxrt_release(code);
 }

@@ -52,7 +52,7 @@ static void element_types_are_refused_only_when_certainly_wrong(void **state) {
     assert_ok(launch(scale, ONE, ptxrt_arg_buffer(zeros(PTXRT_C64, 8)), two));
     REFUSED(launch(scale, ONE, ptxrt_arg_buffer(zeros(PTXRT_C128, 16)), two), "a buffer of c128");
     assert_ok(launch(kernel_named("add"), ONE, u32, u32, u32, ptxrt_arg_u32(1)));
-    assert_ok(launch(kernel_named("pointers"), ONE, u32, f64, f64, f64, f64));
+    assert_ok(launch(kernel_named("pointers"), ONE, u32, f64, f64, ptxrt_arg_null(), f64));
 }
 
 static void an_unmangled_kernel_is_checked_as_far_as_its_ptx_tells(void **state) {

@@ -121,7 +121,7 @@ internal static unsafe partial class Native
         out nint error);
     [LibraryImport(Name)]
     internal static partial Status ptxrt_module_reload(KernelModule module, out nint error);
-    [LibraryImport(Name)]
+    [LibraryImport(Name, StringMarshalling = Utf8)]
     internal static partial Status ptxrt_module_set_texture(
         KernelModule module, string name, nint texture, out nint error);
     [LibraryImport(Name)]

@@ -51,7 +51,7 @@ class Variable:
     name: str
     space: Literal["global", "const", "texture"]
     size: int
-    dtype: str | None
+    dtype: str | None = None
     """The type of its numbers. Compilers declare signed integers as unsigned too."""
 
 
