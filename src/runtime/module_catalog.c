@@ -213,15 +213,15 @@ static void add_remedy(const prt_build *build, const char *name, ptxrt_error **e
         prt_error_append(error, "\n  %s is a variable, not a kernel.", name);
     else if (build->is_from_source && strchr(name, '<'))
         prt_error_append(error, "\n  To instantiate a template, list it among the load options' "
-                                "instances, or give --instance.");
+                                "instances.");
     else if (build->is_from_source)
         prt_error_append(error,
                          "\n  A template is named with its arguments, as in 'scale<float>'. A "
                          "program also lists that among the load options' instances.");
     else if (build->kernels.count == 0)
         prt_error_append(error,
-                         "\n  A template has code only for the instances that were compiled: "
-                         "instantiate it in the source, or use ptxrt compile --instance.");
+                         "\n  A template has no code until it is instantiated, in the source or by "
+                         "ptxrt compile --instance.");
 }
 
 /* All parts have been read. */
@@ -352,9 +352,7 @@ ptxrt_status prt_build_function(prt_build *build, const char *name, prt_function
     const ptxrt_signature *signature = NULL;
     size_t part_index = 0;
     PRT_TRY(find_kernel(build, name, true, &signature, &part_index, error));
-    prt_program *program = NULL;
-    PRT_TRY(prt_build_load_part(build, &build->parts[part_index], &program, error));
-    return program->device->backend->program_function(program, signature, out, error);
+    return prt_build_load_kernel(build, part_index, signature, out, error);
 }
 
 ptxrt_status prt_build_variable(prt_build *build, const char *name, const ptxrt_variable **out,

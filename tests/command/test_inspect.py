@@ -126,3 +126,33 @@ def test_cache_fills_and_clears(ptxrt, nvrtc):
     assert "entries: 0\n" not in ptxrt("cache info")
     ptxrt("cache clear")
     assert "entries: 0\n" in ptxrt("cache info")
+
+
+def test_a_variables_type_and_a_texture_reference_are_shown(ptxrt):
+    Path("v.ptx").write_text(
+        ".version 7.0\n.target sm_75\n.address_size 64\n.global .f64 gain;\n.global .texref image;\n"
+    )
+    assert ptxrt("list v.ptx").splitlines()[-2:] == [
+        "  gain  __device__, 8 bytes of f64",
+        "  image  texture or surface reference",
+    ]
+    variables = ptxrt.json("list v.ptx")["images"][0]["globals"]
+    assert [(v["space"], v.get("type")) for v in variables] == [("global", "f64"), ("texture", None)]
+
+
+def test_a_missing_kernel_may_be_a_template(ptxrt, nvrtc):
+    template = "template <class T> __global__ void one(T *out) { *out = 1; }\n"
+    for others in "", "__global__ void ones() {}\n":
+        Path("t.cu").write_text(template + others)
+        ptxrt.fails(1, "run t.cu one --block 1 out:i32:1", "template is named with its arguments")
+    Path("t.ptx").write_text(".version 7.0\n.target sm_75\n.address_size 64\n")
+    ptxrt.fails(1, "run t.ptx one --block 1", "until it is instantiated")
+
+
+def test_a_pointer_to_halves_takes_any_buffer_in_a_wrapper(ptxrt):
+    Path("h.ptx").write_text(
+        ".version 7.0\n.target sm_75\n.address_size 64\n"
+        ".entry _Z1kP6__halfPf(.param .u64 a, .param .u64 b) { ret; }\n"
+    )
+    wrapper = ptxrt("bind h.ptx --lang csharp -o -")
+    assert "<float>" in wrapper and "System.Half" not in wrapper

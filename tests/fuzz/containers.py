@@ -6,8 +6,8 @@ from collections.abc import Iterator
 PTX = b".version 8.0\n.target sm_75\n.entry k(.param .u32 n){ret;}\n"
 
 
-def fatbin() -> bytes:
-    entry = struct.pack("<HHIQ12xI32x", 1, 0x101, 64, len(PTX), 75) + PTX
+def fatbin(kind: int = 1) -> bytes:
+    entry = struct.pack("<HHIQ12xI32x", kind, 0x101, 64, len(PTX), 75) + PTX
     return struct.pack("<IHHQ", 0xBA55ED50, 1, 16, len(entry)) + entry
 
 
@@ -49,6 +49,8 @@ def hosts(cubin: bytes) -> Iterator[bytes]:
     yield elf(3, [b".nv_fatbin", b"__nv_relfatbin"])
     yield elf(2, [b".rodata"])
     yield coff("program", b".nv_fatb")
+    for data in b"// a\n" + PTX + b"\0", b"a" + PTX + PTX + b"b {}", cubin:
+        yield struct.pack("<H18x", 0x8664) + data
     for member in [*objects, fatbin(), cubin]:
         yield archive({b"/": bytes(4), b"//": b"a_long_member_name.o/\n", b"/0": member})
         yield archive({b"#1/5": b"bsd.o" + member, b"other.o/": objects[0]})

@@ -11,9 +11,11 @@ fuzz_targets = {
   'names': {},
   'npy': {'mutator': 'npy_mutator.c', 'needs_command': true},
   'ptx': {'sources': 'reading.c', 'mutator': 'ptx_mutator.c'},
+  'table': {'needs_command': true},
 }
 has_fuzzer = cc.has_link_argument('-fsanitize=fuzzer-no-link')
 fuzz_fixtures = [cpu_fixtures, image_files, module_fixtures]
+command_library = static_library('command', objects: ptxrt_command.extract_all_objects(recursive: false))
 foreach name, target : fuzz_targets
   sources = [name + '.c', target.get('sources', [])]
   options = {'dependencies': ptxrt_internal_dep}
@@ -22,7 +24,7 @@ foreach name, target : fuzz_targets
     options = {
       'dependencies': [ptxrt_internal_dep, command_dependencies],
       'include_directories': include_directories('../../tools/ptxrt'),
-      'link_with': static_library('command', objects: ptxrt_command.extract_all_objects(recursive: false)),
+      'link_with': command_library,
     }
     # The command brings a main() too. Ours is linked first, and wins.
     link_args = ['-Wl,--allow-multiple-definition']

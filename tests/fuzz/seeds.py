@@ -87,7 +87,7 @@ def cubin(build):
 
 
 def fatbin(build):
-    return [containers.fatbin(), containers.fatbin() * 2, *files(build, r"\.fatbin")]
+    return [containers.fatbin(0x40), containers.fatbin() * 2, *files(build, r"\.fatbin")]
 
 
 def host(build):
@@ -99,7 +99,7 @@ def names(build):
     symbols = sorted(set(re.findall(rb"\b_[ZR]\w+", b"\n".join(texts))))
     for symbol in symbols:
         if b"_param_" not in symbol:
-            yield symbol + b"\nns::scale<float>(const float *x, unsigned n[2])"
+            yield symbol + b"\nns::scale<float>(const float *x, unsigned n[2], std::size_t)"
 
 
 def npy(_):
@@ -111,12 +111,20 @@ def npy(_):
             yield file.getvalue()
 
 
+def table(_):
+    yield '\ufeffsep=;\r\nTitle\r\n"a";"b"\r\n1,5;-2;\r\n;;\r\n3;4,25e1;\r\n'.encode()
+    yield "x\ty\n0\t1\nNaN\t-Infinity\n".encode("utf-16")
+    yield b"# a b\n 1.0D+00 2*0.5\n 0.1-100 3 4\n"
+    yield b" (1.0,2.0) 3-4j\n"
+    yield b",a\n0,TRUE\n1,F\n"
+
+
 def cache(_):
     for parts in ([b"code", b"a warning\n", b"_Z1fv\n"], [b"code", b"", b""]):
         yield struct.pack("<6Q", 1, 0, 0, *map(len, parts)) + b"".join(parts)
 
 
-TARGETS = {seeds.__name__: seeds for seeds in (ptx, cpu, cubin, fatbin, host, names, npy, cache)}
+TARGETS = {seeds.__name__: seeds for seeds in (ptx, cpu, cubin, fatbin, host, names, npy, table, cache)}
 
 
 def write(target, build, folder):

@@ -27,6 +27,9 @@ image_files += custom_target(
 foreach name : ['shapes.cubin', 'shapes.fatbin']
   image_files += fs.copyfile('cuda12' / name, 'cuda12_' + name)
 endforeach
+foreach name : ['concat_debug.fatbin', 'concat_lz4.fatbin', 'relocatable.fatbin', 'tile.fatbin']
+  image_files += fs.copyfile('cuda13.5' / name, name)
+endforeach
 
 foreach name : ['ptx', 'demangle', 'names', 'binaries', 'damage', 'devices']
   program = executable('test_' + name, ['test_' + name + '.c', 'reading.c'], dependencies: test_dep)

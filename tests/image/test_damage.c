@@ -129,9 +129,12 @@ static long allocations_left;
 static bool fail_one_allocation(void) { return allocations_left-- != 0; }
 
 static void any_allocation_may_fail(void **state) {
-    const char *names[] = {"debug.ptx", "packed.fatbin", "separate.o"};
+    const char *names[] = {"debug.ptx",         "packed.fatbin",      "separate.o",
+                           "concat_lz4.fatbin", "relocatable.fatbin", "shapes.ptx"};
     for (size_t i = 0; i < PRT_COUNT(names); i++) {
         prt_text file = read_fixture(names[i]);
+        if (strcmp(names[i], "shapes.ptx") == 0) /* its comment becomes an empty COFF header */
+            memcpy(file.data, (const char[20]){0x64, (char)0x86}, 20);
         ptxrt_status status = PTXRT_ERROR_NO_MEMORY;
         for (long failing = 0; status != PTXRT_OK; failing++) {
             allocations_left = failing;

@@ -86,6 +86,21 @@ def test_sections_cannot_share_their_bytes():
     assert "overlap" in refuses("list", save(coff_object(data, sections=60_000)))
 
 
+@pytest.mark.parametrize(
+    "piece",
+    [
+        b".version /*",
+        b".version 8.0 .target sm_80 ",
+        b"// .version 8.0 .target sm_80 .entry k() { ",
+        b"\x7fELF\2\1\1" + bytes(11) + b"\xbe" + bytes(21) + b"\x40" + bytes(17) + b"@\0\xff\xff\0\0",
+        b"\x50\xed\x55\xba",
+    ],
+)
+def test_data_full_of_false_starts_is_searched_once(piece):
+    data = piece * (8 * MIB // len(piece)) + b"\0" + SEVEN + b"\0"
+    assert stored(coff_object(b"", sections=0) + data) == 7
+
+
 def test_nested_archives_are_searched_without_recursion():
     nested = inner = archive([(b"k.o", fatbin(entry(SEVEN)))])
     for _ in range(2000):
