@@ -77,7 +77,7 @@ enum {
     PTXRT_ERROR_UNAVAILABLE = 7, /* no driver, no such device, no NVRTC, or a forked child */
     PTXRT_ERROR_UNSUPPORTED = 8, /* this device cannot run that code or do that */
     PTXRT_ERROR_COMPILE = 9,     /* compiling or linking failed; see the log */
-    PTXRT_ERROR_FAULT = 10,      /* a kernel failed while it ran */
+    PTXRT_ERROR_FAULT = 10,      /* a kernel failed while it ran, or was cancelled */
     PTXRT_ERROR_TIMEOUT = 11,    /* the work had not finished in time; it goes on */
     PTXRT_ERROR_DRIVER = 12      /* any other failure of the driver; see its code */
 };
@@ -290,12 +290,19 @@ PTXRT_API ptxrt_status ptxrt_device_trim(ptxrt_device *device, ptxrt_error **err
 enum { PTXRT_FOREVER = -1 };
 
 /* Waits for the work queued on all of the device's streams. A kernel's fault is reported by the
- * next wait or download. The CPU device reports it once and goes on working; a GPU reports it from
- * every later call that uses it, until the process restarts. */
+ * next wait or download that follows the kernel. A GPU reports it from every later call that uses
+ * it, until the process restarts.
+ *
+ * The CPU device drops the work ordered behind the fault, until it is reported, and goes on with
+ * the rest. It reports it once on each stream that lost work, and once to each other thread that
+ * lost work there. This call reports any stream's fault, and leaves that stream its own report.
+ * A thread that has been told can carry on: its new work runs, and takes that report's place. */
 PTXRT_API ptxrt_status ptxrt_device_wait(ptxrt_device *device, int64_t timeout_ms,
                                          ptxrt_error **error);
 
-/* Stops the running kernel and drops the queued ones. Only the CPU device can do this. */
+/* Stops the running kernel and drops the queued ones, with all that is ordered behind them. Their
+ * streams report this as a fault, and the caller counts as told, as by ptxrt_device_wait. Only the
+ * CPU device can do this. */
 PTXRT_API ptxrt_status ptxrt_device_cancel(ptxrt_device *device, ptxrt_error **error);
 
 /* The driver's own object behind a handle: a device's CUcontext, a kernel's CUfunction, a CUstream,
@@ -548,7 +555,8 @@ PTXRT_API ptxrt_status ptxrt_event_record(ptxrt_event *event, ptxrt_stream *stre
 /* Waits for the work before the mark. With no mark it returns at once. */
 PTXRT_API ptxrt_status ptxrt_event_wait(ptxrt_event *event, int64_t timeout_ms,
                                         ptxrt_error **error);
-/* Waits for two recorded events, and gives the device's time from one to the other. */
+/* Waits for two recorded events, and gives the device's time from one to the other. Fails if work
+ * before either was lost. */
 PTXRT_API ptxrt_status ptxrt_event_elapsed(ptxrt_event *start, ptxrt_event *end, double *out_ms,
                                            ptxrt_error **error);
 

@@ -259,7 +259,10 @@ static ptxrt_status submit(const prt_command *command, ptxrt_buffer *to, ptxrt_b
                            ptxrt_stream *stream, ptxrt_error **error) {
     if (stream && stream->recording)
         return prt_record_transfer(stream->recording, command, to, from, error);
-    return prt_issue(to->device->base, prt_queue_of(stream), command, error);
+    const prt_backend *backend = to->device->base->backend;
+    return command->kind == PRT_COMMAND_COPY
+               ? backend->copy(prt_queue_of(stream), &command->copy, error)
+               : backend->fill(prt_queue_of(stream), &command->fill, error);
 }
 
 ptxrt_status ptxrt_buffer_copy(ptxrt_buffer *to, uint64_t to_offset, ptxrt_buffer *from,

@@ -57,13 +57,6 @@ static void destroy_graph(void *handle) {
 
 static const prt_class graph_class = {"graph", destroy_graph};
 
-ptxrt_status prt_issue(prt_device *device, prt_queue *queue, const prt_command *command,
-                       ptxrt_error **error) {
-    if (command->kind == PRT_COMMAND_COPY)
-        return device->backend->copy(queue, &command->copy, error);
-    return device->backend->fill(queue, &command->fill, error);
-}
-
 static ptxrt_module *module_of(const void *handle) {
     if (prt_object_is(handle, &prt_kernel_class))
         return ((const ptxrt_kernel *)handle)->module;

@@ -30,9 +30,6 @@ static inline ptxrt_status prt_check_stream(const ptxrt_device *device, const pt
 ptxrt_status prt_explain_wait(const ptxrt_device *device, ptxrt_status status, int64_t timeout_ms,
                               ptxrt_error **error);
 
-ptxrt_status prt_issue(prt_device *device, prt_queue *queue, const prt_command *command,
-                       ptxrt_error **error);
-
 /* Add checked work to a graph, which keeps the handles alive. `second` may be NULL. */
 ptxrt_status prt_record_transfer(ptxrt_graph *graph, const prt_command *command,
                                  ptxrt_buffer *first, ptxrt_buffer *second, ptxrt_error **error);

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-PAGES = [ROOT / "README.md", *sorted([*ROOT.glob("docs/*.md"), *ROOT.glob("tests/*/*.md")])]
+PAGES = [*ROOT.glob("*.md"), *sorted([*ROOT.glob("docs/*.md"), *ROOT.glob("tests/*/*.md")])]
 NAME = r"\b(?:ptxrt|PTXRT)_\w+"
 SOURCE_SUFFIXES = {".c", ".h", ".cs", ".f90", ".inc", ".py", ".cmake"}
 

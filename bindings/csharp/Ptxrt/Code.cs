@@ -18,7 +18,7 @@ public enum ImageKind
     TileIr,
 }
 
-/// <summary>What <see cref="Code.Compile"/> makes.</summary>
+/// <summary>What <c>Code.Compile</c> makes.</summary>
 public enum CompileOutput
 {
     /// <summary>Machine code for one chip.</summary>

@@ -111,8 +111,15 @@ public sealed partial class Device : NativeObject
     public bool Wait(TimeSpan timeout) => Waiting.Block(ptxrt_device_wait, this, timeout);
 
     /// <summary>Waits without blocking. Cancelling ends the wait, not the work.</summary>
-    public Task WaitAsync(CancellationToken cancellationToken = default) =>
-        Waiting.PollAsync(ptxrt_device_wait, this, cancellationToken);
+    public Task WaitAsync(CancellationToken cancellationToken = default)
+    {
+        if (IsGpu)
+            return Waiting.PollAsync(ptxrt_device_wait, this, cancellationToken);
+        // The CPU device owes a fault to the thread that lost work, and an event carries that debt to the pool's.
+        using DeviceEvent mark = CreateEvent();
+        mark.Record();
+        return mark.WaitAsync(cancellationToken);
+    }
 
     /// <summary>Stops the running kernel and drops the queued ones. CPU device only.</summary>
     public void Cancel() => Check(ptxrt_device_cancel(this, out nint error), error);
