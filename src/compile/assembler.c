@@ -39,7 +39,7 @@ static const struct known_option {
     {{"device-function-maxrregcount", "func-maxrregcount"}, TAKES_VALUE},
     {{"register-usage-level", "regUsageLevel"}, TAKES_VALUE},
     {{"allow-expensive-optimizations"}, TAKES_VALUE},
-    {{"Ofast-compile", "Ofc"}, TAKES_VALUE, "0"},
+    {{"Ofast-compile", "Ofc"}, TAKES_VALUE | IN_NVRTC, "0"},
     {{"disable-optimizer-constants", "disable-optimizer-consts"}},
     {{"optimize-float-atomics", "opt-fp-atomics"}},
     {{"legacy-bar-warp-wide-behavior"}},
@@ -307,6 +307,30 @@ void prt_assembly_merge(prt_assembly *into, const prt_assembly *other) {
         if (gives_up_precision ? !prt_assembly_has(other, i) : !prt_assembly_has(into, i))
             memcpy(into->values[i], other->values[i], PRT_OPTION_VALUE_SIZE);
     }
+}
+
+void prt_assembly_share(prt_assembly *into, const prt_assembly *other) {
+    if (prt_assembly_has(other, PRT_OPTION_FMAD))
+        set(into, PRT_OPTION_FMAD, span_of("false"));
+    for (prt_option i = PRT_OPTION_FMAD + 1; i < PRT_OPTION_COUNT; i++) {
+        if (strcmp(into->values[i], other->values[i]) != 0)
+            prt_assembly_clear(into, i);
+    }
+}
+
+const char *prt_find_refused_option(const char *log, prt_option *out) {
+    static const char complaint[] = "Unknown option '";
+    const char *found = strstr(log, complaint);
+    if (!found)
+        return NULL;
+    found += strlen(complaint);
+    prt_span value;
+    const struct known_option *option =
+        find_option(name_of((prt_span){found, strcspn(found, "'")}, &value));
+    if (!option || (option->traits & DECIDED))
+        return NULL;
+    *out = (prt_option)(option - known);
+    return option->names[0];
 }
 
 bool prt_assembly_spell(const prt_assembly *assembly, prt_option option,

@@ -41,6 +41,11 @@ void prt_assembly_clear(prt_assembly *assembly, prt_option option);
 bool prt_assembly_same_arithmetic(const prt_assembly *a, const prt_assembly *b);
 /* Makes `into` serve both, with the more exact arithmetic wherever they differ. */
 void prt_assembly_merge(prt_assembly *into, const prt_assembly *other);
+/* Keeps what both ask for, and does not fuse if either does not. */
+void prt_assembly_share(prt_assembly *into, const prt_assembly *other);
+
+/* The name of the option that an older assembler's log says it lacks, or NULL. */
+const char *prt_find_refused_option(const char *log, prt_option *out);
 
 /* One option as ptxas takes it, as "--fmad=false". False if it is not set, or not for ptxas. */
 bool prt_assembly_spell(const prt_assembly *assembly, prt_option option,

@@ -111,9 +111,15 @@ static void adapt_ptx(prt_link_input *input, bool is_linked, int32_t newest, prt
     replace_text(input, storage, relabelled);
 }
 
-/* PTX above the version `newest` is given as that version. */
-static ptxrt_status run_adapted(const prt_linker *linker, const prt_link_job *job, int32_t newest,
-                                prt_link_result *result, ptxrt_error **error) {
+/* What is given up for a linker that is older than the code. */
+typedef struct concessions {
+    int32_t newest; /* later PTX is given as this version */
+    bool lacks[PRT_OPTION_COUNT];
+} concessions;
+
+static ptxrt_status run_adapted(const prt_linker *linker, const prt_link_job *job,
+                                const concessions *given_up, prt_link_result *result,
+                                ptxrt_error **error) {
     prt_link_input *inputs = prt_alloc(job->count, sizeof *inputs);
     prt_text *texts = prt_alloc(job->count, sizeof *texts);
     bool ready = inputs && texts;
@@ -122,7 +128,11 @@ static ptxrt_status run_adapted(const prt_linker *linker, const prt_link_job *jo
     for (size_t i = 0; ready && i < job->count; i++) {
         inputs[i] = job->inputs[i];
         if (inputs[i].kind == PTXRT_IMAGE_PTX)
-            adapt_ptx(&inputs[i], !job->is_whole, newest, &texts[i]);
+            adapt_ptx(&inputs[i], !job->is_whole, given_up->newest, &texts[i]);
+        for (prt_option option = 0; option < PRT_OPTION_COUNT; option++) {
+            if (given_up->lacks[option])
+                prt_assembly_clear(&inputs[i].assembly, option);
+        }
         ready = !texts[i].failed;
     }
     prt_link_job adapted = *job;
@@ -217,7 +227,7 @@ static void explain_newer_toolkit(const prt_linker *linker, const prt_link_job *
         uint32_t format = prt_format_version(culprit->image);
         prt_text_printf(
             out,
-            "\n  Its LTO-IR (format %u.%u) is from a newer toolkit than %s (CUDA %d.%d)."
+            "\n  Its LTO-IR (format %u.%u) seems to be from a newer toolkit than %s (CUDA %d.%d)."
             "\n  Update %s to the toolkit that built it, or ship PTX too.",
             format / 1000, format % 1000, linker->title, major, minor, linker->title);
         return;
@@ -269,21 +279,43 @@ static void explain_refusal(const prt_linker *linker, const prt_link_job *job,
 
 /* ---- Linking --------------------------------------------------------------------------------- */
 
-/* Sets *too_new if the linker refused that input's version. */
+/* False if there is nothing more to give up. Sets *too_new if that input's version was refused. */
+static bool concede(const prt_linker *linker, const prt_link_job *job,
+                    const prt_link_result *result, concessions *given_up,
+                    const prt_link_input **too_new, prt_text *notes) {
+    prt_option option;
+    const char *name = prt_find_refused_option(prt_text_string(&result->product.log), &option);
+    if (name && !given_up->lacks[option]) {
+        given_up->lacks[option] = true;
+        prt_text_printf(notes, "note: %s is too old for this, which has no effect: --%s\n",
+                        linker->title, name);
+        return true;
+    }
+    if (!result->is_ptx_too_new || *too_new)
+        return false;
+    *too_new = find_too_new(linker, job);
+    if (!*too_new || (job->options->flags & PTXRT_LOAD_STRICT))
+        return false;
+    given_up->newest = prt_newest_ptx(linker->version);
+    prt_text_printf(notes, "note: the code is ");
+    describe_versions(linker, *too_new, notes);
+    prt_text_printf(notes, "; it was compiled as that version\n");
+    return true;
+}
+
 static ptxrt_status run_linker(const prt_linker *linker, const prt_link_job *job,
                                prt_link_result *result, const prt_link_input **too_new,
                                ptxrt_error **error) {
-    ptxrt_status status = run_adapted(linker, job, INT32_MAX, result, error);
-    if (status != PTXRT_ERROR_COMPILE || !result->is_ptx_too_new)
-        return status;
-    *too_new = find_too_new(linker, job);
-    if (!*too_new || (job->options->flags & PTXRT_LOAD_STRICT))
-        return status;
-    PRT_TRY(run_adapted(linker, job, prt_newest_ptx(linker->version), result, error));
-    prt_text_printf(&result->product.log, "note: the code is ");
-    describe_versions(linker, *too_new, &result->product.log);
-    prt_text_printf(&result->product.log, "; it was compiled as that version\n");
-    return PTXRT_OK;
+    concessions given_up = {.newest = INT32_MAX};
+    prt_text notes = {0};
+    ptxrt_status status = run_adapted(linker, job, &given_up, result, error);
+    while (status == PTXRT_ERROR_COMPILE &&
+           concede(linker, job, result, &given_up, too_new, &notes))
+        status = run_adapted(linker, job, &given_up, result, error);
+    if (status == PTXRT_OK && notes.length > 0)
+        prt_text_append(&result->product.log, notes.data, notes.length);
+    prt_text_free(&notes);
+    return status;
 }
 
 ptxrt_status prt_link(const prt_linker *linker, const prt_link_job *job, prt_product *out,

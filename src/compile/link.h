@@ -77,12 +77,13 @@ ptxrt_status prt_link_images(const prt_linker *linker, const ptxrt_image *const 
 
 ptxrt_status prt_nvjitlink_open(prt_linker *out, ptxrt_error **error);
 
-/* False if nvJitLink is too old for this LTO-IR, or absent. It reads the image to find out. */
+/* False if nvJitLink is too old for this LTO-IR or chip, or absent. It reads the image to find out.
+ */
 bool prt_nvjitlink_reads(const ptxrt_image *image, prt_arch arch);
 
 /* Whether a log of nvJitLink's says that it is too old. */
 static inline bool prt_is_lto_too_new(const char *log) {
-    return strstr(log, "may need newer version of nvJitLink") != NULL;
+    return strstr(log, "may need newer version of nvJitLink") || strstr(log, "in nvvmGetArch");
 }
 
 #endif

@@ -55,7 +55,7 @@ static prt_tool tool = {
 
 /* ---- Options --------------------------------------------------------------------------------- */
 
-enum { MAX_OPTIONS = PRT_OPTION_COUNT + 16 };
+enum { MAX_OPTIONS = PRT_OPTION_COUNT + 16, PARTIAL_LINKS_SINCE = 13000 };
 
 typedef struct option_list {
     char texts[MAX_OPTIONS][PRT_OPTION_TEXT_SIZE + 16];
@@ -267,13 +267,25 @@ static ptxrt_status link_all(const prt_link_job *job, prt_link_result *result,
     prt_assembly common = common_assembly(job, &result->product.log);
     prt_link_input *inputs = prt_alloc(job->count, sizeof *inputs);
     ptxrt_blob **objects = prt_alloc(job->count, sizeof(void *));
+    const char *odd = NULL;
     ptxrt_status status = inputs && objects ? PTXRT_OK : prt_no_memory(error);
     for (size_t i = 0; status == PTXRT_OK && i < job->count; i++) {
         inputs[i] = job->inputs[i];
-        if (inputs[i].kind == PTXRT_IMAGE_PTX &&
-            memcmp(&inputs[i].assembly, &common, sizeof common) != 0)
+        if (inputs[i].kind != PTXRT_IMAGE_PTX ||
+            memcmp(&inputs[i].assembly, &common, sizeof common) == 0)
+            continue;
+        if (tool.version >= PARTIAL_LINKS_SINCE) {
             status = compile_apart(job, i, &inputs[i], &objects[i], result, error);
+        } else {
+            prt_assembly_share(&common, &inputs[i].assembly);
+            odd = inputs[i].name;
+        }
     }
+    if (odd)
+        prt_text_printf(&result->product.log,
+                        "note: %s has other assembler options than the rest, and nvJitLink before "
+                        "CUDA 13 takes one set: only --fmad=false and those that all share apply\n",
+                        odd);
     option_list options;
     list_options(job, &common, &options);
     if (status == PTXRT_OK)
@@ -312,12 +324,15 @@ bool prt_nvjitlink_reads(const ptxrt_image *image, prt_arch arch) {
     jit_link link = NULL;
     prt_text log = {0};
     tool.users++;
-    if (api.create(&link, options.count, options.items) == 0 && add_input(link, &input) != 0)
+    /* Older versions find out only when they compile that they lack these chips. */
+    bool knows_chip = (arch.number < 100 || tool.version >= 12080) &&
+                      api.create(&link, options.count, options.items) == 0;
+    if (knows_chip && add_input(link, &input) != 0)
         append_log(link, api.error_size, api.error, &log);
     if (link)
         api.destroy(&link);
     tool.users--;
     bool is_too_new = prt_is_lto_too_new(prt_text_string(&log));
     prt_text_free(&log);
-    return !is_too_new;
+    return knows_chip && !is_too_new;
 }

@@ -96,6 +96,17 @@ static void the_callers_options_come_before_the_stored_ones(void **state) {
     assert_int_equal(stand_in.jit_options[CU_JIT_MAX_REGISTERS], 40);
 }
 
+static void an_option_that_the_driver_lacks_is_dropped(void **state) {
+    start_driver(13000);
+    stand_in.failing = "Compile";
+    stand_in.fails_once = true;
+    stand_in.failure = CUDA_ERROR_INVALID_PTX;
+    stand_in.jit_log = "ptxas fatal   : Unknown option '-Ofast-compile'";
+    ptxrt_load_options options = {.compiler_options = "-Ofc=max"};
+    assert_ok(load_first(FIXTURE("unfused.fatbin"), NULL, options));
+    assert_given("fatbin:--fmad=false --maxrregcount=32;");
+}
+
 static void a_cuda_12_driver_gets_ptx_for_machine_code_of_cuda_13(void **state) {
     if (CUDA_VERSION < 13000)
         skip();
@@ -127,6 +138,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         SCRIPTED(options_go_to_the_driver_in_a_fatbin),
         SCRIPTED(the_callers_options_come_before_the_stored_ones),
+        SCRIPTED(an_option_that_the_driver_lacks_is_dropped),
         SCRIPTED(a_cuda_12_driver_gets_ptx_for_machine_code_of_cuda_13),
         SCRIPTED(machine_code_that_is_refused_names_both_versions),
     };

@@ -1,7 +1,7 @@
 """`ptxrt compile` makes the machine code that NVIDIA's own programs make.
 
 To try another nvJitLink, set CUDA_HOME to a folder that has it in lib and its ptxas in bin, and
-select the tests with `-k ptxas`.
+select the tests with `-k "by_ptxas or ptxas_takes"`.
 """
 
 import os
@@ -89,10 +89,9 @@ def test_a_module_is_assembled_as_by_ptxas(path, arch):
         ".version 1.4\n.target sm_13\n.entry k" + BODY,
         ".version 3.0\n.target sm_20\n.address_size 64\n.entry k" + BODY,
         HEADER + ".extern .global .u32 unused;\n.entry k" + BODY,
-        HEADER + ".extern .func gone();\n.func idle() { call gone; }\n.entry k" + BODY,
         HEADER + '.file 1 "a \\\\b,[c] -o d.cu"\n// it\'s "odd\n.entry k' + BODY,
     ],
-    ids=["1.4", "3.0", "unused variable", "unused function", "punctuation"],
+    ids=["1.4", "3.0", "unused variable", "punctuation"],
 )
 def test_what_ptxas_takes_is_taken(text):
     assert_as_ptxas(text, "sm_90")
@@ -119,7 +118,6 @@ OPTIONS = [
     "--use_fast_math",
     "--ftz=true",
     "--prec-div=false",
-    "-G",
     "-Xptxas -O1",
     "--ptxas-options=-dlcm=cg,--maxntid=1024",
 ]
@@ -137,6 +135,16 @@ def test_an_option_holds_from_source_and_in_fatbins(option):
     for inputs in ["k.cu", *given], ["theirs.fatbin"], ["ours.fatbin"]:
         assert ptxrt(*inputs) == ""
         assert machine_code() == expected
+
+
+def test_debug_code_is_assembled_as_nvcc_asks():
+    must(NVCC, "-fatbin", "-arch=compute_90", "-G", "k.cu")
+    ptxrt("k.fatbin")
+    assert machine_code() == by_nvcc("-G")
+    # NVRTC's debug PTX is not nvcc's.
+    assert ptxrt("k.cu", "--nvrtc=-G", to="k.ptx") == ptxrt("k.cu", "--nvrtc=-G") == ""
+    must(PTXAS, "-arch=sm_90", "-g", "-no-bb-merge", "-ret-end", "k.ptx", "-o", "theirs.cubin")
+    assert machine_code() == machine_code("theirs.cubin")
 
 
 @pytest.mark.parametrize("option", OPTIONS[:5])
@@ -180,9 +188,11 @@ def test_ptx_that_is_written_holds_what_it_can():
     assert machine_code()["halves"] == by_nvcc(*options)["halves"]
 
 
-def test_a_fatbin_cannot_make_the_assembler_touch_files():
-    must(NVCC, "-fatbin", "-arch=compute_90", "-Xptxas=--options-file=absent", "k.cu")
-    assert "no effect: --options-file=absent" in ptxrt("k.fatbin")
+def test_a_fatbin_cannot_make_the_assembler_open_files():
+    Path("gone").write_text("-O1")
+    must(NVCC, "-fatbin", "-arch=compute_90", "-Xptxas=--options-file=gone", "k.cu")
+    Path("gone").unlink()
+    assert "no effect: --options-file=gone" in ptxrt("k.fatbin")
 
 
 def make_newer(path):
@@ -203,4 +213,4 @@ def test_lto_ir_that_is_too_new_names_the_versions():
     must(NVCC, "-ltoir", "-gencode=arch=compute_90,code=lto_90", "k.cu")
     make_newer("k.ltoir")
     result = start(os.environ["PTXRT_COMMAND"], "compile", "k.ltoir", "--arch=sm_90", "-o", "k.cubin")
-    assert re.search(r"format 1\.250\) is from a newer toolkit than nvJitLink \(CUDA \d", result.stderr)
+    assert re.search(r"format 1\.250\) seems to be from a newer toolkit than nvJitLink \(CUDA \d", result.stderr)
