@@ -62,8 +62,7 @@ static prt_key job_key(const prt_linker *linker, const prt_link_job *job) {
         linker->version,
         job->arch.number,
         job->arch.suffix,
-        job->is_partial,
-        job->is_whole,
+        job->mode,
         options->flags & (PTXRT_LOAD_STRICT | PTXRT_LOAD_LINE_INFO | PTXRT_LOAD_VERBOSE),
         options->optimization,
         options->max_registers,
@@ -102,6 +101,7 @@ static void adapt_ptx(prt_link_input *input, bool is_linked, int32_t newest, prt
     if (is_linked && !input->slice && prt_image_contents(input->image, &contents, NULL) == PTXRT_OK)
         prt_ptx_drop_unused_externs(input->index, contents, &pruned);
     replace_text(input, storage, pruned);
+    input->version = input->index->version;
     if (is_too_new(input, newest))
         input->version = (uint32_t)newest;
     else if (is_linked && input->version < OLDEST_LINKABLE_PTX)
@@ -127,8 +127,8 @@ static ptxrt_status run_adapted(const prt_linker *linker, const prt_link_job *jo
     *result = (prt_link_result){0};
     for (size_t i = 0; ready && i < job->count; i++) {
         inputs[i] = job->inputs[i];
-        if (inputs[i].kind == PTXRT_IMAGE_PTX)
-            adapt_ptx(&inputs[i], !job->is_whole, given_up->newest, &texts[i]);
+        if (inputs[i].kind == PTXRT_IMAGE_PTX && inputs[i].index)
+            adapt_ptx(&inputs[i], job->mode != PRT_LINK_NOT, given_up->newest, &texts[i]);
         for (prt_option option = 0; option < PRT_OPTION_COUNT; option++) {
             if (given_up->lacks[option])
                 prt_assembly_clear(&inputs[i].assembly, option);

@@ -24,8 +24,11 @@ typedef struct prt_link_job {
     size_t count;
     prt_arch arch;
     const ptxrt_load_options *options;
-    bool is_partial; /* the output is to be linked again; nvJitLink only */
-    bool is_whole;   /* its one input needs no linking, and is compiled as ptxas does by default */
+    enum {
+        PRT_LINK_FULLY,
+        PRT_LINK_PARTLY, /* the output is to be linked again; nvJitLink only */
+        PRT_LINK_NOT     /* its one input is a whole program, as ptxas takes it by default */
+    } mode;
 } prt_link_job;
 
 /* How one attempt went. Zero-initialise it. */

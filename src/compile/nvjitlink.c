@@ -108,13 +108,13 @@ static void list_options(const prt_link_job *job, const prt_assembly *assembly, 
     add_assembly(list, assembly, has_lto);
     if (job->options->flags & PTXRT_LOAD_VERBOSE)
         add_option(list, "-Xptxas=-v", "");
-    if (job->is_partial)
+    if (job->mode == PRT_LINK_PARTLY)
         add_option(list, "-r", "");
     else if (tool.version >= 13000)
         add_option(list, "-Xptxas=--split-compile=0", "");
-    if (has_lto || job->is_whole)
+    if (has_lto || job->mode == PRT_LINK_NOT)
         add_option(list, "-lto", "");
-    if (has_debug && !job->is_whole)
+    if (has_debug && job->mode != PRT_LINK_NOT)
         add_option(list, "-g", "");
 }
 
@@ -251,7 +251,7 @@ static ptxrt_status compile_apart(const prt_link_job *job, size_t position, prt_
     prt_link_job part = *job;
     part.inputs = &job->inputs[position];
     part.count = 1;
-    part.is_partial = true;
+    part.mode = PRT_LINK_PARTLY;
     option_list options;
     list_options(&part, &part.inputs->assembly, &options);
     PRT_TRY(link_once(&part, part.inputs, &options, result, error));
@@ -301,8 +301,8 @@ static ptxrt_status run(void *context, const prt_link_job *job, prt_link_result 
                         ptxrt_error **error) {
     (void)context;
     tool.users++;
-    ptxrt_status status =
-        job->is_whole ? assemble_whole(job, result, error) : link_all(job, result, error);
+    ptxrt_status status = job->mode == PRT_LINK_NOT ? assemble_whole(job, result, error)
+                                                    : link_all(job, result, error);
     tool.users--;
     return status;
 }

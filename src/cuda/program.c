@@ -44,7 +44,7 @@ static ptxrt_status load_input(program *p, const prt_link_input *input, prt_gpu_
                         .count = 1,
                         .arch = {p->gpu->base.arch, 0},
                         .options = &p->options,
-                        .is_whole = true};
+                        .mode = PRT_LINK_NOT};
     /* What fails in parallel is tried again, since only a plain load gives a dependable log. */
     if (p->is_parallel && prt_gpu_module_load(p->gpu, &job, true, out, log, NULL) == PTXRT_OK)
         return PTXRT_OK;

@@ -207,7 +207,7 @@ static void run_step(void *context, size_t index) {
                         .count = 1,
                         .arch = s->arch,
                         .options = c->options,
-                        .is_partial = true};
+                        .mode = PRT_LINK_PARTLY};
     if (input.kind == PTXRT_IMAGE_PTX)
         prt_link(&c->linker, &job, &s->object, NULL);
     c->progress[0]++;
@@ -272,7 +272,7 @@ static ptxrt_status assemble_whole(const compilation *c, const chip *target, con
                         .count = 1,
                         .arch = prt_link_arch(target->arch, &ptx, 1),
                         .options = c->options,
-                        .is_whole = true};
+                        .mode = PRT_LINK_NOT};
     return prt_link(&c->linker, &job, out, error);
 }
 

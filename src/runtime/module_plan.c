@@ -125,19 +125,30 @@ static bool is_from_cuda_13(const ptxrt_image *cubin) {
     return prt_image_bytes(cubin, &bytes, NULL) == PTXRT_OK && prt_cubin_toolkit(bytes) >= 13;
 }
 
-/* Machine code needs a driver, and a linker, of its toolkit's major version or later. LTO-IR needs
- * an nvJitLink as new as its toolkit, and then becomes machine code of that nvJitLink's. */
-static bool is_too_new(const ptxrt_image *image, prt_target target) {
-    if (image->kind != PTXRT_IMAGE_CUBIN && image->kind != PTXRT_IMAGE_LTOIR)
+/* A linker refuses what a later toolkit made, even of its own major version. The PTX beside a cubin
+ * tells its toolkit. */
+static bool is_too_new_to_link(const ptxrt_image *cubin, int32_t linker_version) {
+    const ptxrt_image *ptx = prt_ptx_beside(cubin);
+    const prt_contents *contents = NULL;
+    if (!ptx || prt_format_version(ptx) <= (uint32_t)prt_newest_ptx(linker_version))
         return false;
+    if (cubin->code->container != PRT_CONTAINER_FATBIN)
+        return cubin->is_separate;
+    return prt_image_contents(cubin, &contents, NULL) == PTXRT_OK && contents->is_relocatable;
+}
+
+/* Machine code needs a driver of its toolkit's major version or later. LTO-IR needs an nvJitLink as
+ * new as its toolkit, and then becomes machine code of that nvJitLink's. */
+static bool is_too_new(const ptxrt_image *image, prt_target target) {
     bool is_for_gpu = target.use == PRT_FOR_GPU;
     if (image->kind == PTXRT_IMAGE_CUBIN && is_for_gpu)
-        return target.driver_version < 13000 && is_from_cuda_13(image);
+        return (target.driver_version < 13000 && is_from_cuda_13(image)) ||
+               is_too_new_to_link(image, target.driver_version);
     prt_linker linker;
     if (prt_nvjitlink_open(&linker, NULL) != PTXRT_OK)
         return false;
     if (image->kind == PTXRT_IMAGE_CUBIN)
-        return linker.version < 13000 && is_from_cuda_13(image);
+        return is_too_new_to_link(image, linker.version);
     return (is_for_gpu && linker.version / 1000 > target.driver_version / 1000) ||
            !prt_nvjitlink_reads(image, target.arch);
 }
@@ -146,7 +157,7 @@ static bool is_too_new(const ptxrt_image *image, prt_target target) {
 static const ptxrt_image *best_of_unit(const ptxrt_image *first, prt_target target) {
     unsigned kinds = ~0U;
     const ptxrt_image *best = best_of_kinds(first, kinds, target);
-    while (best && best->kind != PTXRT_IMAGE_PTX) {
+    while (best && (best->kind == PTXRT_IMAGE_CUBIN || best->kind == PTXRT_IMAGE_LTOIR)) {
         kinds &= ~(1U << best->kind);
         const ptxrt_image *next = best_of_kinds(first, kinds, target);
         if (!next || !is_too_new(best, target))

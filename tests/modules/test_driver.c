@@ -1,8 +1,10 @@
 /* What the stand-in driver is given of nvcc's files: which image, and with what options. */
 #include "fixture.h"
 
+#include "compile/assembler.h"
 #include "cuda/gpu.h"
 #include "runtime/handles.h"
+#include "runtime/module_plan.h"
 
 #define FIXTURE(name) "tests/modules/" name
 
@@ -123,6 +125,22 @@ static void a_cuda_12_driver_gets_ptx_for_machine_code_of_cuda_13(void **state) 
     assert_given("ptx;");
 }
 
+static void relocatable_code_gives_way_to_its_ptx_for_an_older_linker(void **state) {
+    ptxrt_code *code = NULL;
+    assert_ok(ptxrt_code_open(FIXTURE("caller.o"), &code, &test_error));
+    keep(code);
+    /* As if the next minor release had made it: an entry gives its PTX's version at offset 24. */
+    for (int is_newer = 0; is_newer < 2; is_newer++) {
+        prt_image_list chosen = {0}, unused = {0};
+        prt_target target = {{90, 0}, PRT_FOR_GPU, CUDA_VERSION};
+        ((uint8_t *)prt_ptx_beside(&code->images[0])->entry.data)[24] += is_newer;
+        assert_ok(prt_choose_images(code, target, &chosen, &unused, &test_error));
+        assert_int_equal(chosen.items[0]->kind, is_newer ? PTXRT_IMAGE_PTX : PTXRT_IMAGE_CUBIN);
+        prt_free(chosen.items);
+        prt_free(unused.items);
+    }
+}
+
 static void machine_code_that_is_refused_names_both_versions(void **state) {
     if (CUDA_VERSION / 1000 != 13)
         skip();
@@ -140,6 +158,7 @@ int main(void) {
         SCRIPTED(the_callers_options_come_before_the_stored_ones),
         SCRIPTED(an_option_that_the_driver_lacks_is_dropped),
         SCRIPTED(a_cuda_12_driver_gets_ptx_for_machine_code_of_cuda_13),
+        SCRIPTED(relocatable_code_gives_way_to_its_ptx_for_an_older_linker),
         SCRIPTED(machine_code_that_is_refused_names_both_versions),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

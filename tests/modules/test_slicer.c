@@ -165,11 +165,11 @@ static ptxrt_status compile(subject s, const prt_ptx_slice *slice, prt_product *
     prt_link_input input;
     ptxrt_load_options options = with_flags(PTXRT_LOAD_NO_CACHE);
     assert_ok(prt_nvjitlink_open(&linker, &test_error));
-    assert_ok(prt_link_input_of(s.code->images, &input, &test_error));
+    assert_ok(prt_link_input_of(s.code->images, &options, &input, &test_error));
     input.slice = slice;
     if (slice)
         input.bytes = (prt_bytes){(const uint8_t *)slice->text.data, slice->text.length};
-    prt_link_job job = {"test", &input, 1, {90, 0}, &options, false};
+    prt_link_job job = {"test", &input, 1, {90, 0}, &options, PRT_LINK_FULLY};
     return prt_link(&linker, &job, out, &test_error);
 }
 
