@@ -44,7 +44,9 @@ static ptxrt_status take_cubin(prt_finder *finder, prt_bytes bytes, size_t at, s
 
 #define PTX_START ".version"
 
-static bool is_text(uint8_t byte) { return byte >= ' ' || (byte >= '\t' && byte <= '\r'); }
+static bool is_text(uint8_t byte) {
+    return (byte >= ' ' && byte != 0x7f) || (byte >= '\t' && byte <= '\r');
+}
 
 static bool starts_module(prt_bytes text) {
     enum { LONGEST_HEADER = 1024 }; /* with any comments in it */
@@ -69,12 +71,14 @@ static size_t start_of_module(prt_bytes bytes, size_t at) {
     return lexer.token.text == (const char *)bytes.data + at ? at - before.size : at;
 }
 
-/* Some languages' strings have no NUL, and the next module may follow at once. */
+/* Some languages' strings have no NUL, and the next module or a fatbin may follow at once. */
 static size_t end_of_module(prt_bytes bytes, size_t at) {
     size_t end = at + 1;
     for (; end < bytes.size && is_text(bytes.data[end]); end++) {
         prt_bytes rest = prt_rest(bytes, end);
         if (rest.data[0] == '.' && prt_starts_with(rest, PTX_START) && starts_module(rest))
+            break;
+        if (prt_starts_with(rest, PRT_FATBIN_MAGIC))
             break;
     }
     return end;

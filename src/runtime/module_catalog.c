@@ -249,6 +249,16 @@ static const ptxrt_image *numbered_image(const prt_build *build, size_t part_ind
     return build->plan.code_count == 1 && one->count == 1 ? one->images[0] : NULL;
 }
 
+/* A linker keeps the static kernels of all its inputs, under their one symbol. */
+static bool has_twice(const ptxrt_image *image, const char *symbol) {
+    const prt_contents *contents = NULL;
+    uint32_t count = 0;
+    if (prt_image_contents(image, &contents, NULL) == PTXRT_OK)
+        for (uint32_t i = 0; i < contents->kernel_count; i++)
+            count += strcmp(contents->kernels[i]->symbol, symbol) == 0;
+    return count > 1;
+}
+
 static ptxrt_status check_one_kernel(const prt_build *build, const char *name,
                                      const ptxrt_signature *found, ptxrt_error **error) {
     enum { MAX_LISTED = 12 };
@@ -265,6 +275,8 @@ static ptxrt_status check_one_kernel(const prt_build *build, const char *name,
         const ptxrt_image *image = numbered_image(build, list->parts[i]);
         if (!image || strcmp(kernel->symbol, found->symbol) != 0)
             continue;
+        if (has_twice(image, found->symbol))
+            break;
         prt_error_append(error, "%s\n  %.400s#%u%s%s",
                          listed++ ? "" : " Or pick one by its number:", name,
                          (unsigned)kernel->unit, image->member ? "  in " : "",
@@ -319,6 +331,11 @@ static ptxrt_status find_in_unit(const prt_build *build, const char *name, const
             ? prt_no_memory(error)
             : prt_find_kernel(contents->kernels, contents->kernel_count, prt_text_string(&plain),
                               owner.data, &position, error);
+    if (status == PTXRT_OK && has_twice(image, contents->kernels[position]->symbol))
+        status = prt_fail(error, PTXRT_ERROR_AMBIGUOUS,
+                          "%s: '%.400s' is ambiguous: several such kernels were linked together. "
+                          "Give them different names.",
+                          build->name, name);
     if (status == PTXRT_OK)
         *out = contents->kernels[position];
     prt_text_free(&plain);

@@ -175,6 +175,12 @@ def test_strings_with_no_nul_between(ptxrt):
     assert (stored(ptxrt, "a"), stored(ptxrt, "b")) == (1, 2)
 
 
+def test_binaries_straight_after_a_string(ptxrt):
+    cubin = Path("kernels.cubin").read_bytes()
+    save(elf_with(ptx(1, "a") + cubin + ptx(2, "b") + fatbin(entry(ptx(3, "c")))))
+    assert [kind for kind, _ in images(ptxrt)] == ["ptx", "cubin", "ptx", "ptx"]
+
+
 def test_embedded_ptx_keeps_its_line_numbers(ptxrt, on_cpu):
     text = "// Généré\r\n//\r\n".encode() + module("", "trap;").replace("\n", "\r\n").encode()
     save(elf_with(b"\0" + text + b"\0"))
@@ -202,7 +208,9 @@ def test_what_only_looks_like_code_is_not_found(ptxrt, text):
 TOGETHER = {
     "fatbins": lambda one, two: one + two,
     "library": lambda one, two: elf_with(b"", one + two, kind=3),
-    "archive": lambda one, two: archive([(b"1.obj", coff_object(one)), (b"2.o", elf_with(b"", two))]),
+    "archive": lambda one, two: archive(
+        [(b"1.obj", coff_object(one)), (b"2.o", elf_with(b"", two))]
+    ),
 }
 
 
@@ -221,6 +229,15 @@ def test_static_kernels_of_one_name(ptxrt, form):
 def test_static_kernels_in_machine_code_are_ambiguous(stand_in):
     save(fixture("static1") + fixture("static2"))
     stand_in.fails(1, "run in.bin init --device 0 --block 1 out:i32:1", "ambiguous")
+
+
+def test_static_kernels_that_were_linked_together(ptxrt, stand_in, nvjitlink):
+    save(fatbin(entry(ptx(1, linkage=""))) + fatbin(entry(ptx(2, linkage=""))))
+    ptxrt("compile in.bin --arch sm_90 -o out.cubin")
+    assert "2 kernels" in ptxrt("list out.cubin")
+    assert "out_kernels_k(" in ptxrt("bind out.cubin --lang c -o -")
+    for name in "k", "k#1":
+        stand_in.fails(1, f"run out.cubin {name} --device 0 --block 1 out:i32:1", "ambiguous")
 
 
 def test_each_static_kernel_has_its_own_wrapper(ptxrt):

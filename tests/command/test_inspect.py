@@ -130,14 +130,18 @@ def test_cache_fills_and_clears(ptxrt, nvrtc):
 
 def test_a_variables_type_and_a_texture_reference_are_shown(ptxrt):
     Path("v.ptx").write_text(
-        ".version 7.0\n.target sm_75\n.address_size 64\n.global .f64 gain;\n.global .texref image;\n"
+        ".version 7.0\n.target sm_75\n.address_size 64\n"
+        ".global .f64 gain;\n.global .texref image;\n"
     )
     assert ptxrt("list v.ptx").splitlines()[-2:] == [
         "  gain  __device__, 8 bytes of f64",
         "  image  texture or surface reference",
     ]
     variables = ptxrt.json("list v.ptx")["images"][0]["globals"]
-    assert [(v["space"], v.get("type")) for v in variables] == [("global", "f64"), ("texture", None)]
+    assert [(v["space"], v.get("type")) for v in variables] == [
+        ("global", "f64"),
+        ("texture", None),
+    ]
 
 
 def test_a_missing_kernel_may_be_a_template(ptxrt, nvrtc):

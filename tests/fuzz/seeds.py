@@ -124,7 +124,9 @@ def cache(_):
         yield struct.pack("<6Q", 1, 0, 0, *map(len, parts)) + b"".join(parts)
 
 
-TARGETS = {seeds.__name__: seeds for seeds in (ptx, cpu, cubin, fatbin, host, names, npy, table, cache)}
+TARGETS = {
+    seeds.__name__: seeds for seeds in (ptx, cpu, cubin, fatbin, host, names, npy, table, cache)
+}
 
 
 def write(target, build, folder):

@@ -92,7 +92,13 @@ def test_sections_cannot_share_their_bytes():
         b".version /*",
         b".version 8.0 .target sm_80 ",
         b"// .version 8.0 .target sm_80 .entry k() { ",
-        b"\x7fELF\2\1\1" + bytes(11) + b"\xbe" + bytes(21) + b"\x40" + bytes(17) + b"@\0\xff\xff\0\0",
+        b"\x7fELF\2\1\1"
+        + bytes(11)
+        + b"\xbe"
+        + bytes(21)
+        + b"\x40"
+        + bytes(17)
+        + b"@\0\xff\xff\0\0",
         b"\x50\xed\x55\xba",
     ],
 )

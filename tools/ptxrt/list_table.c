@@ -12,16 +12,25 @@ static int compare_targets(const listed_image *a, const listed_image *b) {
 int compare_entries(const void *first, const void *second) {
     const entry *a = first, *b = second;
     int order = strcmp(a->symbol, b->symbol);
-    return order ? order : compare_targets(a->image, b->image);
+    if (!order)
+        order = compare_targets(a->image, b->image);
+    return order ? order : (a->image > b->image) - (a->image < b->image);
 }
 
 static int64_t unit_of(const entry *one) {
     return ptxrt_signature_get(one->kernel, PTXRT_KERNEL_UNIT);
 }
 
-static int by_unit(const void *first, const void *second) {
-    int64_t a = unit_of(first), b = unit_of(second);
-    return a != b ? (a > b) - (a < b) : compare_entries(first, second);
+/* Of one symbol. */
+static int compare_kernels(const entry *a, const entry *b) {
+    if (a->unit != b->unit)
+        return a->unit < b->unit ? -1 : 1;
+    return (a->copy > b->copy) - (a->copy < b->copy);
+}
+
+static int by_kernel(const void *first, const void *second) {
+    int order = compare_kernels(first, second);
+    return order ? order : compare_entries(first, second);
 }
 
 static int by_name(const void *first, const void *second) {
@@ -29,20 +38,24 @@ static int by_name(const void *first, const void *second) {
     int order = strcmp(a->name, b->name);
     if (!order)
         order = strcmp(a->entries->symbol, b->entries->symbol);
-    return order ? order : (a->unit > b->unit) - (a->unit < b->unit);
+    return order ? order : compare_kernels(a->entries, b->entries);
 }
 
 static void add_entries(table *all, const listed_image *image, bool kernels) {
     for (uint32_t i = 0; kernels && i < image->kernel_count; i++)
         all->entries[all->entry_count++] =
-            (entry){ptxrt_signature_symbol(image->kernels[i]), image, image->kernels[i], NULL};
+            (entry){.symbol = ptxrt_signature_symbol(image->kernels[i]),
+                    .image = image,
+                    .kernel = image->kernels[i]};
     for (uint32_t i = 0; !kernels && i < image->variable_count; i++)
         all->entries[all->entry_count++] =
-            (entry){ptxrt_variable_symbol(image->variables[i]), image, NULL, image->variables[i]};
+            (entry){.symbol = ptxrt_variable_symbol(image->variables[i]),
+                    .image = image,
+                    .variable = image->variables[i]};
 }
 
-/* Whether the entries of a symbol are of different kernels, as static ones of two files are. */
-static bool are_several(const entry *entries, size_t count) {
+/* Whether the units hold different kernels of one symbol, as two files' static ones are. */
+static bool units_differ(const entry *entries, size_t count) {
     bool is_private = false, meet = false;
     for (size_t i = 0; i < count; i++) {
         is_private |= ptxrt_signature_get(entries[i].kernel, PTXRT_KERNEL_PRIVATE) == 1;
@@ -55,17 +68,17 @@ static bool are_several(const entry *entries, size_t count) {
 static void add_groups(table *all, entry *entries, size_t count) {
     const char *name = entries->kernel ? ptxrt_signature_name(entries->kernel)
                                        : ptxrt_variable_name(entries->variable);
-    if (!are_several(entries, count)) {
-        all->groups[all->group_count++] = (group){.name = name, .entries = entries, .count = count};
-        return;
+    bool is_numbered = units_differ(entries, count);
+    for (size_t i = 0; i < count; i++) {
+        entries[i].unit = is_numbered ? unit_of(&entries[i]) : 0;
+        if (i > 0 && entries[i].kernel && entries[i].image == entries[i - 1].image)
+            entries[i].copy = entries[i - 1].copy + 1;
     }
-    qsort(entries, count, sizeof *entries, by_unit);
+    qsort(entries, count, sizeof *entries, by_kernel);
     for (size_t start = 0, end = 0; start < count; start = end) {
-        int64_t unit = unit_of(&entries[start]);
-        while (end < count && unit_of(&entries[end]) == unit)
+        while (end < count && compare_kernels(&entries[start], &entries[end]) == 0)
             end++;
-        all->groups[all->group_count++] =
-            (group){.name = name, .unit = unit, .entries = &entries[start], .count = end - start};
+        all->groups[all->group_count++] = (group){name, &entries[start], end - start};
     }
 }
 

@@ -10,12 +10,13 @@ typedef struct entry {
     const listed_image *image;
     const ptxrt_signature *kernel;
     const ptxrt_variable *variable;
+    int64_t unit;  /* the 2 of "init#2", where units have different kernels of the symbol; else 0 */
+    uint32_t copy; /* counts the static kernels of the symbol that a linker put in this image */
 } entry;
 
 /* The entries of one kernel or variable, ordered by target. */
 typedef struct group {
     const char *name;
-    int64_t unit; /* the 2 of "init#2", where a symbol stands for several kernels; else 0 */
     const entry *entries;
     size_t count;
 } group;

@@ -124,8 +124,8 @@ static void print_details(const group *one) {
 }
 
 static void print_unit(const group *one) {
-    if (one->unit)
-        printf("#%" PRId64, one->unit);
+    if (one->entries->unit)
+        printf("#%" PRId64, one->entries->unit);
 }
 
 static void print_variable(const ptxrt_variable *variable) {

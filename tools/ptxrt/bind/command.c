@@ -119,12 +119,14 @@ static int list_kernels(const ptxrt_code *code, const char *path, kernel_list *l
     int status = listing_read(code, NULL, &file) || check_images(&file);
     table all = make_table(&file, true);
     list->items = bind_keep(&list->storage, allocate(all.group_count, sizeof *list->items));
-    for (; list->count < all.group_count; list->count++) {
-        const group *one = &all.groups[list->count];
-        list->items[list->count] = (bind_choice){
+    for (const group *one = all.groups; one < all.groups + all.group_count; one++) {
+        if (one->entries->copy > 0)
+            continue;
+        list->items[list->count++] = (bind_choice){
             .signature = most_telling(one),
-            .name = bind_keep(&list->storage, numbered(one->name, one->unit)),
-            .symbol = bind_keep(&list->storage, numbered(one->entries->symbol, one->unit))};
+            .name = bind_keep(&list->storage, numbered(one->name, one->entries->unit)),
+            .symbol =
+                bind_keep(&list->storage, numbered(one->entries->symbol, one->entries->unit))};
     }
     qsort(list->items, list->count, sizeof *list->items, by_symbol);
     free_table(&all);
