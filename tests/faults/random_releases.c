@@ -63,7 +63,8 @@ static void make_memory(family *f, ptxrt_device *device) {
     MAKE(f->wrapped, ptxrt_buffer_wrap(device, PTXRT_MEMORY_PINNED, 0, (uintptr_t)f->result,
                                        sizeof f->result, &f->wrapped, error));
     ptxrt_texture *texture;
-    ptxrt_texture_options options = {sizeof options, .type = PTXRT_I32, .width = LENGTH};
+    ptxrt_texture_options options = {sizeof options, .type = PTXRT_I32, .width = LENGTH,
+                                     .address = {PTXRT_ADDRESS_BORDER}};
     options.buffer = one_in(2) && !ptxrt_buffer_host(f->input) ? f->input : NULL;
     if (test_subject != CPU)
         MAKE(texture, ptxrt_texture_create(device, &options, &texture, error));

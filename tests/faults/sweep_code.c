@@ -208,19 +208,25 @@ SCENARIO(linking_lto_ir) {
 }
 
 SCENARIO(reloading) {
-    const char *path =
-        save(SCRATCH("live.ptx"), HEADER KERNEL("a", "not.b32 v, v;") KERNEL("b", ""));
+    const char *path = save(SCRATCH("live.ptx"),
+                            HEADER KERNEL("a", "not.b32 v, v;") KERNEL("b", "") ".global .u32 x;");
     open_device();
     ptxrt_module *module = load(path, 0);
     ptxrt_kernel *kernel = run(module, "a", ~5);
+    ptxrt_buffer *x;
+    char kept[4];
+    MAKE(x, ptxrt_module_get_variable(module, "x", &x, &test_error));
+    STEP(ptxrt_buffer_upload(x, 0, "abc", 4, NULL, &test_error));
     STEP(ptxrt_kernel_set(kernel, PTXRT_KERNEL_CARVEOUT, 50, &test_error));
     STEP(ptxrt_module_reload(module, &test_error));
     save(path, HEADER KERNEL("b", "") KERNEL("c", ""));
     REFUSED(PTXRT_ERROR_NOT_FOUND, ptxrt_module_reload(module, &test_error));
     run_kernel(kernel, ~5);
-    save(path, HEADER KERNEL("a", "add.u32 v, v, 1;") KERNEL("b", ""));
+    save(path, HEADER KERNEL("a", "add.u32 v, v, 1;") KERNEL("b", "") ".global .u32 x;");
     STEP(ptxrt_module_reload(module, &test_error));
     run_kernel(kernel, 6);
+    STEP(ptxrt_buffer_download(x, 0, kept, 4, NULL, &test_error));
+    assert_string_equal(kept, "abc");
 }
 
 static ptxrt_code *open_source(void) {

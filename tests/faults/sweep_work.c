@@ -126,6 +126,7 @@ SCENARIO(using_textures) {
     launch_with(texture, PTXRT_OK);
     options.flags = 0;
     options.buffer = buffer;
+    options.address[0] = PTXRT_ADDRESS_BORDER;
     MAKE(texture, ptxrt_texture_create(test_device, &options, &texture, &test_error));
     launch_with(texture, PTXRT_ERROR_INVALID);
     ptxrt_tensor_options tensor = {sizeof tensor, .rank = 1, .shape = {64}, .box = {16}};
