@@ -94,12 +94,11 @@ static void replace_text(prt_link_input *input, prt_text *storage, prt_text edit
         input->bytes = (prt_bytes){(const uint8_t *)edited.data, edited.length};
 }
 
-/* A linker is stricter than ptxas on its own. */
 static void adapt_ptx(prt_link_input *input, bool is_linked, int32_t newest, prt_text *storage) {
     const prt_contents *contents = NULL;
     prt_text pruned = {0}, relabelled = {0};
-    if (is_linked && !input->slice && prt_image_contents(input->image, &contents, NULL) == PTXRT_OK)
-        prt_ptx_drop_unused_externs(input->index, contents, &pruned);
+    if (!input->slice && prt_image_contents(input->image, &contents, NULL) == PTXRT_OK)
+        prt_ptx_drop_unused_externs(input->index, contents, is_linked, &pruned);
     replace_text(input, storage, pruned);
     input->version = input->index->version;
     if (is_too_new(input, newest))
@@ -364,4 +363,27 @@ ptxrt_status prt_link_images(const prt_linker *linker, const ptxrt_image *const 
         status = prt_link(linker, &job, out, error);
     prt_free(inputs);
     return status;
+}
+
+ptxrt_status prt_assemble(const prt_linker *linker, const ptxrt_image *ptx, prt_arch arch,
+                          const ptxrt_load_options *options, prt_product *out,
+                          ptxrt_error **error) {
+    prt_link_input input;
+    const prt_contents *contents = NULL;
+    PRT_TRY(prt_link_input_of(ptx, options, &input, error));
+    PRT_TRY(prt_image_contents(ptx, &contents, error));
+    prt_link_job job = {.name = input.name,
+                        .inputs = &input,
+                        .count = 1,
+                        .arch = prt_link_arch(arch, &ptx, 1),
+                        .options = options,
+                        .mode = PRT_LINK_NOT};
+    PRT_TRY(prt_link(linker, &job, out, error));
+    /* The PTX goes in as an option, and a version that passed over it would report success. */
+    prt_bytes cubin = {ptxrt_blob_data(out->code), ptxrt_blob_size(out->code)};
+    if (contents->kernel_count == 0 || prt_search(cubin, contents->kernels[0]->symbol) < cubin.size)
+        return PTXRT_OK;
+    prt_product_free(out);
+    return prt_fail(error, PTXRT_ERROR_UNSUPPORTED, "%s: %s left out its kernels", input.name,
+                    linker->title);
 }

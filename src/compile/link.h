@@ -78,6 +78,10 @@ ptxrt_status prt_link_images(const prt_linker *linker, const ptxrt_image *const 
                              const ptxrt_load_options *options, prt_product *out,
                              ptxrt_error **error);
 
+/* Compiles PTX that needs no linking to the code that ptxas would make. For nvJitLink only. */
+ptxrt_status prt_assemble(const prt_linker *linker, const ptxrt_image *ptx, prt_arch arch,
+                          const ptxrt_load_options *options, prt_product *out, ptxrt_error **error);
+
 ptxrt_status prt_nvjitlink_open(prt_linker *out, ptxrt_error **error);
 
 /* False if nvJitLink is too old for this LTO-IR or chip, or absent. It reads the image to find out.

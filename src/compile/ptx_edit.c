@@ -31,7 +31,7 @@ static void blank(const prt_ptx_index *index, prt_span statement, prt_text *out)
 }
 
 void prt_ptx_drop_unused_externs(const prt_ptx_index *index, const prt_contents *contents,
-                                 prt_text *out) {
+                                 bool is_linked, prt_text *out) {
     if (index->is_debug) /* its sections may name them */
         return;
     prt_map needed = {0};
@@ -42,10 +42,12 @@ void prt_ptx_drop_unused_externs(const prt_ptx_index *index, const prt_contents 
     /* One statement may declare several. */
     for (size_t i = 0; i < index->item_count;) {
         prt_span statement = index->items[i].text;
-        bool is_unused = true;
-        for (; i < index->item_count && index->items[i].text.text == statement.text; i++)
+        bool is_unused = true, is_refused = is_linked;
+        for (; i < index->item_count && index->items[i].text.text == statement.text; i++) {
             is_unused &= is_unused_extern(index, &index->items[i], &needed);
-        if (is_unused)
+            is_refused |= is_unused && index->items[i].variable->is_unsized;
+        }
+        if (is_unused && is_refused)
             blank(index, statement, out);
     }
     prt_map_free(&needed);

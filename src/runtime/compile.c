@@ -263,19 +263,6 @@ static const ptxrt_image *find_whole_program(const chip *target) {
     return ptx;
 }
 
-static ptxrt_status assemble_whole(const compilation *c, const chip *target, const ptxrt_image *ptx,
-                                   prt_product *out, ptxrt_error **error) {
-    prt_link_input input;
-    PRT_TRY(prt_link_input_of(ptx, c->options, &input, error));
-    prt_link_job job = {.name = c->name,
-                        .inputs = &input,
-                        .count = 1,
-                        .arch = prt_link_arch(target->arch, &ptx, 1),
-                        .options = c->options,
-                        .mode = PRT_LINK_NOT};
-    return prt_link(&c->linker, &job, out, error);
-}
-
 /* Whether the assembler refused the code itself, so that a linker could only repeat it. A linker
  * tells more of a missing function, and serves where nvJitLink cannot assemble a whole program. */
 static bool is_final(ptxrt_status status, const ptxrt_error *failure) {
@@ -295,7 +282,7 @@ static ptxrt_status make_cubin(const compilation *c, chip *target, prt_product *
     }
     const ptxrt_image *ptx = find_whole_program(target);
     if (ptx && !c->device) {
-        ptxrt_status status = assemble_whole(c, target, ptx, out, error);
+        ptxrt_status status = prt_assemble(&c->linker, ptx, target->arch, c->options, out, error);
         if (status == PTXRT_OK || (ptx == images->items[0] && is_final(status, *error)))
             return status;
         ptxrt_release(*error);

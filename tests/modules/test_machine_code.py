@@ -104,6 +104,12 @@ def test_what_a_linker_would_refuse_needlessly_is_linked():
     assert machine_code().keys() == {"a", "b"}
 
 
+def test_an_unused_array_of_no_size_is_no_obstacle():
+    Path("k.ptx").write_text(HEADER + ".extern .const .b8 unused[];\n.entry k" + BODY)
+    assert ptxrt("k.ptx") == ""
+    assert machine_code().keys() == {"k"}
+
+
 def test_a_variable_that_is_used_is_never_made_up():
     body = BODY.replace("[a]", "[absent]")
     Path("k.ptx").write_text(HEADER + ".extern .global .u32 absent;\n.entry k" + body)
@@ -212,5 +218,9 @@ def test_ptx_stands_in_for_lto_ir_that_is_too_new():
 def test_lto_ir_that_is_too_new_names_the_versions():
     must(NVCC, "-ltoir", "-gencode=arch=compute_90,code=lto_90", "k.cu")
     make_newer("k.ltoir")
-    result = start(os.environ["PTXRT_COMMAND"], "compile", "k.ltoir", "--arch=sm_90", "-o", "k.cubin")
-    assert re.search(r"format 1\.250\) seems to be from a newer toolkit than nvJitLink \(CUDA \d", result.stderr)
+    result = start(
+        os.environ["PTXRT_COMMAND"], "compile", "k.ltoir", "--arch=sm_90", "-o", "k.cubin"
+    )
+    assert re.search(
+        r"format 1\.250\) seems to be from a newer toolkit than nvJitLink \(CUDA \d", result.stderr
+    )
