@@ -138,13 +138,50 @@ static ptxrt_status take_ptx(prt_finder *finder, prt_bytes bytes, size_t at, siz
     return image.arch.number ? add_once(finder, &image) : PTXRT_OK;
 }
 
+/* One zero byte may end it, but is also half of such characters as U+4E00, which only a comment or
+ * a path has. */
+static bool ends_wide_text(prt_bytes wide, size_t at) {
+    uint16_t unit = prt_u16(wide, at), before = prt_u16(wide, at - 2);
+    return unit < '\t' || (unit > '~' && (before == '\n' || before == '}'));
+}
+
+/* PTX that Windows' tools saved as UTF-16, after its byte-order mark. */
+static ptxrt_status take_wide_ptx(prt_finder *finder, prt_bytes bytes, size_t at, size_t *out_end) {
+    enum { ASCII_AT_START = 3 };
+    prt_bytes wide = prt_rest(bytes, at), text;
+    size_t size = 2;
+    for (int i = 0; i < ASCII_AT_START; i++, size += 2)
+        if (prt_u16(wide, size) > '~' || !is_text(prt_u8(wide, size)))
+            return PTXRT_OK;
+    while (size + 2 <= wide.size && !ends_wide_text(wide, size))
+        size += 2;
+    wide.size = size;
+    prt_text decoded = {0};
+    bool is_decoded = prt_decode_text(wide, &decoded, &text);
+    ptxrt_image image = {.kind = PTXRT_IMAGE_PTX, .stored = text};
+    ptxrt_status status = decoded.failed ? prt_no_memory(finder->error) : PTXRT_OK;
+    if (status == PTXRT_OK && is_decoded)
+        status = check_ptx(&image, finder->error);
+    if (image.arch.number) {
+        image.stored.data = (const uint8_t *)prt_arena_string(&finder->code->arena,
+                                                              (const char *)text.data, text.size);
+        status = image.stored.data ? add_once(finder, &image) : prt_no_memory(finder->error);
+    }
+    prt_text_free(&decoded);
+    *out_end = at + size;
+    return status;
+}
+
 /* ---- Searching ------------------------------------------------------------------------------- */
 
 static const struct {
     const char *mark;
     /* `bytes` starts where the last find ended. *out_end is left alone if the mark was chance. */
     ptxrt_status (*take)(prt_finder *finder, prt_bytes bytes, size_t at, size_t *out_end);
-} forms[] = {{PRT_FATBIN_MAGIC, take_fatbin}, {"\177ELF", take_cubin}, {PTX_START, take_ptx}};
+} forms[] = {{PRT_FATBIN_MAGIC, take_fatbin},
+             {"\177ELF", take_cubin},
+             {PTX_START, take_ptx},
+             {"\xff\xfe", take_wide_ptx}};
 
 ptxrt_status prt_find_embedded(prt_finder *finder, prt_bytes bytes) {
     finder->place = PRT_IN_DATA;

@@ -175,6 +175,12 @@ def test_strings_with_no_nul_between(ptxrt):
     assert (stored(ptxrt, "a"), stored(ptxrt, "b")) == (1, 2)
 
 
+def test_embedded_ptx_in_utf_16(ptxrt):
+    wide = ("\ufeff// é 一\r\n" + ptx(1, "a").decode()).encode("utf-16-le")
+    save(elf_with(b"\0" + wide + b"\0" + ptx(2, "b") + b"\0"))
+    assert (stored(ptxrt, "a"), stored(ptxrt, "b")) == (1, 2)
+
+
 def test_binaries_straight_after_a_string(ptxrt):
     cubin = Path("kernels.cubin").read_bytes()
     save(elf_with(ptx(1, "a") + cubin + ptx(2, "b") + fatbin(entry(ptx(3, "c")))))

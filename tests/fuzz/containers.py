@@ -49,7 +49,12 @@ def hosts(cubin: bytes) -> Iterator[bytes]:
     yield elf(3, [b".nv_fatbin", b"__nv_relfatbin"])
     yield elf(2, [b".rodata"])
     yield coff("program", b".nv_fatb")
-    for data in b"// a\n" + PTX + b"\0", b"a" + PTX + PTX + b"b {}", cubin:
+    for data in (
+        b"// a\n" + PTX + b"\0",
+        b"a" + PTX + PTX + b"b {}",
+        PTX.decode().encode("utf-16"),
+        cubin,
+    ):
         yield struct.pack("<H18x", 0x8664) + data
     for member in [*objects, fatbin(), cubin]:
         yield archive({b"/": bytes(4), b"//": b"a_long_member_name.o/\n", b"/0": member})

@@ -1,6 +1,7 @@
 """The limits on input files."""
 
 import json
+import struct
 import subprocess
 
 import pytest
@@ -90,20 +91,15 @@ def test_sections_cannot_share_their_bytes():
     "piece",
     [
         b".version /*",
+        "\ufeff///".encode("utf-16-le"),
         b".version 8.0 .target sm_80 ",
         b"// .version 8.0 .target sm_80 .entry k() { ",
-        b"\x7fELF\2\1\1"
-        + bytes(11)
-        + b"\xbe"
-        + bytes(21)
-        + b"\x40"
-        + bytes(17)
-        + b"@\0\xff\xff\0\0",
+        struct.pack("<18sH20xQ10xHHH", b"\x7fELF\2\1\1", 190, 64, 64, 65535, 0),
         b"\x50\xed\x55\xba",
     ],
 )
 def test_data_full_of_false_starts_is_searched_once(piece):
-    data = piece * (8 * MIB // len(piece)) + b"\0" + SEVEN + b"\0"
+    data = piece * (8 * MIB // len(piece)) + bytes(2) + SEVEN + b"\0"
     assert stored(coff_object(b"", sections=0) + data) == 7
 
 
