@@ -39,6 +39,7 @@ command_fixtures += executable(
 foreach name : [
   'arguments',
   'build',
+  'containers',
   'frozen',
   'inspect',
   'manuals',

@@ -81,6 +81,11 @@ def test_a_failure_names_the_option_that_was_forgotten(ptxrt):
         assert "launch options" not in message
 
 
+def test_a_template_without_its_arguments_is_explained_in_the_commands_terms(ptxrt, nvrtc):
+    Path("k.cu").write_text("template <class T> __global__ void one(T *out) { *out = 1; }")
+    assert "load options" not in ptxrt.fails(1, "run k.cu one --block 1 out:i32:1", "--instance")
+
+
 def test_shared_memory_and_carveout(ptxrt):
     line = "reverse --block 3 --shared 60000 --carveout 100 --info inout:i32=1,2,3"
     printed = ptxrt.run(line)
