@@ -20,6 +20,9 @@ prt_library *prt_library_open_toolkit(const char *stem, prt_text *why);
 prt_symbol prt_library_symbol(prt_library *library, const char *name);
 void prt_library_path(prt_library *library, prt_text *out);
 
+/* Appends the one path of a file or folder, with no links; or `path`, if that cannot be told. */
+void prt_real_path(const char *path, prt_text *out);
+
 /* Visits each folder that may be a CUDA toolkit's root, best first, until `visit` returns true. */
 bool prt_toolkit_roots(bool (*visit)(void *context, const char *root), void *context);
 

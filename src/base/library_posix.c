@@ -1,6 +1,7 @@
 #include "base/library.h"
 
 #include "base/file.h"
+#include "base/library_wheels.h"
 #include "base/memory.h"
 
 #include <dlfcn.h>
@@ -9,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 
 static const int toolkit_majors[] = {14, 13, 12};
 
@@ -64,8 +66,10 @@ static void open_builtins_beside(prt_library *nvrtc) {
 prt_library *prt_library_open_toolkit(const char *stem, prt_text *why) {
     toolkit_search search = {stem, NULL};
     if (!prt_toolkit_roots(open_under_root, &search) && !open_newest(&search, "", "") && why)
-        prt_text_printf(why, "no lib%s.so.12 or later is in CUDA_HOME or on the library path",
-                        stem);
+        prt_text_printf(
+            why,
+            "no lib%s.so.12 or later is in CUDA_HOME, the Python environment or the library path",
+            stem);
     if (search.library && strcmp(stem, "nvrtc") == 0)
         open_builtins_beside(search.library);
     return search.library;
@@ -78,13 +82,17 @@ prt_symbol prt_library_symbol(prt_library *library, const char *name) {
     return symbol;
 }
 
+void prt_real_path(const char *path, prt_text *out) {
+    char real[PATH_MAX];
+    prt_text_printf(out, "%s", realpath(path, real) ? real : path);
+}
+
 void prt_library_path(prt_library *library, prt_text *out) {
     struct link_map *map = NULL;
     if (dlinfo(library, RTLD_DI_LINKMAP, &map))
         return;
     /* Only the name behind the links tells point releases apart, which the cache relies on. */
-    char real[PATH_MAX];
-    prt_text_printf(out, "%s", realpath(map->l_name, real) ? real : map->l_name);
+    prt_real_path(map->l_name, out);
 }
 
 static bool visit_nvcc_roots(bool (*visit)(void *context, const char *root), void *context) {
@@ -104,13 +112,75 @@ static bool visit_nvcc_roots(bool (*visit)(void *context, const char *root), voi
     return false;
 }
 
+typedef struct {
+    bool (*visit)(void *context, const char *root);
+    void *context;
+    const char *folder;
+    bool is_found;
+} wheel_search;
+
+static void search_python(void *context, const prt_folder_entry *entry) {
+    wheel_search *search = context;
+    char path[PATH_MAX];
+    if (!search->is_found && strncmp(entry->name, "python3", strlen("python3")) == 0 &&
+        fits_path(
+            snprintf(path, sizeof path, "%s/%s/site-packages/nvidia", search->folder, entry->name)))
+        search->is_found = prt_visit_wheels(path, search->visit, search->context);
+}
+
+static bool search_environment(const char *prefix, size_t length, wheel_search search) {
+    char folder[PATH_MAX];
+    search.folder = folder;
+    if (fits_path(snprintf(folder, sizeof folder, "%.*s/lib", (int)length, prefix)))
+        prt_folder_list(folder, search_python, &search);
+    return search.is_found;
+}
+
+/* The length of PREFIX if the path is PREFIX/`folder`/file and is absolute; else 0. */
+static size_t prefix_length(const char *path, const char *folder) {
+    const char *slash = path && *path == '/' ? strrchr(path, '/') : NULL;
+    size_t length = slash ? (size_t)(slash - path) : 0, tail = strlen(folder);
+    return length > tail && strncmp(slash - tail, folder, tail) == 0 ? length - tail : 0;
+}
+
+/* Beside ptxrt's own Python package, then in the environment of the program, active or not. */
+static bool visit_wheel_roots(wheel_search search) {
+    char path[PATH_MAX], self[PATH_MAX];
+    Dl_info own = {0};
+    if (getauxval(AT_SECURE))
+        return false;
+    dladdr(toolkit_majors, &own);
+    size_t length = prefix_length(own.dli_fname, "/ptxrt");
+    if (length &&
+        fits_path(snprintf(path, sizeof path, "%.*s/nvidia", (int)length, own.dli_fname)) &&
+        prt_visit_wheels(path, search.visit, search.context))
+        return true;
+    /* An environment's python is a link to the system's. */
+    const char *programs[] = {
+        (const char *)getauxval(AT_EXECFN), // NOLINT(performance-no-int-to-ptr)
+        realpath("/proc/self/exe", self)};
+    for (size_t i = 0; i < PRT_COUNT(programs); i++) {
+        length = prefix_length(programs[i], "/bin");
+        if (length && search_environment(programs[i], length, search))
+            return true;
+    }
+    static const char *const variables[] = {"VIRTUAL_ENV", "CONDA_PREFIX"};
+    for (size_t i = 0; i < PRT_COUNT(variables); i++) {
+        const char *prefix = secure_getenv(variables[i]);
+        if (prefix && *prefix && search_environment(prefix, strlen(prefix), search))
+            return true;
+    }
+    return false;
+}
+
 bool prt_toolkit_roots(bool (*visit)(void *context, const char *root), void *context) {
     static const char *const variables[] = {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"};
     for (size_t i = 0; i < PRT_COUNT(variables); i++) {
         const char *root = secure_getenv(variables[i]);
-        if (root && *root && visit(context, root))
+        if (root && *root && (visit(context, root) || prt_visit_wheels(root, visit, context)))
             return true;
     }
     return visit_nvcc_roots(visit, context) || visit(context, "/usr/local/cuda") ||
-           visit(context, "/opt/cuda");
+           visit(context, "/opt/cuda") ||
+           visit_wheel_roots((wheel_search){.visit = visit, .context = context});
 }

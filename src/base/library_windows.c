@@ -2,6 +2,7 @@
 #include "base/library.h"
 
 #include "base/file.h"
+#include "base/library_wheels.h"
 #include "base/memory.h"
 #include "base/wide_windows.h"
 
@@ -47,6 +48,26 @@ void prt_library_path(prt_library *library, prt_text *out) {
     else if (GetModuleFileNameW((HMODULE)library, path, LONGEST_PATH))
         prt_text_append_wide(out, path);
     prt_wide_free(path);
+}
+
+void prt_real_path(const char *path, prt_text *out) {
+    wchar_t *wide = prt_wide_path(path), *real = prt_alloc(LONGEST_PATH, sizeof *real);
+    DWORD sharing = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE;
+    HANDLE file = wide && real ? CreateFileW(wide, 0, sharing, NULL, OPEN_EXISTING,
+                                             FILE_FLAG_BACKUP_SEMANTICS, NULL)
+                               : INVALID_HANDLE_VALUE;
+    DWORD length = 0;
+    if (file != INVALID_HANDLE_VALUE) {
+        length = GetFinalPathNameByHandleW(file, real, LONGEST_PATH, 0);
+        CloseHandle(file);
+    }
+    if (length > 0 && length < LONGEST_PATH)
+        prt_text_append_wide(out, real);
+    else
+        prt_text_printf(out, "%s", path);
+    out->failed |= !wide || !real;
+    prt_wide_free(wide);
+    prt_wide_free(real);
 }
 
 /* Visits a folder's path followed by `tail`. */
@@ -98,6 +119,12 @@ static bool visit_root_of_nvcc(void *context, const char *folder) {
     return found;
 }
 
+static bool visit_with_wheels(void *context, const char *folder) {
+    root_search *search = context;
+    return search->visit(search->context, folder) ||
+           prt_visit_wheels(folder, search->visit, search->context);
+}
+
 static bool visit_installed_toolkits(folder_visitor visit, void *context) {
     for (int major = NEWEST_MAJOR; major >= OLDEST_MAJOR; major--)
         for (int minor = NEWEST_MINOR; minor >= 0; minor--) {
@@ -111,11 +138,15 @@ static bool visit_installed_toolkits(folder_visitor visit, void *context) {
 }
 
 bool prt_toolkit_roots(bool (*visit)(void *context, const char *root), void *context) {
-    return visit_variable("CUDA_HOME", "", visit, context) ||
-           visit_variable("CUDA_PATH", "", visit, context) ||
+    static const char wheels[] = "\\Lib\\site-packages\\nvidia";
+    root_search search = {visit, context};
+    return visit_variable("CUDA_HOME", "", visit_with_wheels, &search) ||
+           visit_variable("CUDA_PATH", "", visit_with_wheels, &search) ||
            visit_variable("CONDA_PREFIX", "\\Library", visit, context) ||
-           visit_path_folders(visit_root_of_nvcc, &(root_search){visit, context}) ||
-           visit_installed_toolkits(visit, context);
+           visit_path_folders(visit_root_of_nvcc, &search) ||
+           visit_installed_toolkits(visit, context) ||
+           visit_variable("VIRTUAL_ENV", wheels, visit_with_wheels, &search) ||
+           visit_variable("CONDA_PREFIX", wheels, visit_with_wheels, &search);
 }
 
 typedef struct {

@@ -1,15 +1,19 @@
 library_sources += files(
   'assembler.c',
   'cache.c',
+  'directives.c',
   'empty_module.c',
   'fatbin_writer.c',
   'foreign.c',
+  'host_code.c',
   'includes.c',
   'link.c',
   'notes.c',
   'nvjitlink.c',
+  'nvrtc.c',
   'ptx_edit.c',
   'source.c',
-  'std_headers.c',
+  'source_command.c',
   'toolkit.c',
 )
+subdir('std')

@@ -14,12 +14,11 @@ typedef struct prt_source_job {
 /* `out` must be empty, and stays so on failure. Its `symbols` match the options' `instances`. */
 ptxrt_status prt_source_compile(const prt_source_job *job, prt_product *out, ptxrt_error **error);
 
-/* Appends the paths of the headers, outside the toolkit, that it may include, one to a line. */
+/* Appends the paths of the headers, outside the toolkit, that it may include, one to a line.
+ * Where a macro names one, the compiler's front end is run. */
 ptxrt_status prt_source_headers(const prt_source_job *job, prt_text *out, ptxrt_error **error);
 
 /* Takes the next line that is not blank, without the space around it. `*list` may be NULL. */
 bool prt_next_line(const char **list, prt_span *out);
-
-ptxrt_status prt_nvrtc_probe(const char **out_path, int32_t *out_version, ptxrt_error **error);
 
 #endif

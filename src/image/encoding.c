@@ -4,6 +4,8 @@
 #include "base/memory.h"
 #include "base/thread.h"
 
+#include <stdio.h>
+
 static void append_utf8(prt_text *text, uint32_t point) {
     static const uint8_t leads[] = {0x00, 0xc0, 0xe0, 0xf0};
     unsigned extra = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
@@ -125,10 +127,12 @@ ptxrt_status prt_clean_ptx(prt_bytes *text, uint8_t **out_copy, ptxrt_error **er
     *out_copy = NULL;
     if (is_clean(*text))
         return PTXRT_OK;
-    uint8_t *copy = prt_realloc(NULL, text->size + 1);
+    size_t length = 0, room = text->size + 1;
+    for (size_t at = 0; at < text->size; at++)
+        room += text->data[at] >= 0x80 ? strlen("ooo") : 0;
+    uint8_t *copy = prt_realloc(NULL, room);
     if (!copy)
         return prt_no_memory(error);
-    size_t length = 0;
     unsigned line = 1;
     context where = IN_CODE;
     for (size_t at = 0; at < text->size; at++) {
@@ -144,7 +148,10 @@ ptxrt_status prt_clean_ptx(prt_bytes *text, uint8_t **out_copy, ptxrt_error **er
                             line, c);
         }
         line += c == '\n';
-        copy[length++] = is_odd(c) ? '?' : c;
+        if (c >= 0x80 && where == IN_STRING) /* as nvcc writes a path */
+            length += (size_t)sprintf((char *)copy + length, "\\%03o", c);
+        else
+            copy[length++] = is_odd(c) ? '?' : c;
         if (advance(&where, c, next) == 2)
             copy[length++] = text->data[++at];
     }

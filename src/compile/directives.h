@@ -1,0 +1,36 @@
+/* Walking through CUDA source: its directives, and the few spellings that NVRTC reads wrongly.
+ * No condition is evaluated and no macro expanded. Texts end with a NUL. */
+#ifndef PRT_DIRECTIVES_H
+#define PRT_DIRECTIVES_H
+
+#include "base/text.h"
+
+typedef enum prt_stop {
+    PRT_AT_END,
+    PRT_AT_DIRECTIVE,      /* its end: it runs from `start` to `at` */
+    PRT_AT_HALF_CHARACTER, /* a byte 0x5C that ends a comment, and is no backslash */
+    PRT_AT_UNCLEAR_BYTE,   /* one that may be either, where that decides whether code is read */
+    PRT_AT_LOOSE_SPLICE,   /* a backslash that only spaces part from the line's end */
+    PRT_AT_CHARACTER       /* one of those asked for, outside directives */
+} prt_stop;
+
+/* Set `text` and `next` to the text, and zero the rest. Free `directive` afterwards. */
+typedef struct prt_walk {
+    const char *text, *next;
+    const char *at;         /* where it stopped */
+    const char *start;      /* the # of the latest directive */
+    prt_text directive;     /* what follows the #, on one line and with no comments */
+    prt_text *code;         /* if set, gathers what is neither directive nor comment */
+    const char *code_start; /* where the first of that was */
+    bool is_in_directive, is_mid_line;
+} prt_walk;
+
+/* `wanted` holds up to four more characters to stop at. */
+prt_stop prt_walk_on(prt_walk *walk, const char *wanted);
+
+size_t prt_word_length(const char *text);
+
+/* The number of line ends before `end`. */
+size_t prt_count_lines(const char *at, const char *end);
+
+#endif

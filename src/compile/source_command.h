@@ -1,0 +1,42 @@
+/* What NVRTC is given for one source: its options, instances and headers. */
+#ifndef PRT_SOURCE_COMMAND_H
+#define PRT_SOURCE_COMMAND_H
+
+#include "compile/includes.h"
+#include "compile/source.h"
+
+typedef struct prt_strings {
+    const char **items;
+    size_t count, capacity;
+} prt_strings;
+
+/* Zero-initialise it, and free it whether or not it was built. */
+typedef struct prt_command {
+    const char *name, *source, *nvrtc_path;
+    int32_t nvrtc_version;
+    prt_arch arch, own_arch; /* the target, and the one in the user's options */
+    prt_strings options, folders;
+    prt_strings instances, bare_instances; /* with and without their parameter lists */
+    prt_text forced;                       /* an #include for each --pre-include */
+    prt_includes includes;
+    bool has_linkage, reads_unseen_files, ignores_parameters, has_host_code;
+    prt_arena arena;
+    bool failed; /* memory ran out */
+} prt_command;
+
+ptxrt_status prt_command_build(const prt_source_job *job, prt_command *command,
+                               ptxrt_error **error);
+
+/* Returns the list's own copy, or "" when out of memory. */
+const char *prt_command_add(prt_command *command, prt_strings *list, const char *format, ...)
+    PRT_PRINTF(3, 4);
+
+/* Of everything but the files, which `includes` has a key for. */
+prt_key prt_command_key(const prt_command *command);
+
+/* As prt_nvrtc_run. It first frees what `out` holds. */
+ptxrt_status prt_command_run(prt_command *command, prt_product *out, ptxrt_error **error);
+
+void prt_command_free(prt_command *command);
+
+#endif

@@ -1,0 +1,2 @@
+#pragma once
+extern "C" __device__ void *alloca(size_t);

@@ -1,0 +1,1 @@
+/* Device code can use nothing of this header that NVRTC does not declare itself. */

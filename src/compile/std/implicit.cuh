@@ -1,0 +1,17 @@
+/* What nvcc includes unasked, through cuda_runtime.h. */
+#if __has_include(<cuda_device_runtime_api.h>) && __has_include(<crt/host_defines.h>)
+#include <cuda_device_runtime_api.h>
+#endif
+#include <alloca.h>
+#include <cassert>
+#include <climits>
+#include <cmath>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#if __has_include(<cuda/std/type_traits>) && __cplusplus >= 201703L
+#include <limits>
+#include <type_traits>
+#include <utility>
+#endif
