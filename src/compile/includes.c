@@ -255,6 +255,26 @@ static void ask(prt_includes *s, size_t from, question_kind kind, prt_span name,
                     (int)name.length, name.text);
 }
 
+/* Where a stand-in hides a header beside the source, the compiler is left a way to either. */
+static const char *name_to_include(prt_includes *s, request wanted, size_t found) {
+    const char *name = s->headers[found].name;
+    if (!s->headers[found].stand_in || s->headers[wanted.from].is_toolkit)
+        return name;
+    size_t own = try_place(s, s->search.source_folder + 1, wanted.name);
+    if (own >= UNREADABLE || own == wanted.from)
+        return name;
+    prt_text choice = {0}, text = {0};
+    prt_text_printf(&choice, "(%s, %zu)", name, s->count);
+    prt_text_printf(&text,
+                    "#ifdef " PRT_OWN_HEADERS_FIRST
+                    "\n#include \"%s\"\n#else\n#include \"%s\"\n#endif\n",
+                    s->headers[own].name, name);
+    name = keep_text(s, &choice);
+    provide(s, name, keep_text(s, &text));
+    s->has_hidden_header = true;
+    return name;
+}
+
 /* Appends nothing if the directive is to stay, for the compiler to complain of. */
 static void rewrite_include(prt_includes *s, request wanted, const char *operand, prt_text *out) {
     bool is_toolkit = s->headers[wanted.from].is_toolkit;
@@ -271,7 +291,7 @@ static void rewrite_include(prt_includes *s, request wanted, const char *operand
     }
     size_t found = find(s, wanted);
     if (found < UNREADABLE)
-        prt_text_printf(out, "#include \"%s\"", s->headers[found].name);
+        prt_text_printf(out, "#include \"%s\"", name_to_include(s, wanted, found));
 }
 
 /* Libraries wrap __has_include in macros such as LIB_HAS_INCLUDE. */
@@ -382,6 +402,7 @@ static const char *rewrite(prt_includes *s, size_t index, const char *text) {
     const char *copied = text;
     size_t directive_offset = 0; /* where the latest directive starts in `out`, once copied */
     prt_stop stop;
+    s->may_test_nvcc |= !s->headers[index].is_toolkit && strstr(text, "__NVCC__");
     s->may_test_arch |= !s->headers[index].is_toolkit && strstr(text, "__CUDA_ARCH");
     while ((stop = prt_walk_on(&walk, "")) != PRT_AT_END && stop != PRT_AT_UNCLEAR_BYTE) {
         if (walk.start && walk.start >= copied)

@@ -17,6 +17,8 @@
 #define PRT_QUESTION_OPTION "-D__ptxrt_ask(...)=<" PRT_QUESTION " __VA_ARGS__>"
 /* An option that forces in a header which was not foreseen. */
 #define PRT_LATE_INCLUDE(name) "--pre-include=" PRT_QUESTION " 0 0 1 \"" name "\""
+/* A macro that lets a header beside the source replace the stand-in of its name. */
+#define PRT_OWN_HEADERS_FIRST "__PTXRT_OWN_HEADERS_FIRST"
 
 typedef struct prt_include_search {
     const char *const *folders; /* those of -I, the source's own, then the toolkit's */
@@ -35,9 +37,10 @@ typedef struct prt_includes {
     prt_text paths;     /* of the files outside the toolkit, one to a line */
     prt_text questions; /* those answered, one to a line */
     bool is_incomplete; /* the compiler may look at files that `key` does not cover */
-    /* Of the files outside the toolkit: whether one has `#include MACRO`, or tests the target. */
-    bool may_ask, may_test_arch;
+    /* Of the files outside the toolkit: whether one has `#include MACRO`, or tests these. */
+    bool may_ask, may_test_arch, may_test_nvcc;
     bool needs_quiet_includes; /* an answer draws the warning of extra text after a directive */
+    bool has_hidden_header;    /* PRT_OWN_HEADERS_FIRST would make a difference */
     bool failed;
 
     /* The rest is private. */

@@ -49,25 +49,32 @@ static void replace_source(prt_command *c, prt_text *text) {
 
 /* What nvcc takes as it is, or what only the compiler can tell is needed. */
 enum {
+    AS_DEVICE_CODE,
     NO_HOST_CODE,
     LINKAGE,
     WIDE_INTEGERS,
-    ALL_ON_DEVICE,
+    REST_AS_DEVICE_CODE,
+    OWN_HEADERS,
     IMPLICIT_HEADERS,
     NO_PARAMETERS,
     REMEDIES
 };
 
+#define UNKNOWN_NAME "is undefined", "namespace \"std\" has no", "is not a template"
+
 static const struct remedy {
     const char *complaints[3], *option;
+    enum { ALWAYS, IF_FEWER_ERRORS, IF_NO_ERRORS } is_kept;
 } remedies[REMEDIES] = {
-    [NO_HOST_CODE] = {{PRT_HOST_CODE_COMPLAINT}},
-    [LINKAGE] = {{"kernel launch"}, "-rdc=true"},
-    [WIDE_INTEGERS] = {{"--device-int128"}, "--device-int128"},
-    [ALL_ON_DEVICE] = {{PRT_HOST_CODE_COMPLAINT}, "-default-device"},
-    [IMPLICIT_HEADERS] = {{"is undefined", "namespace \"std\" has no", "is not a template"},
-                          PRT_LATE_INCLUDE("ptxrt-implicit.h")},
-    [NO_PARAMETERS] = {{INSTANCES}},
+    [AS_DEVICE_CODE] = {{PRT_HOST_CODE_COMPLAINT}, "-default-device", IF_NO_ERRORS},
+    [NO_HOST_CODE] = {{PRT_HOST_CODE_COMPLAINT}, NULL, ALWAYS},
+    [LINKAGE] = {{"kernel launch"}, "-rdc=true", ALWAYS},
+    [WIDE_INTEGERS] = {{"--device-int128"}, "--device-int128", ALWAYS},
+    [REST_AS_DEVICE_CODE] = {{PRT_HOST_CODE_COMPLAINT}, "-default-device", ALWAYS},
+    [OWN_HEADERS] = {{UNKNOWN_NAME}, "-D" PRT_OWN_HEADERS_FIRST, IF_FEWER_ERRORS},
+    /* Source that was written for NVRTC may define standard names itself, and clash with these. */
+    [IMPLICIT_HEADERS] = {{UNKNOWN_NAME}, PRT_LATE_INCLUDE("ptxrt-implicit.h"), IF_FEWER_ERRORS},
+    [NO_PARAMETERS] = {{INSTANCES}, NULL, ALWAYS},
 };
 
 static bool has_parameter_lists(const prt_command *c) {
@@ -79,6 +86,8 @@ static bool has_parameter_lists(const prt_command *c) {
 
 /* False if it would change nothing. */
 static bool apply(prt_command *c, size_t remedy, const char *log) {
+    if (remedy == OWN_HEADERS && !c->includes.has_hidden_header)
+        return false;
     if (remedies[remedy].option) {
         prt_command_add(c, &c->options, "%s", remedies[remedy].option);
         return true;
@@ -87,6 +96,8 @@ static bool apply(prt_command *c, size_t remedy, const char *log) {
         return c->ignores_parameters = has_parameter_lists(c);
     prt_text rest = {0};
     c->has_host_code = true;
+    if (c->includes.may_test_nvcc) /* that may have taken __device__ from an overload */
+        return false;
     prt_leave_out_host_code(c->name, c->source, log, &rest);
     bool is_shorter = rest.failed || rest.length != strlen(c->source);
     replace_source(c, &rest);
@@ -109,13 +120,16 @@ static size_t apply_a_remedy(prt_command *c, const char *log, bool *is_tried) {
     return REMEDIES;
 }
 
-/* Source that was written for NVRTC may define standard names itself, and clash with the headers
- * that nvcc implies. Those are dropped again if they bring more errors than they end. */
-static ptxrt_status try_implicit_headers(prt_command *c, prt_product *out, ptxrt_error **error) {
+/* Takes the remedy's option back, and leaves `out` as it is, if that has not helped enough. */
+static ptxrt_status try_remedy(prt_command *c, size_t remedy, prt_product *out,
+                               ptxrt_error **error) {
     prt_product with = {0};
     ptxrt_status status = run(c, &with, error);
-    if (status == PTXRT_ERROR_COMPILE &&
-        count_errors(prt_text_string(&with.log)) >= count_errors(prt_text_string(&out->log))) {
+    bool has_fewer =
+        count_errors(prt_text_string(&with.log)) < count_errors(prt_text_string(&out->log));
+    bool is_kept = remedies[remedy].is_kept == ALWAYS ||
+                   (remedies[remedy].is_kept == IF_FEWER_ERRORS && has_fewer);
+    if (status == PTXRT_ERROR_COMPILE && !is_kept) {
         c->options.count--;
         prt_product_free(&with);
         return status;
@@ -180,14 +194,14 @@ static ptxrt_status run_with_remedies(prt_command *c, bool *is_tried, prt_produc
         size_t remedy = apply_a_remedy(c, prt_text_string(&out->log), is_tried);
         if (remedy == REMEDIES)
             break;
-        status =
-            remedy == IMPLICIT_HEADERS ? try_implicit_headers(c, out, error) : run(c, out, error);
+        status = try_remedy(c, remedy, out, error);
     }
     return status;
 }
 
 static ptxrt_status compile(prt_command *c, prt_product *out, ptxrt_error **error) {
-    bool is_tried[REMEDIES] = {[LINKAGE] = c->has_linkage};
+    /* In a link, host functions would clash with those of other files. */
+    bool is_tried[REMEDIES] = {[LINKAGE] = c->has_linkage, [AS_DEVICE_CODE] = c->has_linkage};
     ptxrt_status status = run_with_remedies(c, is_tried, out, error);
     if (status == PTXRT_ERROR_COMPILE)
         explain_refusal(c, prt_text_string(&out->log), error);

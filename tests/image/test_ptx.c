@@ -270,7 +270,7 @@ static void other_bytes_are_allowed_only_in_comments_and_paths(void **state) {
     const char *text = "// caf\xe9\n" PTX_HEADER "/* \xe2\x80\x94\n*/ .file 1 \"\xc3\xa9.cu\"";
     assert_reads_as(text, strlen(text),
                     "// caf?\n" PTX_HEADER "/* ??"
-                    "?\n*/ .file 1 \"??.cu\"");
+                    "?\n*/ .file 1 \"\\303\\251.cu\"");
     assert_fails(read_text(PTX_HEADER ".entry k() {\n\xc2\xa0ret; }"), PTXRT_ERROR_BAD_CODE,
                  "input: line 5", "0xc2");
 }

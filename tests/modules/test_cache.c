@@ -184,7 +184,8 @@ static void the_key_covers_content_options_chip_and_compiler(void **state) {
     prt_linker linker = {"a linker", "path", 13000, count_run, &runs, false};
     prt_link_input input = {.kind = PTXRT_IMAGE_CUBIN, .bytes = {(const uint8_t *)"a + b", 5}};
     ptxrt_load_options options = with_flags(0);
-    prt_link_job job = {"name", &input, 1, {90, 0}, &options, false};
+    prt_link_job job = {
+        .name = "name", .inputs = &input, .count = 1, .arch = {90, 0}, .options = &options};
     for (int change = 0; change < 9; change++) {
         switch (change) {
         case 1: input.bytes.data = (const uint8_t *)"a - b"; break;

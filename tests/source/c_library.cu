@@ -44,6 +44,7 @@ __global__ void k(int *out) {
     CHECK(std::isinf(INFINITY) && std::isnan(NAN) && std::isfinite(two) && HUGE_VAL > DBL_MAX);
     CHECK(std::ilogb(x) == 1 && std::scalbn(x, 1) == 5 && std::remainder(x, 2.f) == .5f);
     CHECK(std::fma(x, x, x) == 8.75f && int(M_PI * M_SQRT2) == 4);
+    CHECK(max(int64_t(-two), -1L) == -1 && min(uint64_t(two), sizeof x) == 2);
     uint copy = 0;
     std::memcpy(&copy, &two, sizeof copy);
     CHECK(*new (&copy) uint(copy + 1) == 3 && sizeof(ssize_t) == 8);

@@ -1,8 +1,9 @@
-// Stores 0, or the line of a check that fails. nvcc needs --expt-relaxed-constexpr for it.
+// Stores 0, or the line of a check that fails.
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <complex>
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <iterator>
@@ -24,6 +25,11 @@
 #include <cuda/std/cstdint>
 #include <cuda_fp16.h>
 
+struct Fixed {};
+namespace std {
+template <> struct numeric_limits<Fixed> { static constexpr int digits = 3; };
+} // namespace std
+
 using namespace std;
 
 #define CHECK(...) *out = (__VA_ARGS__) ? *out : __LINE__
@@ -37,6 +43,7 @@ __global__ void k(int *out) {
     CHECK(sqrtf(two * 2.f) == 2 && sqrt(two * 2) == 2 && cuda::std::sqrt(two * 2) == 2);
     CHECK(twice(move(1.5f)) == 3 && numeric_limits<int16_t>::lowest() == -32768);
     CHECK(std::min(two, 1) == 1 && max(two, 3) == 3 && std::max({1, two}) == 2);
+    CHECK(numeric_limits<Fixed>::digits == 3 && to_integer<int>(byte(two) << 1) == 4);
     const array<int, 2> both = {{two, 5}};
     CHECK(both[1] == 5 && get<0>(both) == 2 && tuple_size<array<int, 2>>::value == 2);
     CHECK(make_pair(two, 1.f).first == 2 && get<1>(make_tuple(1, two)) == 2);

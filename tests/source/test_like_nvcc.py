@@ -43,6 +43,14 @@ def test_own_header_leaves_the_standard_one(value, own):
     assert value() == 27
 
 
+def test_header_beside_the_source_replaces_a_standard_one_only_if_needed(value):
+    save("limits.h", "#define INT_MAX 1\n#define OWN 2")
+    save("k.cu", "#include <limits.h>\n#define VALUE INT_MAX" + KERNEL)
+    assert value() == 2**31 - 1
+    save("k.cu", "#include <limits.h>\n#define VALUE INT_MAX + OWN" + KERNEL)
+    assert value() == 3
+
+
 def test_each_inclusion_of_assert_reads_ndebug(ptxrt, value, on_cpu):
     kernel = "#include <assert.h>\n__global__ void k(int *out) { assert(*out == 1); *out = 7; }"
     save("k.cu", "#include <cassert>\n#define NDEBUG\n" + kernel)
@@ -91,9 +99,13 @@ def test_host_code_is_left_out(value):
     assert value() == 13
 
 
-def test_kernel_cannot_call_host_code(ptxrt):
-    save("k.cu", "int one() { return 1; }\n#define VALUE one()" + KERNEL)
-    ptxrt.fails(1, "run k.cu k --threads 1", "k.cu(3)", '"one"', "nvcc -ptx")
+def test_overload_that_only_nvcc_marks_for_the_device_is_never_left_out(ptxrt, value):
+    text = "#ifdef __NVCC__\n__device__\n#endif\nint f(int) { return 1; }\n"
+    text += "__device__ int f(float) { return 2; }\n#define VALUE f(0)" + KERNEL
+    save("k.cu", text)
+    assert value() == 1
+    save("k.cu", text + "int main() { std::cout << 1; }")
+    ptxrt.fails(1, "run k.cu k --threads 1 out:i32:1", "nvcc -ptx")
 
 
 def test_host_code_in_a_header_is_sent_to_nvcc(ptxrt):

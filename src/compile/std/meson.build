@@ -22,7 +22,9 @@ std_from_libcudacxx = [
 std_empty = '''
   ctype.h cctype errno.h cerrno fenv.h cfenv iso646.h ciso646 locale.h clocale malloc.h
   memory.h signal.h csignal stdalign.h stdarg.h cstdarg stdbool.h cstdbool sys/time.h time.h ctime
-  unistd.h wchar.h cwchar
+  unistd.h wchar.h cwchar wctype.h cwctype setjmp.h csetjmp strings.h fcntl.h getopt.h pthread.h omp.h
+  sys/stat.h complex.h tgmath.h ctgmath cuchar
+  charconv codecvt compare execution locale memory_resource ranges shared_mutex streambuf typeindex
   any atomic bitset chrono condition_variable deque exception filesystem forward_list fstream future
   initializer_list iomanip ios iosfwd iostream istream list map memory mutex new ostream queue random
   regex set sstream stack stdexcept string string_view system_error thread typeinfo unordered_map
@@ -43,6 +45,7 @@ std_table = {
 foreach name : std_from_c
   std_table += {name + '.h': [name + '.cuh', 'c'], 'c' + name: [name + '.cuh', 'c']}
 endforeach
+std_table += {'cstddef': ['cstddef.cuh', 'c']}
 foreach name : std_from_libcudacxx
   std_table += {name: [name + '.cuh', 'c++']}
 endforeach

@@ -24,6 +24,21 @@ using ::intptr_t; using ::intmax_t; using ::uint64_t; using ::uint_least64_t; us
 using ::uintptr_t; using ::uintmax_t;
 }
 
+/* Under nvcc on Linux int64_t is long, so min and max take it with a long or a size_t. */
+namespace __ptxrt {
+template <class T, class U> struct mixed {};
+#define __PTXRT_EACH(T, U) \
+    template <> struct mixed<T, U> { typedef decltype((T)0 + (U)0) type; }; \
+    template <> struct mixed<U, T> : mixed<T, U> {};
+__PTXRT_EACH(int64_t, long) __PTXRT_EACH(int64_t, unsigned long)
+__PTXRT_EACH(uint64_t, long) __PTXRT_EACH(uint64_t, unsigned long)
+#undef __PTXRT_EACH
+}
+template <class T, class U, class R = typename __ptxrt::mixed<T, U>::type, class... None>
+__device__ inline R (min)(T x, U y, None...) { return R(x) < R(y) ? R(x) : R(y); }
+template <class T, class U, class R = typename __ptxrt::mixed<T, U>::type, class... None>
+__device__ inline R (max)(T x, U y, None...) { return R(x) < R(y) ? R(y) : R(x); }
+
 #ifndef INT8_MAX
 #define INT8_MIN (-INT8_MAX - 1)
 #define INT8_MAX 127
