@@ -86,6 +86,15 @@ def test_a_template_without_its_arguments_is_explained_in_the_commands_terms(ptx
     assert "load options" not in ptxrt.fails(1, "run k.cu one --block 1 out:i32:1", "--instance")
 
 
+def test_an_overloaded_template_is_picked_by_its_parameters(ptxrt, nvrtc):
+    Path("k.cu").write_text(
+        "template <class T> __global__ void f(T *out) { *out = 1; }\n"
+        "template <class T> __global__ void f(T *out, int n) { *out = n; }\n"
+    )
+    assert ptxrt("run k.cu 'f<float>(float*)' --block 1 out:f32:1") == "arg0: 1\n"
+    assert ptxrt("run k.cu 'f<float>(float*, int)' --block 1 out:f32:1 7") == "arg0: 7\n"
+
+
 def test_shared_memory_and_carveout(ptxrt):
     line = "reverse --block 3 --shared 60000 --carveout 100 --info inout:i32=1,2,3"
     printed = ptxrt.run(line)

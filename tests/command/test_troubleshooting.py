@@ -13,7 +13,7 @@ SOURCES = {
     "main.cu": "__device__ int twice(int);\n__global__ void k(int *x) { *x = twice(*x); }\n",
     "one.cu": "__device__ int twice(int x) { return 2 * x; }\n",
     "two.cu": "__device__ int twice(int x) { return x + x; }\n",
-    "host.cu": "#include <vector>\n__global__ void k() {}\n",
+    "host.cu": "struct Log { void say() { std::cout << 1; } };\n__global__ void k() {}\n",
 }
 
 # Part of a message; the stand-in driver's script, or None for the CPU device; and a command.

@@ -101,15 +101,16 @@ static int open_device(job *work) {
     return 0;
 }
 
-/* The length of "scale<float>" in "scale<float>(float*)"; 0 if the name is not a template's. */
-static int instance_length(const char *name) {
-    int length = 0, depth = 0;
-    for (int i = 0; name[i] && !(name[i] == '(' && !depth); i++) {
-        depth += (name[i] == '<') - (name[i] == '>');
-        if (name[i] != ' ')
-            length = name[i] == '>' && !depth ? i + 1 : 0;
+/* As "scale<float>" and "scale<float>(float*)" do. */
+static bool names_instance(const char *name) {
+    bool ends_in_arguments = false;
+    int depth = 0;
+    for (const char *c = name; *c && !(*c == '(' && !depth); c++) {
+        depth += (*c == '<') - (*c == '>');
+        if (*c != ' ')
+            ends_in_arguments = *c == '>' && !depth;
     }
-    return strpbrk(name, "\r\n") ? 0 : length;
+    return ends_in_arguments && !strpbrk(name, "\r\n");
 }
 
 /* A template in source has no code until an instance is asked for, so KERNEL asks for its own. */
@@ -118,10 +119,9 @@ static int link_module(job *work) {
     ptxrt_load_options options = *inputs_load_options(in);
     const char *name = work->asked->kernel;
     char *instances = NULL;
-    if (inputs_hold_source(in) && instance_length(name))
-        options.instances = instances =
-            format_text("%.*s%s%s", instance_length(name), name, in->instances ? "\n" : "",
-                        in->instances ? in->instances : "");
+    if (inputs_hold_source(in) && names_instance(name))
+        options.instances = instances = format_text("%s%s%s", name, in->instances ? "\n" : "",
+                                                    in->instances ? in->instances : "");
     ptxrt_status status = ptxrt_module_link(work->state->device, in->codes, in->paths.count,
                                             &options, &work->module, &work->error);
     free(instances);
