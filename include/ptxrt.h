@@ -329,7 +329,8 @@ typedef struct ptxrt_load_options {
     int32_t optimization;   /* 1 to 4, or PTXRT_OPTIMIZE_NONE */
     uint32_t max_registers; /* for each thread */
     const char *name;       /* what messages call code that is loaded from memory */
-    /* For CUDA source, one item to a line: */
+    /* For CUDA source, one item to a line. Options that act in the assembler, as --fmad=false does,
+     * also apply to PTX and LTO-IR. */
     const char *compiler_options; /* NVRTC's options, as "-DN=4\n-Imy headers" */
     const char *instances;        /* templates to instantiate, as "scale<float>\nscale<int>" */
 } ptxrt_load_options;

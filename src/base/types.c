@@ -31,10 +31,10 @@ bool prt_elements_fit(prt_elements wanted, ptxrt_type given) {
     if (wanted.type == PTXRT_BYTES || given == wanted.type || prt_is_storage(given))
         return true;
     if (prt_types[given].kind != PTXRT_KIND_INTEGER)
-        return false;
+        return wanted.may_pack_halves && prt_is_half(given);
     uint8_t size = prt_types[given].size;
-    bool is_half = wanted.type == PTXRT_F16 || wanted.type == PTXRT_BF16;
-    bool is_stored_as_integer = is_half || prt_types[wanted.type].kind == PTXRT_KIND_INTEGER;
+    bool is_stored_as_integer =
+        prt_is_half(wanted.type) || prt_types[wanted.type].kind == PTXRT_KIND_INTEGER;
     return (is_stored_as_integer && size == prt_types[wanted.type].size) ||
            size == wanted.other_integer_size;
 }

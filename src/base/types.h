@@ -25,6 +25,7 @@ typedef struct prt_elements {
     /* The size of an integer that commonly holds a whole small vector, as one holds a uchar4 pixel
      * or a __half2; or 4 for a long that may be Windows'. Else 0. */
     uint8_t other_integer_size;
+    bool may_pack_halves; /* as a uint4 does, since CUDA has no vector of more than two */
 } prt_elements;
 
 /* False only if numbers of type `given` are certainly not those. Signedness never matters, complex
@@ -35,6 +36,8 @@ bool prt_elements_fit(prt_elements wanted, ptxrt_type given);
 static inline bool prt_is_storage(ptxrt_type type) {
     return type == PTXRT_BYTES || type == PTXRT_I8 || type == PTXRT_U8;
 }
+
+static inline bool prt_is_half(ptxrt_type type) { return type == PTXRT_F16 || type == PTXRT_BF16; }
 
 /* The type of a complex number's parts; any other type itself. */
 static inline ptxrt_type prt_part_type(ptxrt_type type) {

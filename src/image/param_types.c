@@ -147,8 +147,9 @@ static lanes read_lanes(prt_span type) {
 static prt_elements elements_of(lanes found, uint32_t long_size) {
     prt_elements elements = {.type = found.type};
     uint32_t size = prt_types[found.type].size;
-    bool is_small =
-        found.type && (size == 1 || found.type == PTXRT_F16 || found.type == PTXRT_BF16);
+    bool is_small = found.type && (size == 1 || prt_is_half(found.type));
+    bool is_of_ints = found.type == PTXRT_I32 || found.type == PTXRT_U32;
+    elements.may_pack_halves = is_of_ints && (found.count == 2 || found.count == 4);
     if (found.is_long && long_size == 4)
         elements.type = found.type == PTXRT_I64 ? PTXRT_I32 : PTXRT_U32;
     else if (found.is_long && long_size == 0)

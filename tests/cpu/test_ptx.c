@@ -235,6 +235,7 @@ static void operands_may_be_constant_expressions(void **state) {
 }
 
 static void any_instruction_may_take_a_functions_address(void **state) {
+    test_needs_cpu(); /* ptxas takes such an address for 0, and the call then never ends */
     assert_ok(run_ptx(".func (.reg .u32 r) a() { mov.u32 r, 1; ret; }"
                       ".func (.reg .u32 r) b() { mov.u32 r, 2; ret; }"
                       ".func (.reg .u32 r) c() { mov.u32 r, 3; ret; }",

@@ -65,6 +65,7 @@ static void a_buffer_must_hold_what_the_pointee_is_made_of(void **state) {
         {"float4_pointer", "f32 c64"},
         {"double2_pointer", "f64 c128"},
         {"int3_pointer", "i32 u32"},
+        {"uint4_pointer", "i32 u32 f16 bf16"},
         {"short2_pointer", "i16 u16"},
         {"uchar4_pointer", "i32 u32 bool"},
         {"rows_pointer", "f32 c64"},
@@ -145,6 +146,7 @@ static void a_float_of_no_type_is_refused_where_it_may_be_either_half(void **sta
 }
 
 static void a_pointer_into_shared_memory_takes_an_offset(void **state) {
+    test_needs_cpu(); /* CUDA's driver does not load such a kernel */
     ptxrt_kernel *local = keep(test_kernel_from_text(
         HEADER ".entry k(.param .u64 .ptr .shared .align 4 p) { ret; }", "k"));
     assert_fails(launch(local, ONE, ptxrt_arg_buffer(zeros(PTXRT_BYTES, 8))), PTXRT_ERROR_INVALID,

@@ -12,6 +12,7 @@ command_sources = files(
   'json.c',
   'list.c',
   'list_json.c',
+  'list_table.c',
   'list_text.c',
   'main.c',
   'npy.c',

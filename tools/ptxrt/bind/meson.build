@@ -1,5 +1,4 @@
 bind_sources = files(
-  '../list_table.c',
   'command.c',
   'emit_c.c',
   'emit_csharp.c',
