@@ -2,7 +2,9 @@
 
 #include "base/memory.h"
 
+/* What a thread's knowledge is filed under when it opens no stream. */
 #define NO_STREAM UINT64_MAX
+#define WHOLE_DEVICE (UINT64_MAX - 1)
 
 /* A thread that has ended never collects its report, so only this many gaps are kept for threads
  * alone. One that closes a stream which can still be waited for is always kept. */
@@ -11,6 +13,7 @@ enum { MAX_UNCOLLECTED = 1024 };
 /* What a gap means to a party. */
 typedef struct standing {
     bool thread_knows, stream_knows;
+    bool thread_knows_all;                 /* from a call that speaks for every stream */
     bool is_closed, is_owed;               /* on the party's own stream */
     bool follows_closed, follows_own_loss; /* on a stream that is ordered with it */
 } standing;
@@ -22,6 +25,8 @@ static standing standing_of(const prt_cpu_gap *gap, prt_cpu_party party) {
         bool same_thread = claim->party.thread == party.thread;
         if (claim->state == PRT_CLAIM_TOLD) {
             is.thread_knows |= same_thread;
+            is.thread_knows_all |= same_thread && (claim->party.stream == PRT_DEFAULT_STREAM ||
+                                                   claim->party.stream == WHOLE_DEVICE);
             is.stream_knows |= same_stream;
         } else if (same_stream) {
             is.is_closed |= claim->state == PRT_CLAIM_CLOSES;
@@ -51,7 +56,8 @@ static void push_claim(prt_cpu_gap *gap, prt_cpu_claim *claim) {
 
 bool prt_cpu_gap_drops(const prt_cpu_gap *gap, prt_cpu_party party) {
     standing is = standing_of(gap, party);
-    return !is.thread_knows && !is.stream_knows && (is.is_closed || is.follows_closed);
+    return !is.stream_knows &&
+           (is.is_closed ? !is.thread_knows_all : is.follows_closed && !is.thread_knows);
 }
 
 prt_cpu_gap *prt_cpu_gaps_admit(prt_cpu_gap **gaps, prt_cpu_party party) {
@@ -113,17 +119,19 @@ void prt_cpu_gap_tell(prt_cpu_gap *gap, prt_cpu_party party) {
     own->state = PRT_CLAIM_TOLD;
 }
 
-void prt_cpu_gap_inform(prt_cpu_gap *gap, uint64_t thread) {
-    prt_cpu_gap_tell(gap, (prt_cpu_party){NO_STREAM, thread});
+void prt_cpu_gap_inform(prt_cpu_gap *gap, prt_cpu_party party) {
+    party.stream = party.stream == PRT_DEFAULT_STREAM ? WHOLE_DEVICE : NO_STREAM;
+    prt_cpu_gap_tell(gap, party);
 }
 
 void prt_cpu_gap_waive(prt_cpu_gap *gap, uint64_t thread) {
-    prt_cpu_claim *own = find_claim(gap, (prt_cpu_party){PRT_DEFAULT_STREAM, thread});
+    prt_cpu_party party = {PRT_DEFAULT_STREAM, thread};
+    prt_cpu_claim *own = find_claim(gap, party);
     if (own) {
-        own->party.stream = NO_STREAM;
+        own->party.stream = WHOLE_DEVICE;
         own->state = PRT_CLAIM_TOLD;
     } else {
-        prt_cpu_gap_inform(gap, thread);
+        prt_cpu_gap_inform(gap, party);
     }
 }
 

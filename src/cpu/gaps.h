@@ -1,8 +1,9 @@
 /* Who has lost work to a fault or a cancel, and who has been told.
  *
  * A gap closes its stream, and each stream whose work is ordered behind it. A closed stream drops
- * what it is given, until a wait on it reports the gap, or a thread that has been told gives it new
- * work. Threads may share a stream, so each that lost work there is owed a report of its own.
+ * what it is given, until a wait on it reports the gap, or a thread that has been told for the
+ * whole device gives it new work. Threads may share a stream, so each that lost work there is owed
+ * a report of its own.
  *
  * Recording a loss needs no memory, since the lost task becomes the record. The queue's lock guards
  * everything here. */
@@ -58,9 +59,9 @@ bool prt_cpu_gap_is_due(const prt_cpu_gap *gap, prt_cpu_party party, bool is_ord
 bool prt_cpu_gap_is_known(const prt_cpu_gap *gap, uint64_t thread);
 /* Notes a report, which opens the stream. */
 void prt_cpu_gap_tell(prt_cpu_gap *gap, prt_cpu_party party);
-/* Notes that a thread knows of the gap, and opens no stream. */
-void prt_cpu_gap_inform(prt_cpu_gap *gap, uint64_t thread);
-/* The same, and what that thread lost on the default stream needs no report. */
+/* Notes that a thread knows as much as a report on that stream tells, and opens no stream. */
+void prt_cpu_gap_inform(prt_cpu_gap *gap, prt_cpu_party party);
+/* The same for the default stream, and what the thread lost there needs no report. */
 void prt_cpu_gap_waive(prt_cpu_gap *gap, uint64_t thread);
 
 #endif

@@ -268,7 +268,7 @@ static ptxrt_status report_event(const prt_cpu_point *point, uint64_t thread, pt
     prt_cpu_gap *gap = point->gap;
     if (!gap || (prt_cpu_gap_is_known(gap, thread) && !prt_cpu_gap_is_due(gap, party, false)))
         return PTXRT_OK;
-    prt_cpu_gap_inform(gap, point->party.thread);
+    prt_cpu_gap_inform(gap, point->party);
     return report(gap, party, error);
 }
 

@@ -311,6 +311,30 @@ static void event_passes_a_fault_on(void **state) {
     assert_works(&b);
 }
 
+static void check_report_is_kept(lane *on, action *hear) {
+    assert_ok(trap(&a));
+    assert_ok(record(&a));
+    assert_ok(ptxrt_stream_wait_event(on->stream, a.event, &test_error));
+    assert_ok(add(on));
+    assert_faults(hear(&a), "trap");
+    assert_ok(add(on));
+    assert_faults(download(on), "trap");
+    assert_word(on, 5);
+    assert_works(on);
+}
+
+static void wait_takes_no_report_from_another_stream(void **state) {
+    check_report_is_kept(&b, finish);
+}
+
+static void wait_takes_no_report_from_the_default_stream(void **state) {
+    check_report_is_kept(&plain, finish);
+}
+
+static void event_takes_no_report_from_another_stream(void **state) {
+    check_report_is_kept(&b, reach);
+}
+
 static void event_before_a_fault_is_sound(void **state) {
     assert_ok(add(&a));
     assert_ok(record(&a));
@@ -432,6 +456,16 @@ static void cancel_reaches_each_stream_that_lost_a_kernel(void **state) {
     assert_works(&b);
 }
 
+static void each_cancelled_stream_stays_closed_until_its_own_report(void **state) {
+    assert_ok(spin(&a));
+    assert_ok(add(&b));
+    assert_ok(other(cancel, NULL));
+    assert_faults(finish(&a), "cancelled");
+    assert_ok(add(&b));
+    assert_faults(download(&b), "cancelled");
+    assert_word(&b, 5);
+}
+
 static void cancel_closes_another_threads_streams(void **state) {
     assert_ok(spin(&a));
     assert_ok(add(&plain));
@@ -476,6 +510,9 @@ int main(void) {
         TEST(released_stream_leaves_its_fault_to_the_device),
         TEST(many_streams_each_keep_their_fault),
         TEST(event_passes_a_fault_on),
+        TEST(wait_takes_no_report_from_another_stream),
+        TEST(wait_takes_no_report_from_the_default_stream),
+        TEST(event_takes_no_report_from_another_stream),
         TEST(event_before_a_fault_is_sound),
         TEST(lost_work_has_no_time),
         TEST(event_tells_a_thread_that_comes_late),
@@ -486,6 +523,7 @@ int main(void) {
         TEST(thread_that_never_waits_is_not_shut_out),
         TEST(racing_threads_see_only_their_own_faults),
         TEST(cancel_reaches_each_stream_that_lost_a_kernel),
+        TEST(each_cancelled_stream_stays_closed_until_its_own_report),
         TEST(cancel_closes_another_threads_streams),
         TEST(thread_that_cancels_carries_on),
         TEST(cancel_hides_no_fault),
