@@ -86,7 +86,9 @@ static bool remove_suffix(prt_span *type, const char *suffix) {
 static bool remove_qualifiers(prt_span *type) {
     remove_suffix(type, " restrict");
     remove_suffix(type, " volatile");
-    return remove_suffix(type, " const");
+    bool is_const = remove_suffix(type, " const");
+    remove_suffix(type, " volatile"); /* `const T` is spelt so where T is volatile */
+    return is_const;
 }
 
 /* Up to the first of those characters. */
@@ -120,28 +122,35 @@ static lanes read_vector(prt_span type) {
                    .is_long = is(type, "long") || is(type, "ulong")};
 }
 
-/* "thrust::complex<float>", or "cuda::std::__4::array<float, 3ul>". */
-static lanes read_template(prt_span type) {
-    prt_span name = start_of(type, "<");
-    if (name.length == type.length || !remove_suffix(&type, ">"))
-        return (lanes){0};
-    prt_span first = {name.text + name.length + 1, type.length - name.length - 1};
-    first = start_of(first, ",");
+/* Takes "float" out of "thrust::complex<float>" or "cuda::std::__4::array<float, 3ul>". */
+static bool remove_template(prt_span *type, bool *out_is_array) {
+    prt_span name = start_of(*type, "<"), rest = *type;
+    if (name.length == rest.length || !remove_suffix(&rest, ">"))
+        return false;
+    rest = (prt_span){name.text + name.length + 1, rest.length - name.length - 1};
     bool is_complex = is(name, "complex") || remove_suffix(&name, "::complex");
     bool is_array = (remove_prefix(&name, "cuda::std") || remove_prefix(&name, "std")) &&
                     remove_suffix(&name, "::array");
     if (!is_complex && !is_array)
-        return (lanes){0};
-    lanes found = read_number(first);
-    found = found.type ? found : read_vector(first);
-    found.count = is_complex ? 2 : 0;
-    return found;
+        return false;
+    while (is_array && rest.length && rest.text[--rest.length] != ',')
+        continue;
+    *type = rest;
+    *out_is_array |= is_array;
+    return true;
 }
 
 static lanes read_lanes(prt_span type) {
+    enum { DEEPEST = 8 };
+    bool is_array = false;
+    unsigned depth = 0;
+    while (depth < DEEPEST && remove_template(&type, &is_array))
+        depth++;
     lanes found = read_number(type);
     found = found.type ? found : read_vector(type);
-    return found.type ? found : read_template(type);
+    if (depth)
+        found.count = is_array ? 0 : found.count << depth;
+    return found;
 }
 
 static prt_elements elements_of(lanes found, uint32_t long_size) {

@@ -74,6 +74,8 @@ static void a_buffer_must_hold_what_the_pointee_is_made_of(void **state) {
         {"pointer_pointer", "i64 u64"},
         {"complex_pointer", "f32 c64"},
         {"array_pointer", "f32 c64"},
+        {"matrix_pointer", "f32 c64"},
+        {"qualified_pointer", "f32 c64"},
         {"struct_pointer", EVERY_TYPE},
     };
     for (size_t i = 0; i < COUNT(rows); i++) {

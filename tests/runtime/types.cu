@@ -13,6 +13,7 @@ using Planes = short (*)[2][3];
 using Words = char (*)[16];
 using Complex = cuda::std::complex<float>;
 using Triple = cuda::std::array<float, 3>;
+using Matrix = cuda::std::array<cuda::std::array<Complex, 2>, 2>;
 
 #define TAKES(name, type)                                                                          \
     __global__ void name(type) {}
@@ -33,6 +34,7 @@ TAKES(words_pointer, Words)
 TAKES(pointer_pointer, float **)
 TAKES(complex_pointer, Complex *)
 TAKES(array_pointer, Triple *)
+TAKES(matrix_pointer, Matrix *)
 TAKES(struct_pointer, Particle *)
 TAKES(half_value, __half)
 TAKES(half2_value, __half2)
@@ -43,6 +45,9 @@ TAKES(double2_value, double2)
 TAKES(int2_value, int2)
 TAKES(uchar4_value, uchar4)
 TAKES(struct_value, Particle)
+
+template <typename T> __global__ void qualified_pointer(const T *) {}
+template __global__ void qualified_pointer<volatile float>(const volatile float *);
 
 __constant__ float gain;
 __constant__ float taps[4];
