@@ -32,6 +32,9 @@ typedef struct prt_memory {
     void *host;             /* NULL for device memory */
     bool is_managed;        /* set by a GPU, which may have to keep the host off it */
     atomic_bool exported;   /* its address was handed out, so unseen work may use it */
+    /* NULL unless the back end wants to hear of its uses, through prt_memory_use. Then it names the
+     * latest queue that the back end knows of. Until the first use, `address` may change. */
+    _Atomic(const void *) user;
 } prt_memory;
 
 typedef struct prt_queue {
@@ -139,6 +142,8 @@ struct prt_backend {
     ptxrt_status (*memory_wrap)(prt_device *device, int32_t kind, uint64_t address, uint64_t size,
                                 prt_memory **out, ptxrt_error **error);
     void (*memory_destroy)(prt_memory *memory);
+    ptxrt_status (*memory_use)(prt_memory *memory, const void *user,
+                               ptxrt_error **error); /* optional */
     ptxrt_status (*upload)(prt_queue *queue, prt_memory *to, uint64_t offset, const void *data,
                            uint64_t size, ptxrt_error **error);
     ptxrt_status (*download)(prt_queue *queue, prt_memory *from, uint64_t offset, void *data,
@@ -192,6 +197,28 @@ struct prt_backend {
     ptxrt_status (*graph_update)(prt_device *device, prt_graph *graph, size_t command,
                                  const prt_launch *launch, ptxrt_error **error);
 };
+
+/* Who uses a memory: a queue, or the device for its default stream. */
+static inline const void *prt_user_of(const prt_device *device, const prt_queue *queue) {
+    return queue ? (const void *)queue : (const void *)device;
+}
+
+/* For a use that no one queue bounds, as by a graph, a texture or another library. */
+#define PRT_ANY_USER NULL
+
+static inline bool prt_memory_knows(const prt_memory *memory, const void *user) {
+    const void *known = memory->user;
+    return known == user || known == PRT_ANY_USER;
+}
+
+/* Call before reading the address for work. The back end does so for the memory that it is given.
+ */
+static inline ptxrt_status prt_memory_use(prt_memory *memory, const void *user,
+                                          ptxrt_error **error) {
+    return prt_memory_knows(memory, user)
+               ? PTXRT_OK
+               : memory->device->backend->memory_use(memory, user, error);
+}
 
 ptxrt_status prt_cpu_open(prt_device **out, ptxrt_error **error);
 ptxrt_status prt_cuda_count(uint32_t *out, ptxrt_error **error);

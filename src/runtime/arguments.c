@@ -14,6 +14,7 @@ typedef struct {
     const prt_param *param;
     const ptxrt_arg *arg;
     uint32_t index;
+    const void *user;
     ptxrt_error **error;
 } argument;
 
@@ -165,13 +166,17 @@ static ptxrt_status refuse_device(const argument *a, const char *what, const ptx
                     prt_device_label(device).text, prt_device_label(a->kernel->device).text);
 }
 
+static const char *noun_of(const ptxrt_buffer *buffer) {
+    return buffer->state ? "a variable" : buffer->is_array ? "an array" : "a buffer";
+}
+
 static ptxrt_status take_buffer(const argument *a, uint64_t *slot) {
     const ptxrt_buffer *buffer = a->arg->pointer;
     uint64_t offset = a->arg->value;
     if (!prt_object_is(buffer, &prt_buffer_class))
         return refuse(a, "", "%s instead of a buffer", buffer ? "some other pointer" : "NULL");
     if (!takes_pointer(a->param))
-        return refuse(a, width_remedy(a->param), "a buffer");
+        return refuse(a, width_remedy(a->param), "%s", noun_of(buffer));
     if (a->param->is_offset)
         return prt_fail(
             a->error, PTXRT_ERROR_INVALID,
@@ -184,14 +189,15 @@ static ptxrt_status take_buffer(const argument *a, uint64_t *slot) {
         PRT_TRY(prt_check_buffer(buffer, "an argument is stale", a->error));
     ptxrt_type held = prt_held_type(buffer);
     if (!prt_elements_fit(a->param->elements, held))
-        return refuse(a, "", "a %s of %s", buffer->state ? "variable" : "buffer",
-                      prt_types[held].name);
+        return refuse(a, "", "%s of %s", noun_of(buffer), prt_types[held].name);
     if (offset > buffer->size)
         return prt_fail(a->error, PTXRT_ERROR_INVALID,
                         "argument %u has an offset of %" PRIu64 ", but its buffer has %" PRIu64
                         " bytes",
                         a->index, offset, buffer->size);
-    *slot = prt_memory_of(buffer)->address + offset;
+    prt_memory *memory = prt_memory_of(buffer);
+    PRT_TRY(prt_memory_use(memory, a->user, a->error));
+    *slot = memory->address + offset;
     if (*slot & (prt_types[a->param->type].size - 1U))
         return refuse(a, "; offsets are in bytes", "a buffer at the misaligned offset %" PRIu64,
                       offset);
@@ -269,15 +275,20 @@ static ptxrt_status refuse_count(const ptxrt_signature *signature, uint32_t coun
     return PTXRT_ERROR_INVALID;
 }
 
-ptxrt_status prt_arguments_resolve(const ptxrt_kernel *kernel, const ptxrt_arg *args,
-                                   uint32_t count, uint64_t *slots, void **params,
-                                   ptxrt_error **error) {
+ptxrt_status prt_arguments_resolve(const ptxrt_kernel *kernel, const void *user,
+                                   const ptxrt_arg *args, uint32_t count, uint64_t *slots,
+                                   void **params, ptxrt_error **error) {
     const ptxrt_signature *signature = kernel->signature;
     if (count != signature->param_count || (count && !args))
         return refuse_count(signature, args ? count : 0, error);
     for (uint32_t i = 0; i < count; i++) {
         params[i] = &slots[i];
-        argument a = {kernel, &signature->params[i], &args[i], i, error};
+        argument a = {.kernel = kernel,
+                      .param = &signature->params[i],
+                      .arg = &args[i],
+                      .index = i,
+                      .user = user,
+                      .error = error};
         PRT_TRY(take(&a, &slots[i], &params[i]));
     }
     return PTXRT_OK;

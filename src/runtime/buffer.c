@@ -84,7 +84,6 @@ static ptxrt_status finish_buffer(ptxrt_buffer *buffer, ptxrt_status status, ptx
         ptxrt_release(buffer);
         return status;
     }
-    buffer->address = buffer->memory->address;
     *out = buffer;
     return PTXRT_OK;
 }
@@ -160,6 +159,9 @@ uint64_t ptxrt_buffer_address(ptxrt_buffer *buffer) {
     if (buffer->state)
         buffer->state->is_written = true; /* or so it may be, unseen */
     prt_memory *memory = prt_memory_of(buffer);
+    if (!prt_device_is_inherited(buffer->device) &&
+        prt_memory_use(memory, PRT_ANY_USER, NULL) != PTXRT_OK)
+        return 0;
     memory->exported = true;
     return memory->address;
 }

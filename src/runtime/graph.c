@@ -122,7 +122,8 @@ static ptxrt_status hold_arguments(ptxrt_kernel *kernel, const ptxrt_arg *args, 
     held->handles = prt_arena_alloc(&held->arena, wanted + 1, sizeof(void *));
     if (!slots || !launch->params || !held->handles)
         return prt_no_memory(error);
-    ptxrt_status status = prt_arguments_resolve(kernel, args, count, slots, launch->params, error);
+    ptxrt_status status =
+        prt_arguments_resolve(kernel, PRT_ANY_USER, args, count, slots, launch->params, error);
     if (status) {
         prt_name_kernel(kernel, error);
         return status;

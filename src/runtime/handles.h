@@ -46,11 +46,12 @@ typedef struct prt_variable_state {
 struct ptxrt_buffer {
     prt_object object;
     ptxrt_device *device;
-    uint64_t address, size; /* a variable moves, so its address is only in its memory */
+    prt_memory *memory;
     ptxrt_type type;
+    bool is_array;             /* it stands in for a host array, as messages then say */
     prt_variable_state *state; /* set for a variable, with `owner`, in place of `memory` */
     ptxrt_module *owner;
-    prt_memory *memory;
+    uint64_t size;
 };
 
 /* A reload may replace it, so read it once in a call. */

@@ -2,9 +2,12 @@
 #include "base/memory.h"
 #include "base/options.h"
 #include "runtime/arguments.h"
+#include "runtime/arrays.h"
+#include "runtime/kernel.h"
 #include "runtime/queueing.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 /* 256 threads reach full occupancy on every GPU, wherever a kernel's registers allow it. */
 enum {
@@ -225,22 +228,60 @@ static ptxrt_status shape(ptxrt_kernel *kernel, const ptxrt_launch_options *opti
     return launch->flags ? check_modes(kernel, launch, error) : PTXRT_OK;
 }
 
+/* Only checks if `out_threads` is set. */
 static ptxrt_status check_and_queue(ptxrt_kernel *kernel, const ptxrt_launch_options *options,
                                     const ptxrt_arg *args, uint32_t count, uint64_t *slots,
-                                    void **params, ptxrt_error **error) {
-    prt_launch launch = {.function = kernel->function,
-                         .shared = options->shared,
-                         .flags = options->flags,
-                         .params = params};
-    ptxrt_status status = prt_arguments_resolve(kernel, args, count, slots, params, error);
-    if (status || (status = shape(kernel, options, &launch, error))) {
+                                    prt_launch *launch, uint64_t *out_threads,
+                                    ptxrt_error **error) {
+    prt_device *base = kernel->device->base;
+    prt_queue *queue = prt_queue_of(options->stream);
+    ptxrt_graph *recording = options->stream ? options->stream->recording : NULL;
+    const void *user = recording ? PRT_ANY_USER : prt_user_of(base, queue);
+    ptxrt_status status =
+        prt_arguments_resolve(kernel, user, args, count, slots, launch->params, error);
+    if (status || (status = shape(kernel, options, launch, error))) {
         prt_name_kernel(kernel, error);
         return status;
     }
-    if (options->stream && options->stream->recording)
-        return prt_record_launch(options->stream->recording, kernel, &launch, args, error);
-    prt_device *base = kernel->device->base;
-    return base->backend->launch(base, prt_queue_of(options->stream), &launch, error);
+    if (out_threads) {
+        if (__builtin_mul_overflow(volume(launch->grid), volume(launch->block), out_threads))
+            *out_threads = UINT64_MAX;
+        return PTXRT_OK;
+    }
+    if (recording)
+        return prt_record_launch(recording, kernel, launch, args, error);
+    return base->backend->launch(base, queue, launch, error);
+}
+
+static ptxrt_status launch_or_check(ptxrt_kernel *kernel, const ptxrt_launch_options *options,
+                                    const ptxrt_arg *args, uint32_t count, uint64_t *out_threads,
+                                    ptxrt_error **error) {
+    uint64_t local_slots[ARGS_ON_STACK], *slots = local_slots;
+    void *local_params[ARGS_ON_STACK], **params = local_params;
+    uint32_t wanted = kernel->signature->param_count;
+    if (wanted > ARGS_ON_STACK) {
+        slots = prt_alloc(wanted, sizeof *slots);
+        params = prt_alloc(wanted, sizeof *params);
+    }
+    prt_launch launch = {.function = prt_kernel_enter(kernel, options->stream),
+                         .shared = options->shared,
+                         .flags = options->flags,
+                         .params = params};
+    ptxrt_status status = slots && params ? check_and_queue(kernel, options, args, count, slots,
+                                                            &launch, out_threads, error)
+                                          : prt_no_memory(error);
+    prt_kernel_leave(kernel);
+    if (wanted > ARGS_ON_STACK) {
+        prt_free(slots);
+        prt_free(params);
+    }
+    return status;
+}
+
+ptxrt_status prt_check_launch(ptxrt_kernel *kernel, const ptxrt_launch_options *options,
+                              const ptxrt_arg *args, uint32_t count, uint64_t *out_threads,
+                              ptxrt_error **error) {
+    return launch_or_check(kernel, options, args, count, out_threads, error);
 }
 
 __attribute__((noinline)) static ptxrt_status launch_any(ptxrt_kernel *kernel,
@@ -254,68 +295,75 @@ __attribute__((noinline)) static ptxrt_status launch_any(ptxrt_kernel *kernel,
         options = &read;
     }
     PRT_TRY(prt_check_stream(kernel->device, options->stream, true, "ptxrt_launch", error));
-
-    uint64_t local_slots[ARGS_ON_STACK], *slots = local_slots;
-    void *local_params[ARGS_ON_STACK], **params = local_params;
-    uint32_t wanted = kernel->signature->param_count;
-    if (wanted > ARGS_ON_STACK) {
-        slots = prt_alloc(wanted, sizeof *slots);
-        params = prt_alloc(wanted, sizeof *params);
-    }
-    ptxrt_status status = slots && params
-                              ? check_and_queue(kernel, options, args, count, slots, params, error)
-                              : prt_no_memory(error);
-    if (wanted > ARGS_ON_STACK) {
-        prt_free(slots);
-        prt_free(params);
-    }
-    return status;
+    if (args && count == kernel->signature->param_count && prt_has_arrays(args, count))
+        return prt_launch_with_arrays(kernel, options, args, count, error);
+    return launch_or_check(kernel, options, args, count, NULL, error);
 }
 
 /* The rules above add 2% to a launch, so the usual launch is recognised and skips them. What
  * follows may only accept what they accept; everything else goes to them. */
 
-/* Gives the number of blocks of a one-dimensional launch with no modes, or 0. */
-static uint32_t plain_shape(const prt_device *device, const prt_function *function,
-                            const ptxrt_launch_options *options, uint32_t *out_block) {
-    const uint32_t *grid = options->grid, *block = options->block;
-    if (options->flags | options->cluster[0] | options->cluster[1] | options->cluster[2] |
-            function->signature->required_block[0] | function->signature->required_cluster[0] |
-            function->signature->reference_count | (grid[1] ^ grid[2]) | (block[1] ^ block[2]) |
-            (grid[1] | block[1]) >> 1 ||
-        (uint64_t)options->shared + function->static_shared > device->max_shared)
-        return 0;
-    uint64_t blocks = grid[0];
-    *out_block = block[0];
-    if (options->threads) {
-        if (grid[0] | grid[1] | block[0] | block[1])
-            return 0;
-        *out_block = pick_block(options->threads, function->max_threads);
-        blocks = (options->threads - 1) / *out_block + 1;
-    }
-    return *out_block - 1 < function->max_threads && blocks <= device->max_grid[0]
-               ? (uint32_t)blocks
-               : 0;
+/* Takes a triple that is within its limits. Subtracting 1 makes an empty size too large. */
+static inline bool take_triple(const uint32_t given[3], const uint32_t limit[3], uint32_t out[3]) {
+    out[0] = given[0];
+    out[1] = given[1] + !(given[1] | given[2]);
+    out[2] = given[2] + !given[2];
+    return out[0] - 1 < limit[0] && out[1] - 1 < limit[1] && out[2] <= limit[2];
 }
 
-/* Takes a whole buffer, or a scalar, of the very type that the kernel declares, or an untyped
- * count that fits any integer of 4 or 8 bytes. */
-static bool take_exact(const ptxrt_device *device, const prt_param *param, const ptxrt_arg *arg,
-                       uint64_t *restrict slot) {
+static bool take_plain_shape(const prt_device *device, const ptxrt_launch_options *options,
+                             prt_launch *launch) {
+    const prt_function *function = launch->function;
+    const ptxrt_signature *signature = function->signature;
+    bool has_modes = options->flags || is_set(options->cluster);
+    bool has_rules = signature->required_block[0] | signature->required_cluster[0] |
+                     signature->reference_count | signature->counts_clusters;
+    if (has_modes || has_rules ||
+        (uint64_t)options->shared + function->static_shared > device->max_shared)
+        return false;
+    if (!options->threads)
+        return take_triple(options->grid, device->max_grid, launch->grid) &&
+               take_triple(options->block, device->max_block, launch->block) &&
+               volume(launch->block) <= function->max_threads;
+    launch->block[0] = pick_block(options->threads, function->max_threads);
+    uint64_t blocks = (options->threads - 1) / launch->block[0] + 1;
+    launch->grid[0] = (uint32_t)blocks;
+    return !is_set(options->grid) && !is_set(options->block) && blocks <= device->max_grid[0];
+}
+
+/* A float of no type, for a parameter that can only be a double or a float that holds it. */
+static bool take_plain_real(const prt_param *param, uint64_t *slot) {
+    double value;
+    memcpy(&value, slot, sizeof value);
+    float narrow = (float)value;
+    if (param->size == sizeof narrow)
+        memcpy(slot, &narrow, sizeof narrow);
+    return param->kinds == PTXRT_KIND_FLOAT &&
+           (param->size == sizeof value ||
+            (param->size == sizeof narrow && (isnormal(narrow) || value == 0)));
+}
+
+/* Takes a whole buffer, or a scalar, of the very type that the kernel declares, or a number of no
+ * type that plainly fits. */
+static bool take_exact(const ptxrt_device *device, const void *user, const prt_param *param,
+                       const ptxrt_arg *arg, uint64_t *restrict slot) {
     const ptxrt_buffer *buffer = arg->pointer;
     *slot = arg->value;
     if (arg->kind == PTXRT_ARG_INT)
         return arg->value <= INT32_MAX && param->kinds & PTXRT_KIND_INTEGER &&
                (param->size == 4 || param->size == 8);
+    if (arg->kind == PTXRT_ARG_REAL)
+        return take_plain_real(param, slot);
     if (arg->kind != PTXRT_ARG_BUFFER)
         return arg->kind == PTXRT_ARG_SCALAR && arg->type == param->type &&
                param->type != PTXRT_BYTES && !(param->kinds & PTXRT_KIND_POINTER);
-    if (!prt_object_is(buffer, &prt_buffer_class))
+    if (!prt_object_is(buffer, &prt_buffer_class) || buffer->device != device || !buffer->memory ||
+        prt_memory_use(buffer->memory, user, NULL) != PTXRT_OK)
         return false;
-    *slot = buffer->address;
-    return buffer->type == param->type && buffer->device == device && !buffer->state &&
-           param->kinds & PTXRT_KIND_POINTER && !param->is_offset &&
-           !(arg->value | (param->size ^ sizeof *slot) | buffer->address % sizeof *slot);
+    *slot = buffer->memory->address;
+    bool takes_buffer =
+        param->kinds & PTXRT_KIND_POINTER && param->size == sizeof *slot && !param->is_offset;
+    return takes_buffer && buffer->type == param->type && !arg->value && *slot % sizeof *slot == 0;
 }
 
 ptxrt_status ptxrt_launch(ptxrt_kernel *kernel, const ptxrt_launch_options *options,
@@ -333,15 +381,21 @@ ptxrt_status ptxrt_launch(ptxrt_kernel *kernel, const ptxrt_launch_options *opti
 
     uint64_t slots[PLAIN_ARGS];
     void *params[PLAIN_ARGS];
+    prt_device *base = device->base;
+    prt_queue *queue = prt_queue_of(stream);
     const prt_param *declared = kernel->signature->params;
     for (uint32_t i = 0; i < count; i++) {
         params[i] = &slots[i];
-        if (!take_exact(device, &declared[i], &args[i], &slots[i]))
+        if (!take_exact(device, prt_user_of(base, queue), &declared[i], &args[i], &slots[i]))
             return launch_any(kernel, options, args, count, error);
     }
-    prt_launch launch = {kernel->function, {0, 1, 1}, {0, 1, 1}, {0}, options->shared, 0, params};
-    launch.grid[0] = plain_shape(device->base, launch.function, options, &launch.block[0]);
-    if (!launch.grid[0])
-        return launch_any(kernel, options, args, count, error);
-    return device->base->backend->launch(device->base, prt_queue_of(stream), &launch, error);
+    prt_launch launch = {.function = prt_kernel_enter(kernel, stream),
+                         .grid = {0, 1, 1},
+                         .block = {0, 1, 1},
+                         .shared = options->shared,
+                         .params = params};
+    bool is_plain = take_plain_shape(base, options, &launch);
+    ptxrt_status status = is_plain ? base->backend->launch(base, queue, &launch, error) : PTXRT_OK;
+    prt_kernel_leave(kernel);
+    return is_plain ? status : launch_any(kernel, options, args, count, error);
 }

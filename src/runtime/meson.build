@@ -1,5 +1,6 @@
 library_sources += files(
   'arguments.c',
+  'arrays.c',
   'box.c',
   'buffer.c',
   'code.c',
