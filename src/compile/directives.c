@@ -6,7 +6,7 @@
 
 #define SPACES " \t\r\f\v"
 
-enum { MAX_RAW_DELIMITER = 16 };
+enum { MAX_RAW_DELIMITER = 16, MAX_BEFORE_NAME = 256 };
 
 static bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
@@ -165,8 +165,9 @@ static void take(prt_walk *walk, const char *end) {
 /* Between the angle brackets of an #include, // starts no comment and ' no literal. */
 static const char *end_of_bracket(const prt_walk *walk, const char *bracket) {
     const char *word = prt_text_string(&walk->directive);
-    word += strspn(word, SPACES);
-    size_t length = strncmp(word, "include", strlen("include")) == 0 ? strcspn(bracket, ">\n") : 0;
+    bool is_name = walk->directive.length < MAX_BEFORE_NAME &&
+                   strncmp(word + strspn(word, SPACES), "include", strlen("include")) == 0;
+    size_t length = is_name ? strcspn(bracket, ">\n") : 0;
     return bracket[length] == '>' ? bracket + length + 1 : bracket + 1;
 }
 

@@ -1,10 +1,7 @@
 #include "compile/includes.h"
 
-#include "base/file.h"
-#include "base/library.h"
 #include "compile/directives.h"
-#include "compile/std_headers.h"
-#include "compile/toolkit.h"
+#include "compile/header_search.h"
 #include "image/encoding.h"
 
 #include <stdlib.h>
@@ -13,48 +10,9 @@
 #define SPACES " \t\r\f\v"
 #define QUESTION PRT_QUESTION " "
 
-enum { MAX_HEADER_SIZE = 1 << 28, MAX_PATHS = 1 << 18, MAX_PROBES_ASKED = 8 };
-
-/* What a search gives, other than an index into `headers`. */
-#define ABSENT SIZE_MAX
-#define UNREADABLE (SIZE_MAX - 1)
+enum { MAX_PROBES_ASKED = 8 };
 
 typedef enum question_kind { ASKS_INCLUDE, ASKS_INCLUDE_NEXT, ASKS_PROBE } question_kind;
-
-typedef struct prt_header {
-    const char *path, *name; /* NVRTC knows it by `name` */
-    ptxrt_blob *file;        /* until it is rewritten */
-    const prt_std_header *stand_in;
-    bool is_toolkit;
-} header;
-
-/* What a directive names. */
-typedef struct request {
-    size_t from;
-    prt_span name;
-    bool is_quoted, is_next;
-} request;
-
-static char *keep(prt_includes *s, const char *text, size_t length) {
-    static char nothing[1];
-    char *copy = prt_arena_string(&s->arena, text, length);
-    s->failed |= !copy;
-    return copy ? copy : nothing;
-}
-
-/* Moves a text into the arena. */
-static char *keep_text(prt_includes *s, prt_text *text) {
-    char *copy = keep(s, prt_text_string(text), text->length);
-    s->failed |= text->failed;
-    prt_text_free(text);
-    return copy;
-}
-
-static void remember(prt_includes *s, prt_map *map, const char *key, size_t value) {
-    size_t length = strlen(key);
-    key = keep(s, key, length);
-    s->failed = s->failed || !prt_map_insert(map, key, length, value);
-}
 
 static void provide(prt_includes *s, const char *name, const char *text) {
     s->failed |= !prt_reserve(&s->names, &s->name_capacity, s->count + 1, sizeof *s->names) ||
@@ -65,152 +23,6 @@ static void provide(prt_includes *s, const char *name, const char *text) {
     s->texts[s->count++] = text;
     prt_key_add_string(&s->key, name);
     prt_key_add_string(&s->key, text);
-}
-
-/* ---- Finding --------------------------------------------------------------------------------- */
-
-static const prt_std_header *stand_in_named(prt_span name) {
-    for (const prt_std_header *entry = prt_std_headers; entry->name; entry++)
-        if (strncmp(entry->name, name.text, name.length) == 0 && !entry->name[name.length])
-            return entry;
-    return NULL;
-}
-
-/* The path, as far as it can stand between quotes and be told from a stand-in's name. */
-static const char *name_for(prt_includes *s, const char *path) {
-    prt_text name = {0};
-    prt_text_printf(&name, "%s%s", stand_in_named((prt_span){path, strlen(path)}) ? "./" : "",
-                    path);
-    char *kept = keep_text(s, &name);
-    for (char *at = kept; (at = strpbrk(at, "\"\r\n"));)
-        *at = '?';
-    return kept;
-}
-
-static size_t add_header(prt_includes *s, header added) {
-    s->failed |=
-        !prt_reserve(&s->headers, &s->header_capacity, s->header_count + 1, sizeof *s->headers);
-    if (s->failed) {
-        ptxrt_release(added.file);
-        return ABSENT;
-    }
-    s->headers[s->header_count] = added;
-    return s->header_count++;
-}
-
-/* A file has many paths, and must have one name for `#pragma once`. Any other file is told by its
- * folder too, since a link to it from elsewhere sees other neighbours. */
-static void identify(const char *path, const ptxrt_blob *file, prt_text *out) {
-    size_t length = prt_folder_length(path);
-    prt_bytes bytes = {ptxrt_blob_data(file), ptxrt_blob_size(file)};
-    if (prt_search(bytes, "pragma once") < bytes.size) {
-        prt_real_path(path, out);
-        return;
-    }
-    prt_text folder = {0};
-    prt_text_printf(&folder, "%.*s.", (int)length, path);
-    prt_real_path(prt_text_string(&folder), out);
-    prt_text_printf(out, "/%s", path + length);
-    out->failed |= folder.failed;
-    prt_text_free(&folder);
-}
-
-static void ignore_entry(void *context, const prt_folder_entry *entry) {
-    (void)context;
-    (void)entry;
-}
-
-static size_t open_file(prt_includes *s, const char *path, bool is_toolkit) {
-    ptxrt_blob *file = NULL;
-    if (!prt_file_exists(path))
-        return ABSENT;
-    ptxrt_status status = prt_file_read(path, MAX_HEADER_SIZE, &file, NULL);
-    s->failed |= status == PTXRT_ERROR_NO_MEMORY;
-    if (status != PTXRT_OK && prt_folder_list(path, ignore_entry, NULL))
-        return ABSENT; /* a folder can have a header's name */
-    if (!is_toolkit)
-        prt_text_printf(&s->paths, "%s\n", path);
-    if (status != PTXRT_OK)
-        return UNREADABLE;
-
-    prt_text identity = {0};
-    identify(path, file, &identity);
-    s->failed |= identity.failed;
-    const size_t *known =
-        prt_map_find(&s->by_identity, prt_text_string(&identity), identity.length);
-    size_t index = known ? *known : ABSENT;
-    if (known) {
-        ptxrt_release(file);
-    } else {
-        index = add_header(s, (header){.path = keep(s, path, strlen(path)),
-                                       .name = name_for(s, path),
-                                       .file = file,
-                                       .is_toolkit = is_toolkit});
-        remember(s, &s->by_identity, prt_text_string(&identity), index);
-    }
-    prt_text_free(&identity);
-    return index;
-}
-
-static size_t try_path(prt_includes *s, prt_span folder, prt_span name, bool is_toolkit) {
-    prt_text path = {0};
-    bool needs_slash = folder.length > 0 && !strchr("/\\", folder.text[folder.length - 1]);
-    prt_text_printf(&path, "%.*s%s%.*s", (int)folder.length, folder.text, needs_slash ? "/" : "",
-                    (int)name.length, name.text);
-    s->failed |= path.failed;
-    const size_t *known = prt_map_find(&s->by_path, prt_text_string(&path), path.length);
-    size_t index = known ? *known : UNREADABLE;
-    if (!known && !s->failed && s->by_path.count < MAX_PATHS) {
-        index = open_file(s, path.data, is_toolkit);
-        remember(s, &s->by_path, path.data, index);
-    }
-    s->is_incomplete |= index == UNREADABLE;
-    prt_text_free(&path);
-    return index;
-}
-
-static size_t try_stand_in(prt_includes *s, prt_span name) {
-    const prt_std_header *entry = stand_in_named(name);
-    if (!entry)
-        return ABSENT;
-    const size_t *known = prt_map_find(&s->by_identity, name.text, name.length);
-    if (known)
-        return *known;
-    size_t index = add_header(
-        s, (header){.path = "", .name = entry->name, .stand_in = entry, .is_toolkit = true});
-    remember(s, &s->by_identity, entry->name, index);
-    return index;
-}
-
-/* The stand-ins come before the source's folder, which nvcc does not search for <math.h>. */
-static size_t try_place(prt_includes *s, size_t place, prt_span name) {
-    size_t own = s->search.source_folder;
-    if (place == own)
-        return try_stand_in(s, name);
-    const char *folder = s->search.folders[place - (place > own)];
-    return try_path(s, (prt_span){folder, strlen(folder)}, name, place > own + 1);
-}
-
-static size_t find(prt_includes *s, request wanted) {
-    header from = s->headers[wanted.from];
-    const char *name = wanted.name.text;
-    if (name[0] == '/' || name[0] == '\\' || name[1] == ':')
-        return try_path(s, (prt_span){"", 0}, wanted.name, from.is_toolkit);
-    size_t found = ABSENT, first = 0, end = s->search.folder_count + 1;
-    if (from.stand_in)
-        found = try_stand_in(s, wanted.name);
-    else if (wanted.is_quoted && !wanted.is_next)
-        found = try_path(s, (prt_span){from.path, prt_folder_length(from.path)}, wanted.name,
-                         from.is_toolkit);
-    for (size_t place = 0; wanted.is_next && first == 0 && place < s->search.source_folder; place++)
-        if (try_place(s, place, wanted.name) == wanted.from)
-            first = place + 1;
-    for (size_t place = first; found == ABSENT && place < end; place++) {
-        found = try_place(s, place, wanted.name);
-        if (wanted.is_next && found == wanted.from)
-            found = ABSENT;
-    }
-    return found;
 }
 
 /* ---- Rewriting ------------------------------------------------------------------------------- */
@@ -260,7 +72,7 @@ static const char *name_to_include(prt_includes *s, request wanted, size_t found
     const char *name = s->headers[found].name;
     if (!s->headers[found].stand_in || s->headers[wanted.from].is_toolkit)
         return name;
-    size_t own = try_place(s, s->search.source_folder + 1, wanted.name);
+    size_t own = prt_header_beside_source(s, wanted.name);
     if (own >= UNREADABLE || own == wanted.from)
         return name;
     prt_text choice = {0}, text = {0};
@@ -269,8 +81,8 @@ static const char *name_to_include(prt_includes *s, request wanted, size_t found
                     "#ifdef " PRT_OWN_HEADERS_FIRST
                     "\n#include \"%s\"\n#else\n#include \"%s\"\n#endif\n",
                     s->headers[own].name, name);
-    name = keep_text(s, &choice);
-    provide(s, name, keep_text(s, &text));
+    name = prt_includes_keep_text(s, &choice);
+    provide(s, name, prt_includes_keep_text(s, &text));
     s->has_hidden_header = true;
     return name;
 }
@@ -281,7 +93,7 @@ static void rewrite_include(prt_includes *s, request wanted, const char *operand
     bool is_question = !read_name(operand, &wanted);
     /* The toolkit names much of the C++ library for host code alone, and libcu++ is large. */
     if (!is_question && is_toolkit && !wanted.is_quoted && !s->headers[wanted.from].stand_in) {
-        const prt_std_header *entry = stand_in_named(wanted.name);
+        const prt_std_header *entry = prt_stand_in_named(wanted.name);
         is_question = entry && !entry->is_from_c;
     }
     if (is_question) {
@@ -289,7 +101,7 @@ static void rewrite_include(prt_includes *s, request wanted, const char *operand
             (prt_span){operand, strlen(operand)}, out);
         return;
     }
-    size_t found = find(s, wanted);
+    size_t found = prt_header_find(s, wanted);
     if (found < UNREADABLE)
         prt_text_printf(out, "#include \"%s\"", name_to_include(s, wanted, found));
 }
@@ -308,7 +120,7 @@ static const char *run_probe(prt_includes *s, request wanted, const char *openin
     const char *end = *opening == '(' ? read_name(skip_spaces(opening + 1), &wanted) : NULL;
     if (!end || *skip_spaces(end) != ')')
         return NULL;
-    *out = find(s, wanted) != ABSENT;
+    *out = prt_header_find(s, wanted) != ABSENT;
     prt_key_add(&s->key, out, sizeof *out);
     return skip_spaces(end) + 1;
 }
@@ -326,7 +138,7 @@ static prt_span enclosed(const char *opening) {
 
 /* A question on each side of the directive is reached whenever an #if or #elif finds the file. */
 static void ask_around(prt_includes *s, size_t from, prt_span name, prt_text *out) {
-    const char *directive = keep_text(s, out);
+    const char *directive = prt_includes_keep_text(s, out);
     ask(s, from, ASKS_PROBE, name, out);
     prt_text_printf(out, "\n%s\n", directive);
     ask(s, from, ASKS_PROBE, name, out);
@@ -392,7 +204,7 @@ static void rewrite_directive(prt_includes *s, size_t from, const char *line, pr
 static const char *refusal(prt_includes *s, const char *text, const char *at, const char *why) {
     prt_text out = {0};
     prt_text_printf(&out, "#line %zu\n#error %s\n", 1 + prt_count_lines(text, at), why);
-    return keep_text(s, &out);
+    return prt_includes_keep_text(s, &out);
 }
 
 /* Lines keep their numbers. */
@@ -427,7 +239,7 @@ static const char *rewrite(prt_includes *s, size_t index, const char *text) {
     s->failed |= walk.directive.failed || line.failed;
     prt_text_free(&walk.directive);
     prt_text_free(&line);
-    const char *rewritten = keep_text(s, &out);
+    const char *rewritten = prt_includes_keep_text(s, &out);
     return stop == PRT_AT_END
                ? rewritten
                : refusal(s, text, walk.at,
@@ -469,11 +281,11 @@ static void provide_new_headers(prt_includes *s) {
 }
 
 const char *prt_includes_add_source(prt_includes *s, const char *path, const char *text) {
-    size_t index = add_header(s, (header){.path = path, .name = name_for(s, path)});
+    size_t index = prt_header_add_text(s, path);
     const char *rewritten = s->failed ? "" : rewrite(s, index, text);
     prt_key_add_string(&s->key, rewritten);
     provide_new_headers(s);
-    prt_includes_answer_list(s, keep_text(s, &s->guesses));
+    prt_includes_answer_list(s, prt_includes_keep_text(s, &s->guesses));
     s->questions.length = 0; /* guesses need not be remembered */
     return rewritten;
 }
@@ -489,7 +301,7 @@ void prt_includes_add_header(prt_includes *s, const char *name, const char *text
 static bool answer(prt_includes *s, const char *text, size_t length) {
     if (length < strlen(QUESTION) || prt_map_find(&s->answered, text, length))
         return false;
-    char *question = keep(s, text, length), *rest = NULL;
+    char *question = prt_includes_keep(s, text, length), *rest = NULL;
     if (s->failed)
         return false;
     request wanted = {.from = (size_t)strtoull(question + strlen(QUESTION), &rest, 10)};
@@ -502,7 +314,7 @@ static bool answer(prt_includes *s, const char *text, size_t length) {
     bool is_bracketed = *operand == '<';
     size_t found = ABSENT;
     if (read_name(operand, &wanted) || (is_bracketed && wanted.name.length > 0))
-        found = find(s, wanted);
+        found = prt_header_find(s, wanted);
 
     prt_text out = {0};
     prt_text_printf(&out, "#line %lu \"", line);
@@ -512,9 +324,9 @@ static bool answer(prt_includes *s, const char *text, size_t length) {
         prt_text_printf(&out, "\"\n#include \"%s\"\n", s->headers[found].name);
     else
         prt_text_printf(&out, "\"\n#include %s%s\n", operand, is_bracketed ? ">" : "");
-    const char *reply = keep_text(s, &out);
+    const char *reply = prt_includes_keep_text(s, &out);
     provide(s, question, kind == ASKS_PROBE ? "\n" : reply);
-    remember(s, &s->answered, question, 0);
+    prt_includes_remember(s, &s->answered, question, 0);
     prt_text_printf(&s->questions, "%s\n", question);
     s->needs_quiet_includes |= is_bracketed;
     provide_new_headers(s);

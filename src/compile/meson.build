@@ -5,6 +5,7 @@ library_sources += files(
   'empty_module.c',
   'fatbin_writer.c',
   'foreign.c',
+  'header_search.c',
   'host_code.c',
   'includes.c',
   'link.c',

@@ -221,7 +221,8 @@ static prt_key with_files(prt_key key, const prt_command *c) {
 }
 
 static bool is_cacheable(const prt_command *c) {
-    return !c->reads_unseen_files && !c->includes.is_incomplete && !c->includes.failed;
+    return !c->reads_unseen_files && !c->includes.is_incomplete && !c->includes.failed &&
+           !c->failed;
 }
 
 static bool fetch(prt_command *c, prt_key options, prt_product *out) {

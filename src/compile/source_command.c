@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/library.h"
 #include "compile/nvrtc.h"
 #include "compile/toolkit.h"
 
@@ -213,7 +214,8 @@ static void add_own_options(prt_command *c, const prt_source_job *job) {
     if (job->is_separate && !c->has_linkage)
         prt_command_add(c, &c->options, "-rdc=true");
     c->has_linkage |= job->is_separate;
-    if (job->options->flags & PTXRT_LOAD_LINE_INFO)
+    c->has_line_info = job->options->flags & PTXRT_LOAD_LINE_INFO;
+    if (c->has_line_info)
         prt_command_add(c, &c->options, "-lineinfo");
     /* Its own cache would start the driver, which a process that forks later cannot afford. */
     if (c->nvrtc_version >= 12090)
@@ -236,11 +238,11 @@ ptxrt_status prt_command_build(const prt_source_job *job, prt_command *c, ptxrt_
     for (const char *list = job->options->instances; prt_next_line(&list, &line);)
         add_instance(c, line);
     add_search_path(c);
-    add_own_options(c, job);
     PRT_TRY(
         prt_nvrtc_target(c->name, c->own_arch.number ? c->own_arch : job->arch, &c->arch, error));
     if (c->own_arch.number) /* NVRTC refuses it if need be */
         c->arch = c->own_arch;
+    add_own_options(c, job);
     if (c->failed || c->forced.failed)
         return prt_no_memory(error);
     c->source = prt_includes_add_source(&c->includes, c->name, (const char *)source.data);
@@ -255,7 +257,17 @@ static void add_list_to_key(prt_key *key, const prt_strings *list) {
         prt_key_add_string(key, list->items[i]);
 }
 
-prt_key prt_command_key(const prt_command *c) {
+/* Line information holds whole paths, so a copy of the files elsewhere has other code. */
+static void add_places_to_key(prt_key *key, prt_command *c) {
+    prt_text places = {0};
+    for (size_t i = 0; i <= c->includes.search.source_folder; i++)
+        prt_real_path(*c->folders.items[i] ? c->folders.items[i] : ".", &places);
+    prt_key_add_string(key, prt_text_string(&places));
+    c->failed |= places.failed;
+    prt_text_free(&places);
+}
+
+prt_key prt_command_key(prt_command *c) {
     prt_key key = {0};
     char arch[PRT_ARCH_NAME_SIZE];
     prt_arch_name(c->arch, arch);
@@ -266,6 +278,8 @@ prt_key prt_command_key(const prt_command *c) {
     prt_key_add_string(&key, arch);
     add_list_to_key(&key, &c->options);
     add_list_to_key(&key, &c->instances);
+    if (c->has_line_info)
+        add_places_to_key(&key, c);
     return key;
 }
 

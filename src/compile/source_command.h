@@ -19,7 +19,7 @@ typedef struct prt_command {
     prt_strings instances, bare_instances; /* with and without their parameter lists */
     prt_text forced;                       /* an #include for each --pre-include */
     prt_includes includes;
-    bool has_linkage, reads_unseen_files, ignores_parameters, has_host_code;
+    bool has_linkage, has_line_info, reads_unseen_files, ignores_parameters, has_host_code;
     prt_arena arena;
     bool failed; /* memory ran out */
 } prt_command;
@@ -32,7 +32,7 @@ const char *prt_command_add(prt_command *command, prt_strings *list, const char 
     PRT_PRINTF(3, 4);
 
 /* Of everything but the files, which `includes` has a key for. */
-prt_key prt_command_key(const prt_command *command);
+prt_key prt_command_key(prt_command *command);
 
 /* As prt_nvrtc_run. It first frees what `out` holds. */
 ptxrt_status prt_command_run(prt_command *command, prt_product *out, ptxrt_error **error);

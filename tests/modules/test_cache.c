@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <utime.h>
+#include <xxhash.h>
 #ifndef _WIN32
 #include <signal.h>
 #include <sys/resource.h>
@@ -85,6 +86,25 @@ static void entries_come_back_until_cleared(void **state) {
     assert_ok(ptxrt_cache_clear(&test_error));
     assert_false(get(1));
     assert_true(prt_file_exists(notes));
+}
+
+/* Release 1.0 made other code of the same inputs. Its entries have a checksum, then format 1. */
+static void an_entry_of_an_older_format_is_a_miss(void **state) {
+    start_empty(NULL);
+    put(1);
+    ptxrt_blob *entry = NULL;
+    assert_ok(prt_file_read(path_of(1, ""), UINT32_MAX, &entry, &test_error));
+    uint64_t words[ENTRY_SIZE / 8 + 16];
+    size_t size = ptxrt_blob_size(entry);
+    memcpy(words, ptxrt_blob_data(entry), size);
+    const uint64_t formats[] = {1, words[1]};
+    for (int is_current = 0; is_current < 2; is_current++) {
+        words[1] = formats[is_current];
+        words[0] = XXH3_64bits(words + 1, size - sizeof *words);
+        assert_true(prt_file_replace(path_of(1, ""), words, size));
+        assert_int_equal(get(1), is_current);
+    }
+    ptxrt_release(entry);
 }
 
 static void a_damaged_entry_is_a_miss_and_is_replaced(void **state) {
@@ -294,6 +314,7 @@ static int set_up(void **state) { return set_up_in("cache"); }
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(entries_come_back_until_cleared),
+        cmocka_unit_test(an_entry_of_an_older_format_is_a_miss),
         cmocka_unit_test(a_damaged_entry_is_a_miss_and_is_replaced),
         cmocka_unit_test(the_least_recently_used_are_evicted),
         cmocka_unit_test(what_a_killed_writer_left_is_never_read_and_is_evicted),

@@ -125,3 +125,10 @@ def test_fault_gives_its_source_line(ptxrt, on_cpu):
     assert "PTX line" not in ptxrt.fails(1, "run k.cu k --threads 1 out:i32:1", "k.cu:3")
     ptxrt("compile k.cu -o k.ptx")
     assert ".loc" not in Path("k.ptx").read_text()
+
+
+def test_fault_names_the_copy_that_ran(ptxrt, on_cpu, monkeypatch):
+    for folder in [Path("first").absolute(), Path("second").absolute()]:
+        save(folder / "k.cu", "__global__ void k(int *out) { out[9] = 1; }")
+        monkeypatch.chdir(folder)
+        ptxrt.fails(1, "run k.cu k --threads 1 out:i32:1", f"{folder.name}/k.cu:1")

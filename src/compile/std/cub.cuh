@@ -1,5 +1,9 @@
 /* The real header has host code. These are its parts for kernels. */
 #pragma once
+/* In CUDA 12 these bring in host code if they come after any header of Thrust. */
+#include <cub/iterator/cache_modified_input_iterator.cuh>
+#include <cub/iterator/cache_modified_output_iterator.cuh>
+
 #include <cub/block/block_adjacent_difference.cuh>
 #include <cub/block/block_discontinuity.cuh>
 #include <cub/block/block_exchange.cuh>
