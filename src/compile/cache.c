@@ -14,7 +14,7 @@ enum {
     KEY_DIGITS = 32,
     DEFAULT_LIMIT = 1 << 30,
     MAX_ENTRIES = 10000, /* bounds the time that a sweep takes */
-    FORMAT = 2 /* raise it when the same key would give other code */
+    FORMAT = 2           /* raise it when the same key would give other code */
 };
 
 /* An entry is this header, then the code, the log and the symbols. */

@@ -1,8 +1,7 @@
 /* The real header has host code. These are its parts for kernels. */
 #pragma once
-/* In CUDA 12 these bring in host code if they come after any header of Thrust. */
+/* In CUDA 12 this brings in host code if it comes after any header of Thrust. */
 #include <cub/iterator/cache_modified_input_iterator.cuh>
-#include <cub/iterator/cache_modified_output_iterator.cuh>
 
 #include <cub/block/block_adjacent_difference.cuh>
 #include <cub/block/block_discontinuity.cuh>
