@@ -47,16 +47,16 @@ static const char *read_name(const char *at, request *out) {
 
 /* Every use of CUB asks these, and each new start would cost a second. A wrong guess is unused. */
 static const struct {
-    const char *macro, *answer;
+    const char *asker, *answer;
 } guesses[] = {
-    {"__THRUST_HOST_SYSTEM_TAG_HEADER", "<thrust/system/cpp/detail/execution_policy.h"},
-    {"__THRUST_DEVICE_SYSTEM_TAG_HEADER", "<thrust/system/cuda/detail/execution_policy.h"},
+    {"/host_system_tag.h", "<thrust/system/cpp/detail/execution_policy.h"},
+    {"/device_system_tag.h", "<thrust/system/cuda/detail/execution_policy.h"},
 };
 
 static void ask(prt_includes *s, size_t from, question_kind kind, prt_span name, prt_text *out) {
     const char *line = "__LINE__";
     for (size_t i = 0; i < PRT_COUNT(guesses); i++) {
-        if (is_word(name, guesses[i].macro)) {
+        if (s->headers[from].is_toolkit && strstr(s->headers[from].path, guesses[i].asker)) {
             line = "1";
             prt_text_printf(&s->guesses, QUESTION "%zu %d 1 %s\n", from, (int)kind,
                             guesses[i].answer);
