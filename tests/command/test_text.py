@@ -82,6 +82,10 @@ def test_every_spelling_gives_the_same_table(ptxrt, text):
         ("f32", "1,2\n3,4\n", [[1, 2], [3, 4]]),
         ("i32", "count\n1\n\n2\n", [1, 2]),
         ("i32", "1 2 3", [1, 2, 3]),
+        ("i32", "1,5\n2,25\n", [[1, 5], [2, 25]]),
+        ("f32", "1,5\n2,10\n", [[1, 5], [2, 10]]),
+        ("i32", "\t1 2\n\t3 4\n", [[1, 2], [3, 4]]),
+        ("i32", "\t1\t\n\t2\n", [1, 2]),
         ("i32", "01,002\n03,004\n", [[1, 2], [3, 4]]),
         ("i32", "1.000000000000000000e+00 12.0 1e+05 -0.0 0x1f", [1, 12, 100000, 0, 31]),
         ("i64", "9.007199254740993e15\n-9223372036854775808", [2**53 + 1, -(2**63)]),
@@ -164,6 +168,24 @@ def test_nan_is_a_value_and_no_header(ptxrt):
         ("f64", "x,y\n1,5,2,5\n", ["line 1 names 2 columns", "decimal commas"]),
         ("f64", "x\n1,5\n2,25\n", ["line 2", "'1,5'", "decimal comma"]),
         ("f64", "1,5\n2,05\n", ["line 1", "decimal comma"]),
+        *(
+            ("f64", text, ["decimal comma"])
+            for text in [
+                "1,5\r\n2,5\r\n",
+                "1,5\n2,25\n3,7\n",
+                "-0,1\n1,2\n",
+                "1,5E+03\n2,2E-01\n",
+                "  1,500000  \n  2,250000  \n",
+                "x\n\n1,2\n3,4\n",
+            ]
+        ),
+        ("i32", "1.000\n250\n", ["line 1", "'1.000'", "thousands"]),
+        ("i32", "1 234\n2 000\n", ["line 2", "'2 000'", "thousands"]),
+        ("i32", "x\n1 234\n2 345\n", ["line 2", "thousands"]),
+        ("f64", "1\t\n\t2\n", ["line 2", "cell 1 is empty"]),
+        ("f64", "a\tb\n1\t\n2\t\n", ["line 1", "a column is empty"]),
+        ("f64", "ï»¿1\n3\n", ["line 1", "not a number"]),
+        ("f64", " The result is  1.0  2.0\n  4.0  5.0\n", ["line 1", "'The'"]),
         ("f64", "1,5\n2\n", ["line 2", "decimal comma"]),
         ("f64", ",a,b\n0,1.5,2.5\n1,3.5,4.5\n", ["line 1", "index"]),
         ("f64", ",0,1\n0,1.5,2.5\n", ["line 1", "index"]),
@@ -191,6 +213,15 @@ def test_nan_is_a_value_and_no_header(ptxrt):
 def test_what_is_ambiguous_or_wrong_is_refused(ptxrt, form, text, phrases):
     write(text)
     ptxrt.fails(1, KEEP + f"inout:{form}=a.csv", "a.csv", *phrases)
+
+
+def test_reals_that_may_have_decimal_commas_get_a_note(ptxrt):
+    write("1,2\n3,4\n")
+    assert "'sep=;'" in ptxrt.result(KEEP + "in:f32=a.csv").stderr
+    for form in "f32:2x2", "i32":
+        assert ptxrt.result(KEEP + f"in:{form}=a.csv").stderr == ""
+    write("1,2\n3,4\n", "a.txt")
+    ptxrt.fails(1, KEEP + "in:f32=a.txt", "decimal comma")
 
 
 def test_a_number_in_a_title_is_not_dropped_in_silence(ptxrt):
@@ -229,7 +260,10 @@ def test_saved_text_reads_back_bit_for_bit(ptxrt, kind, name):
     assert Path("b.bin").read_bytes() == bits.tobytes()
 
 
-@pytest.mark.parametrize("values", ["2x2=0,1,0.5,1.5", "3=0,0.123456789,1.5", "2x2=1,234,5,6"])
+@pytest.mark.parametrize(
+    "values",
+    ["2x2=0,1,0.5,1.5", "3=0,0.123456789,1.5", "2x2=1,234,5,6", "2x2=1,5,2,5", "2x2=-0,1,2,1e20"],
+)
 def test_saved_text_is_never_taken_for_something_else(ptxrt, values):
     printed = ptxrt(KEEP + f"inout:f64:{values}")
     for name in ["a.csv", "a.tsv", "a.txt"]:

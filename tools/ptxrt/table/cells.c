@@ -92,7 +92,7 @@ bool next_row(row_reader *rows, row *out_row) {
     return true;
 }
 
-static span trimmed(span text) {
+span trimmed(span text) {
     while (text.start < text.end && is_blank(*text.start))
         text.start++;
     while (text.start < text.end && is_blank(text.end[-1]))
@@ -129,15 +129,18 @@ bool next_cell(cell_reader *cells, cell *out_cell) {
  */
 char find_separator(row_reader rows) {
     bool has_tab = false, has_space = false, has_comma = false, has_open_comma = false;
+    bool has_outer_tab = false, has_inner_space = false;
     bool has_list = false; /* a word with a comma and another mark */
     for (row next; next_row(&rows, &next);) {
         span text = trimmed(next.text);
+        has_outer_tab |= text.start < text.end && (*next.text.start == '\t' || *text.end == '\t');
         char mark = 0; /* the last in this word */
         for (const char *at = text.start; at < text.end;
              at = step(text.start, at, rows.has_pairs)) {
             if (*at == ';')
                 return ';';
             has_tab |= *at == '\t';
+            has_inner_space |= *at == ' ';
             has_space |=
                 *at == ' ' && isdigit((unsigned char)at[-1]) && !isalpha((unsigned char)at[1]);
             has_comma |= *at == ',';
@@ -148,7 +151,8 @@ char find_separator(row_reader rows) {
                 mark = is_blank(*at) ? '\0' : *at;
         }
     }
-    if (has_tab && !has_open_comma)
+    /* Rows of one value each may have empty cells beside it. */
+    if ((has_tab && !has_open_comma) || (has_outer_tab && !has_inner_space && !has_comma))
         return '\t';
     return has_open_comma || has_list || (has_comma && !has_space) ? ',' : BLANKS;
 }

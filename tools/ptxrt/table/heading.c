@@ -22,6 +22,7 @@ typedef struct census {
     size_t filled, quoted, numbers;
     size_t suspects; /* no numbers, but like them */
     size_t dashes;
+    size_t last_fractions; /* numbers with a decimal point that end it */
     bool starts_with_word;
     span odd; /* the first that is no number, or else one that is empty */
 } census;
@@ -45,6 +46,8 @@ static census take_census(const table *in, cell_reader cells) {
         found.numbers += is_good;
         found.suspects += is_suspect;
         found.dashes += *next.text.start == '-' && next.text.end == next.text.start + 1;
+        bool has_point = memchr(next.text.start, '.', (size_t)(next.text.end - next.text.start));
+        found.last_fractions = is_good && has_point ? found.last_fractions + 1 : 0;
         found.width = column + 1;
     }
     return found;
@@ -105,6 +108,8 @@ static bool may_be_numbers(const table *in, census cells, bool is_above_names) {
     size_t alike = cells.numbers + cells.suspects;
     if (is_above_names && cells.starts_with_word)
         return false;
+    if (cells.last_fractions > 1) /* as Fortran prints a label and a list */
+        return true;
     if (!cells.numbers)
         return alike == in->columns && alike == cells.filled;
     if (cells.width != in->margin + in->columns)
@@ -140,7 +145,7 @@ static int check_names(table *in, row names, bool is_adjacent) {
                     cells.width > width ? "a column is empty"
                                         : "look for thousands separators or decimal commas");
     in->has_lone_name =
-        is_adjacent && cells.filled == 1 &&
+        (is_adjacent || in->separator == ',') && cells.filled == 1 &&
         !memchr(names.text.start, in->separator, (size_t)(names.text.end - names.text.start));
     return 0;
 }

@@ -42,6 +42,7 @@ typedef struct cell_reader {
 /* Rewrites a file's bytes as UTF-8 or a code page, with no mark and with LF line ends. False if
  * they are not text. */
 bool text_normalise(char **data, size_t size);
+span trimmed(span text);
 /* Skips comments. */
 bool next_row(row_reader *rows, row *out_row);
 bool next_cell(cell_reader *cells, cell *out_cell);
@@ -68,6 +69,18 @@ bool value_is_missing(span text);
 bool value_resembles_number(span text);
 /* Why what is no number is none, to follow the value in a message. */
 const char *value_fault(span text);
+
+/* What rows such as 1,5 tell of whether each is one number with a decimal comma. */
+typedef struct pairs {
+    size_t rows, fraction_length;
+    bool is_ruled_out, is_telling, has_last_zero, has_other_lengths, has_other_than_halves;
+} pairs;
+
+/* Takes a row, without the blanks around it. */
+void pairs_observe(pairs *seen, span text);
+bool pairs_are_possible(const pairs *seen);
+/* Whether the digits are more like fractions than like a column of whole numbers. */
+bool pairs_are_likely(const pairs *seen);
 
 /* ---- heading.c: what stands above the numbers ------------------------------------------------ */
 

@@ -23,10 +23,11 @@ typedef struct reader {
     place points, commas; /* the first with each decimal mark */
     place grouped;        /* the first whose mark may be a thousands separator */
     bool is_mark_certain;
-    place split;       /* the first that looks like the rest of the number before it */
-    size_t groups;     /* cells that would be the rest of it, if it had thousands commas */
-    bool has_padding;  /* the first column has leading zeros, so others may */
-    bool is_all_pairs; /* every row reads as one number with a decimal comma, too */
+    place split;      /* the first that looks like the rest of the number before it */
+    size_t groups;    /* cells that would be the rest of it, if it had thousands commas */
+    bool has_padding; /* the first column has leading zeros, so others may */
+    bool has_plain;
+    pairs pairs;
 
     place ragged; /* the first row of another length */
     size_t ragged_count, record_lines;
@@ -90,6 +91,7 @@ static void remember(place *first, place at) {
 }
 
 static void observe_mark(reader *r, place at, const value *read) {
+    r->has_plain |= read->is_plain;
     if (!read->mark)
         return;
     remember(read->mark == '.' ? &r->points : &r->commas, at);
@@ -103,14 +105,13 @@ static bool has_leading_zero(span text) {
     return length_of(text) > 1 && text.start[0] == '0' && isdigit((unsigned char)text.start[1]);
 }
 
-/* 1,000 between commas, or 1 234,5 between blanks. `before` is a plain number. */
+/* 1,000 between commas, or 1 000 and 1 234,5 between blanks. `before` is a plain number. */
 static void observe_split(reader *r, span before, place at, const value *read) {
-    size_t digits = strspn(at.text.start, "0123456789");
-    bool is_group = digits == 3 && length_of(before) <= 3U + (*before.start == '-');
-    bool is_suspect = r->in.separator == ',' ? is_group && has_leading_zero(at.text)
-                                             : is_group && read->mark == ',';
-    r->groups += is_group && before.end + 1 == at.text.start && *before.end == ',';
-    if (before.end + 1 == at.text.start && is_suspect && strchr(", ", *before.end))
+    if (before.end + 1 != at.text.start || !strchr(", ", *before.end) ||
+        strspn(at.text.start, "0123456789") != 3 || length_of(before) > 3U + (*before.start == '-'))
+        return;
+    r->groups++;
+    if (has_leading_zero(at.text) || read->mark == ',')
         remember(&r->split, (place){{before.start, at.text.end}, at.line});
 }
 
@@ -184,9 +185,6 @@ static int read_row(reader *r, row given) {
         observe_labels(r, next, filled, &read);
         if (plain.start)
             observe_split(r, plain, at, &read);
-        bool is_fraction = filled == 1 && plain.end && plain.end + 1 == next.text.start &&
-                           isdigit((unsigned char)*next.text.start);
-        r->is_all_pairs &= read.is_plain && (!filled || is_fraction);
         r->has_complex |= read.is_complex;
         plain = read.is_plain ? next.text : (span){0};
         filled++;
@@ -197,6 +195,7 @@ static int read_row(reader *r, row given) {
     if (!r->rows)
         r->in.columns = r->values->count;
     observe_length(r, given, r->values->count - start);
+    pairs_observe(&r->pairs, trimmed(given.text));
     r->rows++;
     return 0;
 }
@@ -214,7 +213,8 @@ static int check_marks(const reader *r) {
     /* Semicolons go with decimal commas, and other separators with decimal points. */
     bool is_usual = (r->in.separator == ';') == (r->commas.line != 0);
     bool is_whole = !type_is_float(type_part(r->in.type));
-    if (r->grouped.line && !r->is_mark_certain && (!is_usual || (is_whole && r->commas.line)))
+    if (r->grouped.line && !r->is_mark_certain &&
+        (!is_usual || (is_whole && (r->commas.line || r->has_plain))))
         return refuse(r, r->grouped,
                       "may have a decimal mark or a thousands separator; save the file with no "
                       "thousands separators, or with another number of decimals");
@@ -255,9 +255,10 @@ static int check_columns(const reader *r) {
     next_row(&rows, &first);
     place at = {first.text, first.line};
     bool is_real = type_is_float(in->type);
-    if (is_real && in->separator == ',' && !in->has_stated_separator && in->columns == 2 &&
-        r->is_all_pairs && !in->has_names &&
-        (in->has_lone_name || has_suffix(in->path, ".tsv") || has_padded_cell(r)))
+    bool may_be_one = is_real && in->separator == ',' && !in->has_stated_separator &&
+                      !in->has_names && pairs_are_possible(&r->pairs);
+    if (may_be_one && (in->has_lone_name || !has_suffix(in->path, ".csv") || has_padded_cell(r) ||
+                       pairs_are_likely(&r->pairs)))
         return refuse(r, at,
                       "may be two numbers, or one with a decimal comma. Put a first line 'sep=,' "
                       "in the file for two, or 'sep=;' for one");
@@ -270,6 +271,10 @@ static int check_columns(const reader *r) {
         return refuse(r, at,
                       "may be two real numbers, or the parts of a complex one. Write 1+2j or "
                       "(1,2), or give the shape if it is two");
+    if (may_be_one)
+        note("%s: line %zu, '%.*s', is taken as two numbers. Put a first line 'sep=,' in the file "
+             "to say so, or 'sep=;' for decimal commas",
+             in->path, at.line, SHOWN(at.text));
     if (in->has_names || r->rows < 2)
         return 0;
     bool is_from_pandas = r->counts_from_zero && !r->has_plain_later && is_real &&
@@ -300,7 +305,6 @@ int table_parse(const char *path, char **text, size_t size, size_t wanted, array
     reader r = {.in = {.path = path, .type = values->type, .is_numbered = true},
                 .values = values,
                 .wanted = wanted,
-                .is_all_pairs = true,
                 .is_wrapped = true,
                 .fills_lines = true,
                 .counts_from_zero = true};

@@ -189,6 +189,37 @@ value_problem value_read(span text, ptxrt_type type, value *out_value) {
     return *at ? NO_NUMBER : problem;
 }
 
+/* ---- Two numbers, or one with a decimal comma ------------------------------------------------ */
+
+void pairs_observe(pairs *seen, span text) {
+    const char *whole = text.start + (*text.start == '-');
+    const char *comma = whole + strspn(whole, DIGITS);
+    size_t length = *comma == ',' && comma > whole ? strspn(comma + 1, DIGITS) : 0;
+    const char *end = length ? comma + 1 + length : comma;
+    seen->is_ruled_out |= !length || (end < text.end && !strchr("eEdD", *end));
+    for (const char *at = end; at < text.end; at++)
+        seen->is_ruled_out |= *at == ',';
+    if (seen->is_ruled_out)
+        return;
+    /* No program writes a whole number as -0, or 5E+03 beside a plain one. */
+    seen->is_telling |= !strncmp(text.start, "-0,", 3) || (end < text.end && comma == whole + 1);
+    seen->has_last_zero |= end[-1] == '0';
+    seen->has_other_than_halves |= end[-1] != '5';
+    seen->has_other_lengths |= seen->rows++ && length != seen->fraction_length;
+    seen->fraction_length = length;
+}
+
+bool pairs_are_possible(const pairs *seen) { return seen->rows && !seen->is_ruled_out; }
+
+/* A spreadsheet drops a fraction's last zeros, or else gives all fractions one length. */
+bool pairs_are_likely(const pairs *seen) {
+    enum { LONG_FRACTION = 6 };
+    bool has_fractions =
+        seen->has_other_lengths ? !seen->has_last_zero : seen->fraction_length >= LONG_FRACTION;
+    return pairs_are_possible(seen) &&
+           (seen->is_telling || has_fractions || !seen->has_other_than_halves);
+}
+
 /* ---- What is no number ----------------------------------------------------------------------- */
 
 static size_t count_of(span text, const char *characters) {
@@ -222,11 +253,14 @@ bool value_resembles_number(span text) {
         return true;
     /* Signs, currencies and the like, then a digit. */
     const char *at = text.start;
-    for (; at < text.end && !isalnum((unsigned char)*at); at++)
+    size_t characters = 0;
+    for (; at < text.end && !isalnum((unsigned char)*at); at++) {
         if (starts_with_wide_digit(at))
             return true;
-    bool is_short_prefix = at - text.start <= 4;
-    if (at < text.end && isdigit((unsigned char)*at) && is_short_prefix)
+        /* Latin-1's are counted, since a byte-order mark may have been converted from it. */
+        characters += (unsigned char)*at != 0xc2 && (unsigned char)*at != 0xc3;
+    }
+    if (at < text.end && isdigit((unsigned char)*at) && characters <= 4)
         return true;
     /* A letter in a digit's place, or one word before a fraction. x1 and V2 are names. */
     if (count_of(text, DIGITS) && holds_only(text, DIGITS "OolI.,+-"))

@@ -1,5 +1,5 @@
 /* Writes numbers as text that reads back as the same numbers. */
-#include "../array.h"
+#include "parts.h"
 
 /* A first row of 0, 1, 2 above fractions is how pandas names columns, and would be refused. */
 static bool may_pass_for_names(const array *values, size_t columns) {
@@ -13,6 +13,19 @@ static bool may_pass_for_names(const array *values, size_t columns) {
     return text[strspn(text, "-0123456789")];
 }
 
+/* So would rows such as 1,5 that look like single numbers with a decimal comma. */
+static bool may_pass_for_fractions(const array *values, size_t columns) {
+    pairs seen = {.is_ruled_out = !type_is_float(values->type) || columns != 2};
+    for (size_t i = 0; i < values->count && !seen.is_ruled_out; i += 2) {
+        char first[NUMBER_TEXT_SIZE], second[NUMBER_TEXT_SIZE], text[2 * NUMBER_TEXT_SIZE];
+        format_exactly(values->type, values->data + i * values->item_size, first);
+        format_exactly(values->type, values->data + (i + 1) * values->item_size, second);
+        int length = snprintf(text, sizeof text, "%s,%s", first, second);
+        pairs_observe(&seen, (span){text, text + length});
+    }
+    return pairs_are_likely(&seen);
+}
+
 void table_write(const array *values, char separator, FILE *stream) {
     ptxrt_type type = values->type == PTXRT_BYTES ? PTXRT_U8 : values->type;
     size_t columns = values->shape.rank < 2 ? 1 : values->shape.sizes[values->shape.rank - 1];
@@ -21,7 +34,8 @@ void table_write(const array *values, char separator, FILE *stream) {
         char text[NUMBER_TEXT_SIZE];
         format_exactly(type, element, text);
         fputs(text, stream);
-        if (i == 0 && may_pass_for_names(values, columns))
+        if (i == 0 && (may_pass_for_names(values, columns) ||
+                       (separator == ',' && may_pass_for_fractions(values, columns))))
             fputs(".0", stream);
         fputc((i + 1) % columns ? separator : '\n', stream);
     }
