@@ -46,6 +46,9 @@ struct ptxrt_image {
     bool is_separate, is_superseded;
     bool
         has_parts; /* it was device-linked, and other units stand in for it where it does not fit */
+    /* It lies among the data of a file that has nvcc's own sections too. Such code is often for
+     * another use, as an OptiX program is, so it is compiled only when it is asked for. */
+    bool is_extra;
     bool is_from_windows; /* its container says that it was compiled there */
     prt_bytes fatbin;     /* the whole unit, checked, or empty; nvJitLink takes LTO-IR this way */
     prt_bytes entry;      /* this image's header in it */

@@ -126,6 +126,14 @@ static ptxrt_status find_images(prt_finder *finder, prt_bytes file) {
     return code->container ? prt_find_in_host(finder, file) : find_in_text(finder, file);
 }
 
+static void mark_extras(ptxrt_code *code) {
+    bool has_section = false;
+    for (uint32_t i = 0; i < code->image_count; i++)
+        has_section |= code->images[i].place == PRT_IN_SECTION;
+    for (uint32_t i = 0; i < code->image_count; i++)
+        code->images[i].is_extra = has_section && code->images[i].place == PRT_IN_DATA;
+}
+
 static ptxrt_status read_code(ptxrt_code *code, ptxrt_error **error) {
     static const char *const nouns[] = {[PRT_CONTAINER_FATBIN] = "fatbin",
                                         [PRT_CONTAINER_OBJECT] = "object",
@@ -147,6 +155,7 @@ static ptxrt_status read_code(ptxrt_code *code, ptxrt_error **error) {
         prt_error_prefix(error, "%s: ", code->name);
         return status;
     }
+    mark_extras(code);
     if (code->image_count == 0 && finder.unknown_kind)
         return prt_fail(error, PTXRT_ERROR_UNSUPPORTED,
                         "%s: its device code is in a fatbin entry of kind 0x%x, which ptxrt does "

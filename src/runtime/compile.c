@@ -107,9 +107,16 @@ static ptxrt_status plan_chip(const compilation *c, chip *target, ptxrt_code *co
                               uint32_t count, ptxrt_error **error) {
     prt_plan *plan = &target->plan;
     PRT_TRY(prt_plan_make(inputs, count, target_of(target), c->options, plan, error));
+    bool has_extra = false;
     for (size_t i = 0; i < plan->unused.count; i++) {
         const ptxrt_image *unit = plan->unused.items[i];
-        if (unit->is_superseded || unit->has_parts)
+        if (unit->is_extra && !has_extra)
+            prt_text_printf(&plan->log,
+                            "note: %s: only nvcc's own sections were compiled, and not the device "
+                            "code among its data\n",
+                            unit->code->name);
+        has_extra |= unit->is_extra;
+        if (unit->is_superseded || unit->has_parts || unit->is_extra)
             continue;
         prt_explain_unfit(unit->code->name, unit, prt_unit_length(unit), target_of(target), error);
         prt_error_prefix(error, "part of ");

@@ -84,10 +84,16 @@ ptxrt_status prt_build_load_kernel(prt_build *build, size_t part_index,
     return prt_explain_foreign_calls(holder->images, holder->count, true, status, error);
 }
 
+static bool is_extra(const prt_build *build, size_t part_index) {
+    const part *one = &build->parts[part_index];
+    return one->count == 1 && one->images[0]->is_extra;
+}
+
 static void load_part_task(void *context, size_t index) {
     prt_build *build = context;
     prt_program *program = NULL;
-    prt_build_load_part(build, &build->parts[index], &program, NULL);
+    if (!is_extra(build, index))
+        prt_build_load_part(build, &build->parts[index], &program, NULL);
 }
 
 /* A device may put off some of a kernel's work until it is asked for that kernel. */
@@ -96,9 +102,11 @@ static ptxrt_status prepare_kernels(prt_build *build, ptxrt_error **error) {
     uint32_t count = 0;
     prt_function *function = NULL;
     PRT_TRY(prt_build_kernels(build, &kernels, &count, error));
-    for (uint32_t i = 0; i < count; i++)
-        PRT_TRY(
-            prt_build_load_kernel(build, build->kernels.parts[i], kernels[i], &function, error));
+    for (uint32_t i = 0; i < count; i++) {
+        size_t part_index = build->kernels.parts[i];
+        if (!is_extra(build, part_index))
+            PRT_TRY(prt_build_load_kernel(build, part_index, kernels[i], &function, error));
+    }
     return PTXRT_OK;
 }
 
@@ -123,8 +131,10 @@ ptxrt_status prt_build_start(prt_build *build, ptxrt_error **error) {
     }
     /* A part that has just failed is tried again here, for its error. */
     prt_program *program = NULL;
-    for (size_t i = 0; i < count; i++)
-        PRT_TRY(prt_build_load_part(build, &build->parts[i], &program, error));
+    for (size_t i = 0; i < count; i++) {
+        if (!is_extra(build, i))
+            PRT_TRY(prt_build_load_part(build, &build->parts[i], &program, error));
+    }
     return is_eager ? prepare_kernels(build, error) : PTXRT_OK;
 }
 

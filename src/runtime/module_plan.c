@@ -219,7 +219,8 @@ static bool needs_superseded(const ptxrt_code *code, prt_target target) {
         bool is_only_tiles = true;
         for (size_t j = 0; j < length; j++)
             is_only_tiles &= first[j].kind == PTXRT_IMAGE_TILEIR;
-        if (!first->is_superseded && !is_only_tiles && !prt_unit_fits(first, target))
+        if (!first->is_superseded && !first->is_extra && !is_only_tiles &&
+            !prt_unit_fits(first, target))
             return true;
     }
     return false;
@@ -232,7 +233,8 @@ ptxrt_status prt_choose_images(const ptxrt_code *code, prt_target target, prt_im
     for (size_t i = 0, length = 0; i < code->image_count; i += length) {
         const ptxrt_image *first = &code->images[i];
         length = prt_unit_length(first);
-        bool is_wanted = !first->is_superseded || uses_superseded;
+        bool is_wanted =
+            first->is_extra ? target.use != PRT_FOR_FILE : !first->is_superseded || uses_superseded;
         const ptxrt_image *best = is_wanted ? best_of_unit(first, target) : NULL;
         PRT_TRY(prt_image_list_add(best ? chosen : unused, best ? best : first, error));
     }

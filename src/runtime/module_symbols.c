@@ -26,8 +26,12 @@ static ptxrt_status report_duplicate(const char *symbol, const ptxrt_image *firs
                                      const ptxrt_image *second, ptxrt_error **error) {
     prt_text name = {0};
     prt_demangle(symbol, &name);
-    prt_error_set(error, PTXRT_ERROR_COMPILE, "cannot link: %s is defined in both %s and %s",
-                  prt_text_string(&name), name_of(first), name_of(second));
+    if (first->code == second->code && first->member == second->member)
+        prt_error_set(error, PTXRT_ERROR_COMPILE, "cannot link: %s is defined twice in %s",
+                      prt_text_string(&name), name_of(first));
+    else
+        prt_error_set(error, PTXRT_ERROR_COMPILE, "cannot link: %s is defined in both %s and %s",
+                      prt_text_string(&name), name_of(first), name_of(second));
     prt_text_free(&name);
     return PTXRT_ERROR_COMPILE;
 }
@@ -136,7 +140,8 @@ static ptxrt_status needs_link(const ptxrt_image *image, bool *out, ptxrt_error 
     return PTXRT_OK;
 }
 
-static ptxrt_status place_images(resolver *r, const prt_image_list *chosen, ptxrt_error **error) {
+static ptxrt_status place_images(resolver *r, const prt_image_list *chosen, prt_target target,
+                                 ptxrt_error **error) {
     bool is_linking = r->plan->code_count > 1, is_linked = false;
     for (size_t i = 0; !is_linking && i < chosen->count; i++)
         PRT_TRY(needs_link(chosen->items[i], &is_linking, error));
@@ -149,9 +154,12 @@ static ptxrt_status place_images(resolver *r, const prt_image_list *chosen, ptxr
         is_linked |=
             is_linking && image->kind == PTXRT_IMAGE_PTX &&
             (code->container == PRT_CONTAINER_NONE || code->container == PRT_CONTAINER_FATBIN);
-        if (!is_linked)
+        /* One cubin holds them all, and nvJitLink may merge two definitions with success. */
+        bool is_joined =
+            target.use == PRT_FOR_FILE && image->kind == PTXRT_IMAGE_PTX && chosen->count > 1;
+        if (!is_linked && !is_joined)
             PRT_TRY(prt_image_list_add(&r->plan->alone, image, error));
-        else if (knows_needs && code->container == PRT_CONTAINER_ARCHIVE &&
+        else if (is_linked && knows_needs && code->container == PRT_CONTAINER_ARCHIVE &&
                  code != r->plan->codes[0])
             PRT_TRY(offer_image(r, image, error));
         else
@@ -164,7 +172,7 @@ ptxrt_status prt_plan_links(prt_plan *plan, const prt_image_list *chosen, prt_ta
                             ptxrt_error **error) {
     resolver r = {.plan = plan};
     const char *wanted = NULL;
-    ptxrt_status status = place_images(&r, chosen, error);
+    ptxrt_status status = place_images(&r, chosen, target, error);
     if (status == PTXRT_OK)
         status = resolve(&r, &wanted, error);
     if (status == PTXRT_OK && wanted && target.use != PRT_FOR_CPU)

@@ -24,6 +24,9 @@ def ptx(value, name="k", linkage=".visible"):
     return module("", f"mov.u32 %x, {value};", name).replace(".visible", linkage).encode()
 
 
+OWN = fatbin(entry(ptx(3)))
+
+
 def save(content):
     Path("in.bin").write_bytes(content)
 
@@ -168,6 +171,25 @@ def test_code_among_a_hosts_data(ptxrt, host):
 def test_ltoir_among_the_data_does_not_stop_nvccs_own_code(ptxrt):
     save(elf_with(fatbin(entry(LTOIR, kind=8)), fatbin(entry(ptx(3))), kind=3))
     assert (images(ptxrt), stored(ptxrt)) == ([("ptx", "sm_80")], 3)
+
+
+def test_ptx_among_the_data_does_not_stop_nvccs_own_code(ptxrt, on_cpu):
+    save(elf_with(module("", "call _optix_get_launch_index_x, ();", "ray").encode() + b"\0", OWN))
+    assert ptxrt("run in.bin k --eager --block 1 out:i32:1") == "arg0: 3\n"
+    ptxrt.fails(1, "run in.bin ray --block 1 out:i32:1", "OptiX")
+
+
+def test_only_nvccs_own_code_is_compiled(ptxrt, nvjitlink):
+    save(elf_with(ptx(1) + b"\0" + ptx(2, "b") + b"\0", OWN))
+    result = ptxrt.result("compile in.bin --arch sm_90 -o out.cubin")
+    assert result.returncode == 0 and "among its data" in result.stderr
+    assert ptxrt("list out.cubin --names") == "k\n"
+
+
+def test_two_modules_variables_are_not_compiled_into_one(ptxrt, nvjitlink):
+    one, two = (ptx(1, name) + b".visible .global .u32 g;\n\0" for name in "ab")
+    save(elf_with(one + two))
+    ptxrt.fails(1, "compile in.bin --arch sm_90 -o out.cubin", "g is defined twice")
 
 
 def test_strings_with_no_nul_between(ptxrt):
