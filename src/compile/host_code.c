@@ -12,14 +12,15 @@ typedef struct pruning {
     const char *counted, *copied; /* how far lines are counted, and the text dealt with */
     size_t line, depth;
     prt_text head; /* a declaration, up to its body */
-    bool is_dropping;
+    bool is_dropping, wants_usings;
     prt_text *out;
 } pruning;
 
 static void read_complaints(pruning *p, const char *name, const char *log) {
+    const char *complaint = p->wants_usings ? PRT_STD_COMPLAINT : PRT_HOST_CODE_COMPLAINT;
     size_t length = strlen(name);
-    for (const char *at = log;
-         p->line_count < MAX_COMPLAINTS && (at = strstr(at, PRT_HOST_CODE_COMPLAINT)); at++) {
+    for (const char *at = log; p->line_count < MAX_COMPLAINTS && (at = strstr(at, complaint));
+         at++) {
         const char *start = at;
         while (start > log && start[-1] != '\n')
             start--;
@@ -44,11 +45,10 @@ static bool has_word(const char *text, const char *word) {
 }
 
 /* Device code may use a type, and a constexpr function in a constant. */
-static bool is_host_declaration(pruning *p, const prt_walk *walk) {
+static bool may_be_host_code(const char *head) {
     static const char *const kept[] = {"__global__", "__device__", "__constant__", "__managed__",
                                        "constexpr",  "typedef",    "using"};
     static const char *const types[] = {"struct", "class", "union", "enum"};
-    const char *head = prt_text_string(&p->head);
     if (*head == ',' || !strpbrk(head, " (")) /* what follows a type's body */
         return false;
     for (size_t i = 0; i < sizeof kept / sizeof *kept; i++)
@@ -57,6 +57,14 @@ static bool is_host_declaration(pruning *p, const prt_walk *walk) {
     for (size_t i = 0; i < sizeof types / sizeof *types; i++)
         if (has_word(head, types[i]) && !strchr(head, '('))
             return false;
+    return true;
+}
+
+static bool is_host_declaration(pruning *p, const prt_walk *walk) {
+    const char *head = prt_text_string(&p->head);
+    bool is_using = has_word(head, "using") && has_word(head, "std") && !strchr(head, '=');
+    if (p->wants_usings ? !is_using : !may_be_host_code(head))
+        return false;
     size_t first = line_of(p, walk->code_start), last = line_of(p, walk->at);
     for (size_t i = 0; i < p->line_count; i++)
         if (p->lines[i] >= first && p->lines[i] <= last)
@@ -97,8 +105,10 @@ static void pass_punctuation(pruning *p, const prt_walk *walk) {
     p->head.length = 0;
 }
 
-void prt_leave_out_host_code(const char *name, const char *text, const char *log, prt_text *out) {
-    pruning p = {.counted = text, .copied = text, .line = 1, .out = out};
+void prt_leave_out_host_code(const char *name, const char *text, const char *log, bool wants_usings,
+                             prt_text *out) {
+    pruning p = {
+        .wants_usings = wants_usings, .counted = text, .copied = text, .line = 1, .out = out};
     prt_walk walk = {.text = text, .next = text, .code = &p.head};
     if (!strstr(text, "#line")) /* the log's numbers would be another's */
         read_complaints(&p, name, log);

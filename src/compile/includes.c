@@ -10,7 +10,7 @@
 #define SPACES " \t\r\f\v"
 #define QUESTION PRT_QUESTION " "
 
-enum { MAX_PROBES_ASKED = 8 };
+enum { MAX_PROBES_ASKED = 8, MAX_NAME_LENGTH = 4096 };
 
 typedef enum question_kind { ASKS_INCLUDE, ASKS_INCLUDE_NEXT, ASKS_PROBE } question_kind;
 
@@ -40,9 +40,10 @@ static const char *read_name(const char *at, request *out) {
     if (*at != '"' && *at != '<')
         return NULL;
     out->is_quoted = *at == '"';
-    out->name = (prt_span){at + 1, strcspn(at + 1, out->is_quoted ? "\"" : ">")};
-    const char *end = at + 1 + out->name.length;
-    return *end && out->name.length > 0 ? end + 1 : NULL;
+    size_t length = strnlen(at + 1, MAX_NAME_LENGTH);
+    const char *end = memchr(at + 1, out->is_quoted ? '"' : '>', length);
+    out->name = (prt_span){at + 1, end ? (size_t)(end - at - 1) : length};
+    return end && out->name.length > 0 ? end + 1 : NULL;
 }
 
 /* Every use of CUB asks these, and each new start would cost a second. A wrong guess is unused. */
@@ -214,6 +215,9 @@ static const char *rewrite(prt_includes *s, size_t index, const char *text) {
     const char *copied = text;
     size_t directive_offset = 0; /* where the latest directive starts in `out`, once copied */
     prt_stop stop;
+    /* Before C++17 these are # and a backslash, so a directive may be hidden from us. */
+    s->is_incomplete |=
+        !s->headers[index].is_toolkit && (strstr(text, "?\?=") || strstr(text, "?\?/"));
     s->may_test_nvcc |= !s->headers[index].is_toolkit && strstr(text, "__NVCC__");
     s->may_test_arch |= !s->headers[index].is_toolkit && strstr(text, "__CUDA_ARCH");
     while ((stop = prt_walk_on(&walk, "")) != PRT_AT_END && stop != PRT_AT_UNCLEAR_BYTE) {

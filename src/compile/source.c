@@ -56,11 +56,12 @@ enum {
     REST_AS_DEVICE_CODE,
     OWN_HEADERS,
     IMPLICIT_HEADERS,
+    NO_HOST_NAMES,
     NO_PARAMETERS,
     REMEDIES
 };
 
-#define UNKNOWN_NAME "is undefined", "namespace \"std\" has no", "is not a template"
+#define UNKNOWN_NAME "is undefined", PRT_STD_COMPLAINT, "is not a template"
 
 static const struct remedy {
     const char *complaints[3], *option;
@@ -74,6 +75,7 @@ static const struct remedy {
     [OWN_HEADERS] = {{UNKNOWN_NAME}, "-D" PRT_OWN_HEADERS_FIRST, IF_FEWER_ERRORS},
     /* Source that was written for NVRTC may define standard names itself, and clash with these. */
     [IMPLICIT_HEADERS] = {{UNKNOWN_NAME}, PRT_LATE_INCLUDE("ptxrt-implicit.h"), IF_FEWER_ERRORS},
+    [NO_HOST_NAMES] = {{PRT_STD_COMPLAINT}, NULL, ALWAYS},
     [NO_PARAMETERS] = {{INSTANCES}, NULL, ALWAYS},
 };
 
@@ -95,10 +97,10 @@ static bool apply(prt_command *c, size_t remedy, const char *log) {
     if (remedy == NO_PARAMETERS) /* the kernel's own scope may be needed to read them */
         return c->ignores_parameters = has_parameter_lists(c);
     prt_text rest = {0};
-    c->has_host_code = true;
+    c->has_host_code |= remedy == NO_HOST_CODE;
     if (c->includes.may_test_nvcc) /* that may have taken __device__ from an overload */
         return false;
-    prt_leave_out_host_code(c->name, c->source, log, &rest);
+    prt_leave_out_host_code(c->name, c->source, log, remedy == NO_HOST_NAMES, &rest);
     bool is_shorter = rest.failed || rest.length != strlen(c->source);
     replace_source(c, &rest);
     return is_shorter;

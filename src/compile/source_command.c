@@ -190,7 +190,7 @@ static void add_toolkit_folders(prt_command *c) {
             return;
     }
     prt_text path = {0};
-    if (prt_toolkit_find(NULL, wanted, &path) && !path.failed)
+    if (prt_toolkit_find(wanted, &path) && !path.failed)
         add_toolkit_at(c, path.data, path.length - strlen(wanted[0]));
     c->failed |= path.failed;
     prt_text_free(&path);

@@ -78,19 +78,6 @@ static bool search_root(void *context, const char *root) {
     return found;
 }
 
-bool prt_toolkit_find(const char *beside, const char *const *relative, prt_text *out) {
-    search wanted = {relative, out};
-    prt_text root = {0};
-    bool found = false;
-    if (beside) {
-        /* A library is in lib, lib64, bin or bin/x64. */
-        prt_text_append(&root, beside, prt_folder_length(beside));
-        for (int levels = 0; levels < 2 && !found; levels++) {
-            prt_text_printf(&root, levels ? "/.." : "..");
-            found = !root.failed && search_root(&wanted, root.data);
-        }
-    }
-    out->failed |= root.failed;
-    prt_text_free(&root);
-    return found || prt_toolkit_roots(search_root, &wanted);
+bool prt_toolkit_find(const char *const *relative, prt_text *out) {
+    return prt_toolkit_roots(search_root, &(search){relative, out});
 }

@@ -36,8 +36,8 @@ typedef struct prt_tool {
 ptxrt_status prt_tool_open(prt_tool *tool, ptxrt_error **error);
 
 /* Appends the path of the first of the `relative` paths, which end with NULL, that a toolkit has.
- * The toolkit that holds the file `beside` comes first; it may be NULL. */
-bool prt_toolkit_find(const char *beside, const char *const *relative, prt_text *out);
+ */
+bool prt_toolkit_find(const char *const *relative, prt_text *out);
 
 /* The length of a path's folder, with its last separator; 0 for a bare name. */
 size_t prt_folder_length(const char *path);

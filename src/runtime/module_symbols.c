@@ -99,7 +99,7 @@ static ptxrt_status open_device_runtime(prt_plan *plan, const char *wanted, ptxr
                                          "lib/x64/cudadevrt.lib",
                                          "lib/x86_64-linux-gnu/libcudadevrt.a", NULL};
     prt_text path = {0};
-    bool found = prt_toolkit_find(NULL, places, &path);
+    bool found = prt_toolkit_find(places, &path);
     ptxrt_status status = PTXRT_ERROR_UNAVAILABLE;
     if (path.failed)
         status = prt_no_memory(error);

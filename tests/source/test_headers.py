@@ -147,6 +147,19 @@ def test_edit_to_a_toolkit_header_shows(value, installation, monkeypatch, posix)
     shutil.rmtree("kit")
 
 
+def test_header_behind_a_trigraph_is_never_stale(value):
+    save("k.cu", '??=include "v.h"' + KERNEL)
+    for number in [1, 2]:
+        save("v.h", f"#define VALUE {number}\n")
+        assert value("--nvrtc=-std=c++14") == number
+
+
+def test_names_that_never_close_are_passed_over(value):
+    save("v.h", "#if " + "__has_include(<" * 2_000_000)
+    save("k.cu", '#if 0\n#include "v.h"\n#endif\n#define VALUE 1' + KERNEL)
+    assert value() == 1
+
+
 def test_watch_follows_a_macro_and_headers_that_appear(ptxrt):
     def publish(path, number):
         save("new", f"#define VALUE {number}")

@@ -99,6 +99,20 @@ def test_host_code_is_left_out(value):
     assert value() == 13
 
 
+def test_names_of_the_hosts_library_may_be_brought_in(ptxrt, value):
+    text = "#include <chrono>\n#include <iostream>\nusing std::cout; using std::endl;\n"
+    text += "using namespace std::chrono;\nusing std::numeric_limits;\n"
+    save("k.cu", text + "#define VALUE numeric_limits<int>::digits" + KERNEL + "int main() {}")
+    assert value() == 31
+    save("k.cu", text + "#define VALUE cout" + KERNEL)
+    ptxrt.fails(1, "run k.cu k --threads 1", '"cout" is undefined')
+
+
+def test_types_of_math_and_time(value):
+    save("k.cu", "#include <cmath>\n#define VALUE sizeof(float_t) + std::clock_t(1)" + KERNEL)
+    assert value() == 5
+
+
 def test_overload_that_only_nvcc_marks_for_the_device_is_never_left_out(ptxrt, value):
     text = "#ifdef __NVCC__\n__device__\n#endif\nint f(int) { return 1; }\n"
     text += "__device__ int f(float) { return 2; }\n#define VALUE f(0)" + KERNEL

@@ -10,6 +10,9 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+typedef float float_t;
+typedef double double_t;
+namespace std { using ::float_t; using ::double_t; using ::clock_t; }
 #if __has_include(<cuda/std/type_traits>) && __cplusplus >= 201703L
 #include <limits>
 #include <type_traits>
