@@ -50,6 +50,7 @@ typedef struct ptxrt_texture ptxrt_texture;
 typedef struct ptxrt_stream ptxrt_stream;
 typedef struct ptxrt_event ptxrt_event;
 typedef struct ptxrt_graph ptxrt_graph;
+typedef struct ptxrt_pending ptxrt_pending;
 
 /* Descriptions. These are borrowed, never released. */
 typedef struct ptxrt_image ptxrt_image;
@@ -572,7 +573,13 @@ enum {
     PTXRT_ARG_ADDRESS = 6, /* value: a device address, unchecked; 0 is the null pointer */
     PTXRT_ARG_STRUCT = 7,  /* pointer: bytes to pass by value; value: their size; type: theirs */
     PTXRT_ARG_TEXTURE = 8, /* pointer: a texture, as a cudaTextureObject_t */
-    PTXRT_ARG_SURFACE = 9  /* pointer: a texture, as a cudaSurfaceObject_t */
+    PTXRT_ARG_SURFACE = 9, /* pointer: a texture, as a cudaSurfaceObject_t */
+
+    /* Host arrays. pointer: the memory; value: its size; type: its elements'. The kernel gets a
+     * pointer to a copy, which lasts for this launch. */
+    PTXRT_ARG_ARRAY = 10,    /* copied in, and back unless the parameter points to const */
+    PTXRT_ARG_OUTPUT = 11,   /* only copied back: what the kernel does not write is undefined */
+    PTXRT_ARG_READ_ONLY = 12 /* only copied in; if the kernel changes it, the launch fails */
 };
 
 /* Arguments come in arrays, so this struct never grows. */
@@ -602,9 +609,25 @@ typedef struct ptxrt_launch_options {
 } ptxrt_launch_options;
 
 /* Checks the shape and every argument against the kernel, then queues it. The arguments are copied.
- * On a GPU it allocates nothing, for up to 256 arguments. */
+ * On a GPU it allocates nothing, for up to 256 arguments and no host arrays.
+ *
+ * Host arrays are read during the call. Unless all of them go to pointers to const, the call waits
+ * for the kernel and copies the results back; after a refusal or a fault they are untouched. An
+ * array that is passed twice has one copy. Arrays that overlap in any other way, or overlap a
+ * pinned or managed buffer among the arguments, are refused where copying back could lose a result.
+ * A graph takes no arrays. */
 PTXRT_API ptxrt_status ptxrt_launch(ptxrt_kernel *kernel, const ptxrt_launch_options *options,
                                     const ptxrt_arg *args, uint32_t count, ptxrt_error **error);
+
+/* The same in two steps, for a wait with a limit. Gives NULL if there is nothing to wait for. Else
+ * keep the arrays as they are until ptxrt_pending_wait has copied the results back, or until you
+ * release the handle, which abandons the results and does not wait. */
+PTXRT_API ptxrt_status ptxrt_launch_start(ptxrt_kernel *kernel, const ptxrt_launch_options *options,
+                                          const ptxrt_arg *args, uint32_t count,
+                                          ptxrt_pending **out_pending, ptxrt_error **error);
+/* After a timeout, call it again. Calls on one handle must not overlap. */
+PTXRT_API ptxrt_status ptxrt_pending_wait(ptxrt_pending *pending, int64_t timeout_ms,
+                                          ptxrt_error **error);
 
 /* ---- Graphs ---------------------------------------------------------------------------------- */
 
@@ -634,6 +657,15 @@ static inline ptxrt_arg ptxrt_arg_buffer_at(ptxrt_buffer *buffer, uint64_t offse
 }
 static inline ptxrt_arg ptxrt_arg_buffer(ptxrt_buffer *buffer) {
     return ptxrt_arg_buffer_at(buffer, 0);
+}
+static inline ptxrt_arg ptxrt_arg_array(ptxrt_type type, void *data, uint64_t size) {
+    return ptxrt_arg_make(PTXRT_ARG_ARRAY, type, size, data);
+}
+static inline ptxrt_arg ptxrt_arg_output(ptxrt_type type, void *data, uint64_t size) {
+    return ptxrt_arg_make(PTXRT_ARG_OUTPUT, type, size, data);
+}
+static inline ptxrt_arg ptxrt_arg_read_only(ptxrt_type type, const void *data, uint64_t size) {
+    return ptxrt_arg_make(PTXRT_ARG_READ_ONLY, type, size, data);
 }
 static inline ptxrt_arg ptxrt_arg_address(uint64_t address) {
     return ptxrt_arg_make(PTXRT_ARG_ADDRESS, PTXRT_BYTES, address, NULL);

@@ -10,6 +10,7 @@ library_sources += files(
   'handles.c',
   'kernel.c',
   'launch.c',
+  'mapped.c',
   'module.c',
   'module_build.c',
   'module_catalog.c',

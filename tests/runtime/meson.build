@@ -28,6 +28,7 @@ runtime_test_dep = declare_dependency(
 
 foreach name : [
   'arguments',
+  'arrays',
   'buffers',
   'cuda_rules',
   'element_types',
