@@ -169,6 +169,8 @@ struct prt_backend {
     ptxrt_status (*queue_wrap)(prt_device *device, uint64_t native, prt_queue **out,
                                ptxrt_error **error); /* optional */
     void (*queue_destroy)(prt_device *device, prt_queue *queue);
+    /* Optional: whether another library is capturing it. */
+    bool (*queue_is_captured)(prt_device *device, prt_queue *queue);
     /* Here a NULL queue means all of the device's. */
     ptxrt_status (*queue_wait)(prt_device *device, prt_queue *queue, int64_t deadline,
                                ptxrt_error **error);

@@ -21,7 +21,8 @@ typedef CUresult(CUDAAPI *PFN_cuGraphAddDependencies_v12030)(CUgraph, const CUgr
 #endif
 
 /* The member, its symbol, the version of its prototype, and whether it is required. Tests and
- * benchmarks use cuLaunchKernel and the capture calls, in playing another library. */
+ * benchmarks use cuLaunchKernel, the capture calls and the stream-ordered pool, in playing another
+ * library. */
 #define PRT_DRIVER_SYMBOLS(X)                                                                      \
     X(Init, "cuInit", 2000, true)                                                                  \
     X(DriverGetVersion, "cuDriverGetVersion", 2020, true)                                          \
@@ -58,6 +59,11 @@ typedef CUresult(CUDAAPI *PFN_cuGraphAddDependencies_v12030)(CUgraph, const CUgr
     X(LaunchKernelEx, "cuLaunchKernelEx", 11060, true)                                             \
     X(MemGetInfo, "cuMemGetInfo_v2", 3020, true)                                                   \
     X(MemAlloc, "cuMemAlloc_v2", 3020, true)                                                       \
+    X(MemAllocAsync, "cuMemAllocAsync", 11020, false)                                              \
+    X(MemFreeAsync, "cuMemFreeAsync", 11020, false)                                                \
+    X(DeviceGetDefaultMemPool, "cuDeviceGetDefaultMemPool", 11020, false)                          \
+    X(MemPoolSetAttribute, "cuMemPoolSetAttribute", 11020, false)                                  \
+    X(MemPoolTrimTo, "cuMemPoolTrimTo", 11020, false)                                              \
     X(MemAllocManaged, "cuMemAllocManaged", 6000, true)                                            \
     X(MemFree, "cuMemFree_v2", 3020, true)                                                         \
     X(MemHostAlloc, "cuMemHostAlloc", 2020, true)                                                  \

@@ -80,42 +80,63 @@ static known_result look_up(CUresult result) {
 
 bool prt_gpu_is_fault(CUresult result) { return look_up(result).status == PTXRT_ERROR_FAULT; }
 
-void prt_gpu_suspect(prt_gpu *gpu, prt_gpu_function *function) {
-    static const char more[] = ", ...";
-    pthread_mutex_lock(&gpu->lock);
-    if (atomic_exchange(&function->era, gpu->era) != gpu->era) {
-        const char *name = function->base.signature->name;
-        size_t used = strlen(gpu->suspects), length = PRT_MIN(strlen(name), 160);
-        char *end = gpu->suspects + used;
-        if (used + 2 + length + sizeof more <= sizeof gpu->suspects) {
-            size_t gap = used ? 2 : 0;
-            memcpy(end, ", ", gap);
-            memcpy(end + gap, name, length);
-            end[gap + length] = '\0';
-        } else if (end[-1] != '.') {
-            memcpy(end, more, sizeof more);
+/* The latest unfinished kernel that was launched before `order`, or NULL. */
+static const prt_gpu_suspect *suspect_before(const prt_gpu *gpu, uint64_t order) {
+    const prt_gpu_suspect *latest = NULL;
+    for (const prt_gpu_queue *queue = gpu->busy; queue; queue = queue->next) {
+        for (size_t i = 0; i < PRT_MOST_SUSPECTS; i++) {
+            const prt_gpu_suspect *each = &queue->suspects[i];
+            bool is_unfinished = each->count > queue->completed;
+            if (is_unfinished && each->order < order && (!latest || each->order > latest->order))
+                latest = each;
         }
     }
-    pthread_mutex_unlock(&gpu->lock);
+    return latest;
+}
+
+static void list_suspects(const prt_gpu *gpu, prt_text *out) {
+    enum { LONGEST_NAME = 160 };
+    const char *listed[PRT_MOST_SUSPECTS];
+    size_t count = 0;
+    bool has_more = false;
+    const prt_gpu_suspect *next = suspect_before(gpu, UINT64_MAX);
+    for (; next && !has_more; next = suspect_before(gpu, next->order)) {
+        size_t i = 0;
+        while (i < count && listed[i] != next->name)
+            i++;
+        has_more = i == PRT_MOST_SUSPECTS;
+        if (i == count && !has_more) {
+            listed[count++] = next->name;
+            prt_text_printf(out, "%s%.*s", i ? ", " : "", LONGEST_NAME, next->name);
+        }
+    }
+    for (const prt_gpu_queue *queue = gpu->busy; queue; queue = queue->next)
+        has_more |= queue->forgotten > queue->completed;
+    if (count == 0)
+        prt_text_printf(out, "none of ptxrt's, so another library's");
+    else if (has_more)
+        prt_text_printf(out, ", and earlier ones");
 }
 
 static void keep_first_fault(prt_gpu *gpu, known_result kind, const char *why) {
     pthread_mutex_lock(&gpu->lock);
     if (!gpu->fault) {
         ptxrt_error *fault = NULL;
-        prt_error_set(&fault, PTXRT_ERROR_FAULT,
-                      "a kernel failed on GPU %d: %s.\n  Launched since the last good wait: %s.\n"
-                      "  %s\n  The GPU cannot be used again until this process restarts.",
-                      gpu->base.index, why,
-                      gpu->suspects[0] ? gpu->suspects : "none of ptxrt's, so another library's",
-                      kind.advice);
+        prt_text suspects = {0};
+        list_suspects(gpu, &suspects);
+        prt_error_set(
+            &fault, PTXRT_ERROR_FAULT,
+            "a kernel failed on GPU %d: %s.\n  Not seen to finish, the latest first: %s.\n"
+            "  %s\n  The GPU cannot be used again until this process restarts.",
+            gpu->base.index, why, prt_text_string(&suspects), kind.advice);
         prt_error_set_driver_code(&fault, (int32_t)kind.result);
         /* With no memory for the message, the next call tries again. */
-        if (ptxrt_error_status(fault) == PTXRT_ERROR_FAULT) {
+        if (ptxrt_error_status(fault) == PTXRT_ERROR_FAULT && !suspects.failed) {
             prt_driver_remember_fault((uint32_t)gpu->base.index, fault);
             gpu->fault = ptxrt_retain(fault);
         }
         ptxrt_release(fault);
+        prt_text_free(&suspects);
     }
     pthread_mutex_unlock(&gpu->lock);
 }

@@ -46,7 +46,7 @@ ptxrt_status prt_gpu_queue_wait_event(prt_device *device, prt_queue *queue, prt_
     prt_gpu_scope scope;
     PRT_TRY(prt_gpu_enter(gpu, &scope, error));
     CUresult result = gpu->cu->StreamWaitEvent(waiter->stream, handle_of(event), 0);
-    prt_gpu_submitted(waiter);
+    prt_gpu_submitted(gpu, waiter);
     return prt_gpu_finish(gpu, &scope, result, "cannot make the stream wait", error);
 }
 

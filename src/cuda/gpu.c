@@ -1,6 +1,8 @@
 /* Opening and closing a GPU, and the back end's table. */
 #include "base/memory.h"
 #include "cuda/allocate.h"
+#include "cuda/collector.h"
+#include "cuda/pool.h"
 #include "cuda/program.h"
 #include "cuda/queue.h"
 #include "cuda/staging.h"
@@ -28,10 +30,13 @@ bool prt_gpu_enter_to_release(prt_gpu *gpu, prt_gpu_scope *scope) {
 static void close_gpu(prt_device *device) {
     prt_gpu *gpu = (prt_gpu *)device;
     prt_staging_close(gpu);
+    prt_collector_close(gpu);
     prt_pool_close(gpu);
     prt_gpu_progress_close(gpu);
     if (gpu->context)
         gpu->cu->DevicePrimaryCtxRelease(gpu->device);
+    prt_map_free(&gpu->names);
+    prt_arena_free(&gpu->name_arena);
     ptxrt_release(gpu->fault);
     pthread_mutex_destroy(&gpu->lock);
     prt_free(gpu);
@@ -52,15 +57,21 @@ static ptxrt_status get(prt_device *device, int32_t key, int64_t *out, ptxrt_err
 }
 
 static ptxrt_status trim(prt_device *device, ptxrt_error **error) {
-    prt_pool_trim((prt_gpu *)device);
+    prt_gpu_collect_all((prt_gpu *)device);
     prt_staging_trim((prt_gpu *)device);
     return prt_gpu_check_health((prt_gpu *)device, error);
+}
+
+static void set_pool_limit(prt_device *device, uint64_t limit) {
+    prt_gpu *gpu = (prt_gpu *)device;
+    prt_pool_set_limit(gpu, limit);
+    prt_gpu_retire(gpu, NULL);
 }
 
 static const prt_backend backend = {
     .close = close_gpu,
     .get = get,
-    .set_pool_limit = prt_pool_set_limit,
+    .set_pool_limit = set_pool_limit,
     .trim = trim,
     .program_create = prt_gpu_program_create,
     .program_destroy = prt_gpu_program_destroy,
@@ -73,6 +84,7 @@ static const prt_backend backend = {
     .memory_create = prt_gpu_memory_create,
     .memory_wrap = prt_gpu_memory_wrap,
     .memory_destroy = prt_gpu_memory_destroy,
+    .memory_use = prt_pool_use,
     .upload = prt_gpu_upload,
     .download = prt_gpu_download,
     .copy = prt_gpu_copy,
@@ -85,6 +97,7 @@ static const prt_backend backend = {
     .queue_create = prt_gpu_queue_create,
     .queue_wrap = prt_gpu_queue_wrap,
     .queue_destroy = prt_gpu_queue_destroy,
+    .queue_is_captured = prt_gpu_queue_is_captured,
     .queue_wait = prt_gpu_queue_wait,
     .queue_wait_event = prt_gpu_queue_wait_event,
     .event_create = prt_gpu_event_create,
@@ -100,7 +113,7 @@ static const prt_backend backend = {
 
 static CUresult read_attributes(prt_gpu *gpu) {
     prt_device *base = &gpu->base;
-    uint32_t major, minor, watchdog, clusters, cooperative, concurrent_managed;
+    uint32_t major, minor, watchdog, clusters, cooperative, concurrent_managed, shares_page_tables;
     const struct {
         CUdevice_attribute key;
         uint32_t *value;
@@ -121,6 +134,7 @@ static CUresult read_attributes(prt_gpu *gpu) {
         {CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH, &clusters},
         {CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH, &cooperative},
         {CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, &concurrent_managed},
+        {CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES, &shares_page_tables},
     };
     for (size_t i = 0; i < PRT_COUNT(rows); i++) {
         int value = 0;
@@ -134,6 +148,7 @@ static CUresult read_attributes(prt_gpu *gpu) {
     base->has_clusters = clusters;
     base->has_cooperative_launch = cooperative;
     base->has_exclusive_managed = !concurrent_managed;
+    gpu->copies_pageable_memory = !shares_page_tables;
     base->driver_version = gpu->cu->version;
     return CUDA_SUCCESS;
 }
@@ -181,11 +196,12 @@ ptxrt_status prt_cuda_open(uint32_t index, prt_device **out, ptxrt_error **error
     gpu->base.backend = &backend;
     gpu->base.index = (int32_t)index;
     gpu->cu = cu;
-    gpu->era = 1;
+    gpu->default_queue.references = 1;
     gpu->fault = prt_driver_recall_fault(index);
     pthread_mutex_init(&gpu->lock, NULL);
     ptxrt_status status = prt_gpu_check(gpu, connect_gpu(gpu), "cannot open the GPU", error);
-    if (status == PTXRT_OK && !(prt_pool_open(gpu) && prt_staging_open(gpu)))
+    if (status == PTXRT_OK &&
+        !(prt_pool_open(gpu) && prt_collector_open(gpu) && prt_staging_open(gpu)))
         status = prt_no_memory(error);
     if (status)
         close_gpu(&gpu->base);

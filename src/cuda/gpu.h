@@ -4,20 +4,38 @@
 
 #include "backend.h"
 #include "base/error.h"
+#include "base/map.h"
+#include "base/memory.h"
 #include "base/thread.h"
 #include "cuda/driver.h"
+
+enum { PRT_MOST_SUSPECTS = 16 };
+
+/* A kernel that was launched on a queue. */
+typedef struct prt_gpu_suspect {
+    const char *name;
+    uint64_t count; /* it has finished once the queue has completed more than this */
+    uint64_t order; /* among all of the GPU's */
+} prt_gpu_suspect;
 
 /* Counts work in and out, so that released memory is reused only when nothing can touch it. */
 typedef struct prt_gpu_queue {
     prt_queue base;
     CUstream stream;
-    bool is_ours;
     _Atomic uint64_t submitted, completed;
+    _Atomic(const char *) latest; /* the first of `suspects`, if its count is current; or NULL */
+    bool is_ours;
+
+    /* The GPU's lock guards the rest. */
     bool is_abandoned; /* only `mark` remains, to tell when its work has ended */
+    size_t references; /* from its handle, the list of busy queues, and the memory that it used */
     CUevent mark;      /* follows the work up to the count `marked` */
     uint64_t marked;
     uint64_t owed; /* the count that the latest sweep waits for */
-    struct prt_gpu_queue *next;
+    uint64_t loss; /* its number among the queues that were abandoned with no mark; else 0 */
+    struct prt_gpu_queue *next, **link; /* among the busy; `link` is NULL while it is idle */
+    prt_gpu_suspect suspects[PRT_MOST_SUSPECTS]; /* each name once, the latest first */
+    uint64_t forgotten;                          /* the count of the last that found no room */
 } prt_gpu_queue;
 
 /* Part of something that has been released, but that queued work may still use. */
@@ -25,6 +43,7 @@ typedef struct prt_gpu_remains {
     /* Called within a relaxed scope, or with a NULL driver to free only the host's memory. */
     void (*destroy)(const prt_driver *cu, struct prt_gpu_remains *remains);
     struct prt_gpu_remains *next;
+    uint64_t size; /* about how much memory it holds */
 } prt_gpu_remains;
 
 /* The struct whose member `remains` this is. */
@@ -39,23 +58,28 @@ typedef struct prt_gpu {
     struct prt_pool *pool;
     struct prt_staging *staging;
 
-    pthread_mutex_t lock;     /* guards what follows */
-    prt_gpu_queue queues;     /* the default stream, which heads the list of all */
-    prt_gpu_queue unseen;     /* counts the work of released queues that no event marks */
-    prt_gpu_remains *remains; /* what could not be destroyed yet */
+    struct prt_collector *collector;
+    bool copies_pageable_memory; /* so that a queued upload is done with it on return */
+
+    pthread_mutex_t lock; /* guards what follows, and the pool */
+    prt_gpu_queue default_queue;
+    prt_gpu_queue *busy;             /* the queues whose work is not known to have ended */
+    uint64_t losses, losses_settled; /* how many of the lost a wait for the whole GPU has covered */
     struct {
         uint64_t begun, ended;
+        uint64_t passed; /* the last that saw all of its work end */
         CUresult result; /* of the last to end */
     } sweeps;
-    char suspects[512];           /* the kernels launched since the last good wait */
-    _Atomic uint64_t era;         /* rises whenever `suspects` is emptied */
+    uint64_t launches; /* orders the suspects */
+    prt_map names;     /* of kernels, which a fault may name after their code has gone */
+    prt_arena name_arena;
     _Atomic(ptxrt_error *) fault; /* the first one, which the context never recovers from */
 } prt_gpu;
 
 typedef struct prt_gpu_function {
     prt_function base;
     atomic_uint dynamic_shared; /* the most that has been opted into */
-    _Atomic uint64_t era;       /* the last in which it was listed among the suspects */
+    const char *name;           /* the GPU's own copy, so equal names are one pointer */
 } prt_gpu_function;
 
 static inline CUfunction prt_gpu_handle_of(const prt_function *function) {
@@ -137,8 +161,5 @@ ptxrt_status prt_gpu_function_init(prt_gpu *gpu, prt_gpu_function *function, CUf
 
 /* Whether the context never recovers from this result. */
 PRT_COLD bool prt_gpu_is_fault(CUresult result);
-
-/* Lists a kernel among those that a fault will name. */
-PRT_COLD void prt_gpu_suspect(prt_gpu *gpu, prt_gpu_function *function);
 
 #endif

@@ -4,17 +4,14 @@
 #include "cuda/queue.h"
 #include "cuda/work.h"
 
-typedef struct {
-    CUgraphNode node;           /* the last of the command's */
-    prt_gpu_function *function; /* NULL unless the command is a launch */
-} graph_step;
-
 struct prt_graph {
     CUgraph graph; /* kept, because its nodes name those of the executable */
     CUgraphExec executable;
-    uint64_t era; /* the last in which its kernels were listed among the suspects */
+    /* Of its last kernels, the latest first. One more than a queue keeps shows that it has more. */
+    const char *names[PRT_MOST_SUSPECTS + 1];
+    size_t name_count;
     size_t count;
-    graph_step steps[];
+    CUgraphNode nodes[]; /* the last of each command's */
 };
 
 /* Each node follows the one before. */
@@ -112,21 +109,47 @@ static CUresult build(prt_gpu *gpu, const prt_command *commands, prt_graph *grap
         } else if (command->kind == PRT_COMMAND_FILL) {
             result = add_fill(&c, &command->fill);
         } else {
-            graph->steps[i].function = (prt_gpu_function *)command->launch.function;
-            result = add_launch(&c, &command->launch, i && graph->steps[i - 1].function);
+            bool follows_a_kernel = i > 0 && commands[i - 1].kind == PRT_COMMAND_LAUNCH;
+            result = add_launch(&c, &command->launch, follows_a_kernel);
         }
-        graph->steps[i].node = c.last;
+        graph->nodes[i] = c.last;
     }
     return result ? result : gpu->cu->GraphInstantiateWithFlags(&graph->executable, c.graph, 0);
+}
+
+/* A launch's buffers were used as its arguments were read. */
+static ptxrt_status use_memory(const prt_command *command, ptxrt_error **error) {
+    if (command->kind == PRT_COMMAND_LAUNCH)
+        return PTXRT_OK;
+    if (command->kind == PRT_COMMAND_FILL)
+        return prt_memory_use(command->fill.memory, PRT_ANY_USER, error);
+    PRT_TRY(prt_memory_use(command->copy.from, PRT_ANY_USER, error));
+    return prt_memory_use(command->copy.to, PRT_ANY_USER, error);
+}
+
+static void list_names(const prt_command *commands, prt_graph *graph) {
+    for (size_t i = graph->count; i-- > 0 && graph->name_count < PRT_COUNT(graph->names);) {
+        if (commands[i].kind != PRT_COMMAND_LAUNCH)
+            continue;
+        const char *name = ((const prt_gpu_function *)commands[i].launch.function)->name;
+        size_t known = 0;
+        while (known < graph->name_count && graph->names[known] != name)
+            known++;
+        if (known == graph->name_count)
+            graph->names[graph->name_count++] = name;
+    }
 }
 
 ptxrt_status prt_gpu_graph_create(prt_device *device, const prt_command *commands, size_t count,
                                   prt_graph **out, ptxrt_error **error) {
     prt_gpu *gpu = (prt_gpu *)device;
-    prt_graph *graph = prt_alloc(1, sizeof *graph + count * sizeof(graph_step));
+    for (size_t i = 0; i < count; i++)
+        PRT_TRY(use_memory(&commands[i], error));
+    prt_graph *graph = prt_alloc(1, sizeof *graph + count * sizeof(CUgraphNode));
     if (!graph)
         return prt_no_memory(error);
     graph->count = count;
+    list_names(commands, graph);
     prt_gpu_scope scope;
     ptxrt_status status = prt_gpu_enter_relaxed(gpu, &scope, error);
     if (status == PTXRT_OK)
@@ -153,14 +176,6 @@ void prt_gpu_graph_destroy(prt_device *device, prt_graph *graph) {
     prt_free(graph);
 }
 
-static void suspect_kernels(prt_gpu *gpu, prt_graph *graph) {
-    uint64_t era = gpu->era;
-    for (size_t i = 0; graph->era != era && i < graph->count; i++)
-        if (graph->steps[i].function && graph->steps[i].function->era != era)
-            prt_gpu_suspect(gpu, graph->steps[i].function);
-    graph->era = era;
-}
-
 ptxrt_status prt_gpu_graph_launch(prt_device *device, prt_queue *queue, prt_graph *graph,
                                   ptxrt_error **error) {
     prt_gpu *gpu = (prt_gpu *)device;
@@ -168,9 +183,8 @@ ptxrt_status prt_gpu_graph_launch(prt_device *device, prt_queue *queue, prt_grap
     prt_gpu_scope scope;
     PRT_TRY(prt_gpu_enter(gpu, &scope, error));
     CUresult result = gpu->cu->GraphLaunch(graph->executable, own->stream);
-    prt_gpu_submitted(own);
-    if (result == CUDA_SUCCESS || prt_gpu_is_fault(result))
-        suspect_kernels(gpu, graph);
+    bool has_run = result == CUDA_SUCCESS || prt_gpu_is_fault(result);
+    prt_gpu_note_work(gpu, own, graph->names, has_run ? graph->name_count : 0);
     return prt_gpu_finish(gpu, &scope, result, "cannot launch the graph", error);
 }
 
@@ -180,7 +194,7 @@ ptxrt_status prt_gpu_graph_update(prt_device *device, prt_graph *graph, size_t c
     CUDA_KERNEL_NODE_PARAMS params = kernel_params(launch);
     prt_gpu_scope scope;
     PRT_TRY(prt_gpu_enter_relaxed(gpu, &scope, error));
-    CUresult result = gpu->cu->GraphExecKernelNodeSetParams(graph->executable,
-                                                            graph->steps[command].node, &params);
+    CUresult result =
+        gpu->cu->GraphExecKernelNodeSetParams(graph->executable, graph->nodes[command], &params);
     return prt_gpu_finish(gpu, &scope, result, "cannot change the graph", error);
 }

@@ -12,6 +12,20 @@ static CUresult allow_cluster(prt_gpu *gpu, CUfunction handle, const uint32_t cl
                                      1);
 }
 
+static const char *keep_name(prt_gpu *gpu, const char *name) {
+    size_t length = strlen(name);
+    const char *kept = NULL;
+    pthread_mutex_lock(&gpu->lock);
+    const size_t *found = prt_map_find(&gpu->names, name, length);
+    if (found)
+        memcpy(&kept, found, sizeof kept);
+    else if ((kept = prt_arena_string(&gpu->name_arena, name, length)) &&
+             !prt_map_insert(&gpu->names, kept, length, (uintptr_t)kept))
+        kept = NULL;
+    pthread_mutex_unlock(&gpu->lock);
+    return kept;
+}
+
 ptxrt_status prt_gpu_function_init(prt_gpu *gpu, prt_gpu_function *function, CUfunction handle,
                                    const ptxrt_signature *signature, ptxrt_error **error) {
     static const CUfunction_attribute keys[] = {
@@ -29,6 +43,8 @@ ptxrt_status prt_gpu_function_init(prt_gpu *gpu, prt_gpu_function *function, CUf
                                     .local = values[3],
                                     .native = (uintptr_t)handle};
     function->dynamic_shared = (unsigned)values[4];
+    if (!(function->name = keep_name(gpu, signature->name)))
+        return prt_no_memory(error);
     return prt_gpu_check(gpu, allow_cluster(gpu, handle, signature->required_cluster),
                          "cannot allow the kernel's cluster size", error);
 }
@@ -80,10 +96,8 @@ prt_gpu_prepare_launch(prt_gpu *gpu, const prt_launch *launch, CUlaunchConfig *c
 PRT_COLD static ptxrt_status explain_launch(prt_gpu *gpu, prt_gpu_queue *queue,
                                             prt_gpu_function *function, CUresult result,
                                             ptxrt_error **error) {
-    if (prt_gpu_is_fault(result)) {
-        prt_gpu_submitted(queue);
-        prt_gpu_suspect(gpu, function);
-    }
+    if (prt_gpu_is_fault(result))
+        prt_gpu_launched(gpu, queue, function);
     ptxrt_status status;
     prt_gpu_explain(gpu, result, &status, error, "cannot launch %s",
                     function->base.signature->name);
@@ -109,9 +123,7 @@ ptxrt_status prt_gpu_launch(prt_device *device, prt_queue *queue, const prt_laun
     prt_gpu_leave(&scope);
     if (result != CUDA_SUCCESS)
         return explain_launch(gpu, own, function, result, error);
-    prt_gpu_submitted(own);
-    if (function->era != gpu->era)
-        prt_gpu_suspect(gpu, function);
+    prt_gpu_launched(gpu, own, function);
     return PTXRT_OK;
 }
 

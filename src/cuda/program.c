@@ -1,7 +1,10 @@
 #include "cuda/program.h"
 
+#include "cuda/collector.h"
 #include "cuda/program_jit.h"
-#include "cuda/progress.h"
+
+/* The driver does not tell how much memory a module holds. */
+enum { ASSUMED_SIZE = 16 << 20 };
 
 /* One module of the driver's: the whole program, or a slice of it. */
 typedef struct piece {
@@ -179,6 +182,7 @@ ptxrt_status prt_gpu_program_create(prt_device *device, const ptxrt_image *const
                                     const ptxrt_load_options *options, prt_program **out,
                                     ptxrt_error **error) {
     PRT_TRY(prt_gpu_check_health((prt_gpu *)device, error));
+    prt_gpu_bound_remains((prt_gpu *)device);
     program *p = prt_alloc(1, sizeof *p);
     if (!p)
         return prt_no_memory(error);
@@ -219,7 +223,7 @@ void prt_gpu_program_destroy(prt_program *base) {
     bool is_loaded = false;
     for (size_t i = 0; i < p->piece_count; i++)
         is_loaded |= p->pieces[i].module.handle != NULL;
-    p->remains.destroy = unload;
+    p->remains = (prt_gpu_remains){.destroy = unload, .size = ASSUMED_SIZE};
     if (is_loaded)
         prt_gpu_retire(p->gpu, &p->remains);
     else

@@ -1,7 +1,7 @@
 #include "cuda/program_jit.h"
 
 #include "compile/fatbin_writer.h"
-#include "cuda/allocate.h"
+#include "cuda/collector.h"
 
 enum {
     LOG_SIZE = 64 << 10,
@@ -235,7 +235,7 @@ static ptxrt_status run_load(void *context, const prt_link_job *job, prt_link_re
         memcpy(values, jit->values, sizeof values);
         CUresult outcome = load_code(load, code, jit);
         if (outcome == CUDA_ERROR_OUT_OF_MEMORY) {
-            prt_pool_trim(load->gpu);
+            prt_gpu_collect_all(load->gpu);
             memcpy(jit->values, values, sizeof values);
             outcome = load_code(load, code, jit);
         }

@@ -5,6 +5,8 @@
 
 #include "base/memory.h"
 
+#include <assert.h>
+
 enum { SPIN_NS = 200000, LONGEST_PAUSE_NS = 2000000 };
 
 #define HIDDEN CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED
@@ -29,38 +31,69 @@ uint64_t prt_gpu_awaited(prt_gpu_queue *queue) {
     return count + (count & 1);
 }
 
-static void advance(prt_gpu_queue *queue, uint64_t submitted) {
+void prt_gpu_queue_release(prt_gpu_queue *queue) {
+    if (--queue->references > 0)
+        return;
+    assert(queue->is_abandoned && !queue->mark);
+    prt_free(queue);
+}
+
+static void drop_mark(prt_gpu *gpu, prt_gpu_queue *queue, bool in_scope) {
+    if (queue->mark && in_scope)
+        gpu->cu->EventDestroy(queue->mark);
+    queue->mark = NULL;
+}
+
+/* The list of busy queues holds a reference to each. Only a poll, which has a scope, advances an
+ * abandoned one. */
+static void advance(prt_gpu *gpu, prt_gpu_queue *queue, uint64_t submitted, bool in_scope) {
     if (queue->completed < submitted)
         queue->completed = submitted;
+    if (!queue->link || is_busy(queue))
+        return;
+    *queue->link = queue->next;
+    if (queue->next)
+        queue->next->link = queue->link;
+    queue->link = NULL;
+    if (queue->is_abandoned)
+        drop_mark(gpu, queue, in_scope);
+    prt_gpu_queue_release(queue);
 }
 
-static bool all_idle(const prt_gpu *gpu) {
-    for (const prt_gpu_queue *queue = &gpu->queues; queue; queue = queue->next)
-        if (is_busy(queue))
-            return false;
-    return !is_busy(&gpu->unseen);
+/* Moves the kernel to the front. When there is no room, the oldest is forgotten. */
+static void suspect(prt_gpu *gpu, prt_gpu_queue *queue, const char *name, uint64_t count) {
+    prt_gpu_suspect *list = queue->suspects;
+    size_t i = 0;
+    while (i + 1 < PRT_MOST_SUSPECTS && list[i].name != name)
+        i++;
+    if (list[i].name != name)
+        queue->forgotten = list[i].count;
+    memmove(list + 1, list, i * sizeof *list);
+    list[0] = (prt_gpu_suspect){.name = name, .count = count, .order = ++gpu->launches};
 }
 
-static void acquit_if_idle(prt_gpu *gpu) {
-    if (gpu->suspects[0] && all_idle(gpu)) {
-        gpu->suspects[0] = '\0';
-        gpu->era++;
-    }
-}
-
-bool prt_gpu_is_idle(prt_gpu *gpu) {
+void prt_gpu_note_work(prt_gpu *gpu, prt_gpu_queue *queue, const char *const *names, size_t count) {
     pthread_mutex_lock(&gpu->lock);
-    bool idle = all_idle(gpu);
+    queue->latest = count > 0 ? names[0] : NULL;
+    uint64_t submitted = atomic_fetch_or(&queue->submitted, 1) | 1;
+    while (count > 0)
+        suspect(gpu, queue, names[--count], submitted);
+    if (!queue->link) {
+        queue->references++;
+        queue->next = gpu->busy;
+        queue->link = &gpu->busy;
+        if (queue->next)
+            queue->next->link = &queue->next;
+        gpu->busy = queue;
+    }
     pthread_mutex_unlock(&gpu->lock);
-    return idle;
 }
 
 void prt_gpu_completed(prt_gpu *gpu, prt_gpu_queue *queue, uint64_t submitted) {
     if (queue->completed >= submitted)
         return;
     pthread_mutex_lock(&gpu->lock);
-    advance(queue, submitted);
-    acquit_if_idle(gpu);
+    advance(gpu, queue, submitted, true);
     pthread_mutex_unlock(&gpu->lock);
 }
 
@@ -105,12 +138,12 @@ static bool mark(prt_gpu *gpu, prt_gpu_queue *queue) {
     return true;
 }
 
-/* CUDA_SUCCESS if the queue has emptied. */
+/* CUDA_SUCCESS if the queue has emptied. Hold a reference, since that takes it off the list. */
 static CUresult ask(prt_gpu *gpu, prt_gpu_queue *queue) {
     if (queue->marked > queue->completed) {
         CUresult result = gpu->cu->EventQuery(queue->mark);
         if (result == CUDA_SUCCESS)
-            advance(queue, queue->marked);
+            advance(gpu, queue, queue->marked, true);
         if (result != CUDA_SUCCESS || !is_busy(queue))
             return result;
     }
@@ -119,50 +152,14 @@ static CUresult ask(prt_gpu *gpu, prt_gpu_queue *queue) {
     uint64_t submitted = prt_gpu_awaited(queue);
     CUresult result = gpu->cu->StreamQuery(queue->stream);
     if (result == CUDA_SUCCESS)
-        advance(queue, submitted);
+        advance(gpu, queue, submitted, true);
     return result;
 }
 
-static void free_abandoned_queues(prt_gpu *gpu) {
-    for (prt_gpu_queue **link = &gpu->queues.next; *link;) {
-        prt_gpu_queue *queue = *link;
-        if (!queue->is_abandoned || is_busy(queue)) {
-            link = &queue->next;
-            continue;
-        }
-        *link = queue->next;
-        if (queue->mark)
-            gpu->cu->EventDestroy(queue->mark);
-        prt_free(queue);
-    }
-}
-
-void prt_gpu_poll(prt_gpu *gpu) {
-    pthread_mutex_lock(&gpu->lock);
-    for (prt_gpu_queue *queue = &gpu->queues; queue; queue = queue->next)
-        if (is_busy(queue))
-            ask(gpu, queue);
-    free_abandoned_queues(gpu);
-    acquit_if_idle(gpu);
-    pthread_mutex_unlock(&gpu->lock);
-}
-
-void prt_gpu_abandon_queue(prt_gpu *gpu, prt_gpu_queue *queue, bool in_scope) {
-    pthread_mutex_lock(&gpu->lock);
-    if (is_busy(queue) && queue->marked != queue->submitted && !(in_scope && mark(gpu, queue))) {
-        prt_gpu_submitted(&gpu->unseen);
-        advance(queue, prt_gpu_awaited(queue));
-    }
-    queue->is_abandoned = true;
-    pthread_mutex_unlock(&gpu->lock);
-}
-
-/* ---- Sweeps ---------------------------------------------------------------------------------- */
-
-/* CUDA_SUCCESS once the queue has done the work that it owes. */
-static CUresult collect(prt_gpu *gpu, prt_gpu_queue *queue) {
-    CUresult result = queue->completed < queue->owed ? ask(gpu, queue) : CUDA_SUCCESS;
-    if (queue->completed >= queue->owed)
+/* CUDA_SUCCESS once the queue has done that much. */
+static CUresult collect(prt_gpu *gpu, prt_gpu_queue *queue, uint64_t count) {
+    CUresult result = queue->completed < count ? ask(gpu, queue) : CUDA_SUCCESS;
+    if (queue->completed >= count)
         return CUDA_SUCCESS;
     bool lacks_mark = queue->marked <= queue->completed;
     if ((result == CUDA_ERROR_NOT_READY || result == HIDDEN) && lacks_mark && mark(gpu, queue))
@@ -170,17 +167,52 @@ static CUresult collect(prt_gpu *gpu, prt_gpu_queue *queue) {
     return result;
 }
 
+bool prt_gpu_poll(prt_gpu *gpu) {
+    pthread_mutex_lock(&gpu->lock);
+    for (prt_gpu_queue *queue = gpu->busy, *next; queue; queue = next) {
+        next = queue->next;
+        queue->references++;
+        ask(gpu, queue);
+        prt_gpu_queue_release(queue);
+    }
+    bool is_idle = !gpu->busy;
+    pthread_mutex_unlock(&gpu->lock);
+    return is_idle;
+}
+
+void prt_gpu_abandon_queue(prt_gpu *gpu, prt_gpu_queue *queue, bool in_scope) {
+    pthread_mutex_lock(&gpu->lock);
+    if (in_scope && is_busy(queue))
+        ask(gpu, queue);
+    bool is_marked =
+        is_busy(queue) && (queue->marked == queue->submitted || (in_scope && mark(gpu, queue)));
+    if (is_busy(queue) && !is_marked) {
+        queue->loss = ++gpu->losses;
+        advance(gpu, queue, prt_gpu_awaited(queue), in_scope);
+    }
+    if (!is_marked)
+        drop_mark(gpu, queue, in_scope);
+    queue->is_abandoned = true;
+    prt_gpu_queue_release(queue);
+    pthread_mutex_unlock(&gpu->lock);
+}
+
+/* ---- Sweeps ---------------------------------------------------------------------------------- */
+
 /* Takes the sweep that is under way a step further, or begins one. True if it has ended. */
 static bool sweep(prt_gpu *gpu) {
     if (gpu->sweeps.ended == gpu->sweeps.begun) {
         gpu->sweeps.begun++;
-        for (prt_gpu_queue *queue = &gpu->queues; queue; queue = queue->next)
+        for (prt_gpu_queue *queue = gpu->busy; queue; queue = queue->next)
             queue->owed = prt_gpu_awaited(queue);
     }
     CUresult worst = CUDA_SUCCESS;
     bool has_ended = true;
-    for (prt_gpu_queue *queue = &gpu->queues; queue; queue = queue->next) {
-        CUresult result = collect(gpu, queue);
+    for (prt_gpu_queue *queue = gpu->busy, *next; queue; queue = next) {
+        next = queue->next;
+        queue->references++;
+        CUresult result = collect(gpu, queue, queue->owed);
+        prt_gpu_queue_release(queue);
         if (result == CUDA_ERROR_NOT_READY)
             has_ended = false;
         else if (result != CUDA_SUCCESS && (worst == CUDA_SUCCESS || worst == HIDDEN))
@@ -189,8 +221,16 @@ static bool sweep(prt_gpu *gpu) {
     if (has_ended) {
         gpu->sweeps.ended = gpu->sweeps.begun;
         gpu->sweeps.result = worst;
+        if (worst == CUDA_SUCCESS)
+            gpu->sweeps.passed = gpu->sweeps.ended;
     }
     return has_ended;
+}
+
+static CUresult sweep_until(prt_gpu *gpu, uint64_t needed) {
+    while (gpu->sweeps.ended < needed && sweep(gpu)) {
+    }
+    return gpu->sweeps.ended < needed ? CUDA_ERROR_NOT_READY : gpu->sweeps.result;
 }
 
 /* A sweep that began earlier may lack the caller's work, so the caller needs the next. */
@@ -201,66 +241,47 @@ CUresult prt_gpu_catch_up(prt_gpu *gpu, int64_t deadline) {
     do {
         pthread_mutex_lock(&gpu->lock);
         needed = needed ? needed : gpu->sweeps.begun + 1;
-        while (gpu->sweeps.ended < needed && sweep(gpu)) {
-        }
-        result = gpu->sweeps.ended < needed ? CUDA_ERROR_NOT_READY : gpu->sweeps.result;
-        free_abandoned_queues(gpu);
-        acquit_if_idle(gpu);
+        result = sweep_until(gpu, needed);
         pthread_mutex_unlock(&gpu->lock);
     } while (result == CUDA_ERROR_NOT_READY && prt_gpu_pause(started, deadline));
     return result;
 }
 
-/* ---- Remains --------------------------------------------------------------------------------- */
+/* ---- Points ---------------------------------------------------------------------------------- */
 
-static prt_gpu_remains *join(prt_gpu_remains *first, prt_gpu_remains *second) {
-    prt_gpu_remains **end = &first;
-    while (*end)
-        end = &(*end)->next;
-    *end = second;
-    return first;
+/* Only a wait for the whole GPU tells that a lost queue's work has ended. */
+bool prt_gpu_queue_is_spent(const prt_gpu *gpu, const prt_gpu_queue *queue) {
+    return queue->is_abandoned && !is_busy(queue) && queue->loss <= gpu->losses_settled;
 }
 
-static void destroy_remains(prt_gpu *gpu, prt_gpu_remains *list, bool in_scope) {
-    for (prt_gpu_remains *next; list; list = next) {
-        next = list->next;
-        list->destroy(in_scope ? gpu->cu : NULL, list);
-    }
+prt_gpu_point prt_gpu_point_at_end(prt_gpu *gpu, prt_gpu_queue *queue) {
+    if (queue)
+        return (prt_gpu_point){.queue = queue, .count = prt_gpu_awaited(queue)};
+    return (prt_gpu_point){.count = gpu->busy ? gpu->sweeps.begun + 1 : 0};
 }
 
-void prt_gpu_retire(prt_gpu *gpu, prt_gpu_remains *list) {
-    pthread_mutex_lock(&gpu->lock);
-    list = join(list, gpu->remains);
-    gpu->remains = NULL;
-    pthread_mutex_unlock(&gpu->lock);
-    prt_gpu_scope scope;
-    if (list && prt_gpu_enter_to_release(gpu, &scope)) {
-        if (prt_gpu_catch_up(gpu, INT64_MAX) != HIDDEN) {
-            destroy_remains(gpu, list, true);
-            list = NULL;
-        }
-        prt_gpu_leave(&scope);
-    }
-    if (!list)
-        return;
-    pthread_mutex_lock(&gpu->lock);
-    gpu->remains = join(gpu->remains, list);
-    pthread_mutex_unlock(&gpu->lock);
+bool prt_gpu_has_passed(const prt_gpu *gpu, prt_gpu_point point) {
+    if (point.queue)
+        return point.queue->completed >= point.count && point.queue->loss <= gpu->losses_settled;
+    return (!gpu->busy || gpu->sweeps.passed >= point.count) && gpu->losses == gpu->losses_settled;
+}
+
+CUresult prt_gpu_ask_about(prt_gpu *gpu, prt_gpu_point point) {
+    if (prt_gpu_has_passed(gpu, point))
+        return CUDA_SUCCESS;
+    CUresult result = point.queue ? collect(gpu, point.queue, point.count)
+                                  : sweep_until(gpu, PRT_MAX(point.count, gpu->sweeps.ended + 1));
+    if (prt_gpu_has_passed(gpu, point))
+        return CUDA_SUCCESS;
+    return result == CUDA_SUCCESS ? HIDDEN : result;
 }
 
 void prt_gpu_progress_close(prt_gpu *gpu) {
     prt_gpu_scope scope;
     bool entered = gpu->context && prt_gpu_enter_to_release(gpu, &scope);
-    if (entered && gpu->remains)
-        prt_gpu_catch_up(gpu, INT64_MAX);
-    destroy_remains(gpu, gpu->remains, entered);
-    for (prt_gpu_queue *queue = &gpu->queues, *next; queue; queue = next) {
-        next = queue->next;
-        if (entered && queue->mark)
-            gpu->cu->EventDestroy(queue->mark);
-        if (queue != &gpu->queues)
-            prt_free(queue);
-    }
+    while (gpu->busy)
+        advance(gpu, gpu->busy, prt_gpu_awaited(gpu->busy), entered);
+    drop_mark(gpu, &gpu->default_queue, entered);
     if (entered)
         prt_gpu_leave(&scope);
 }

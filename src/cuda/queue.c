@@ -1,19 +1,16 @@
 #include "cuda/queue.h"
 
 #include "base/memory.h"
+#include "cuda/collector.h"
 
-static ptxrt_status add_queue(prt_gpu *gpu, CUstream stream, bool is_ours, prt_queue **out,
-                              ptxrt_error **error) {
+static ptxrt_status add_queue(CUstream stream, bool is_ours, prt_queue **out, ptxrt_error **error) {
     prt_gpu_queue *queue = prt_alloc(1, sizeof *queue);
     if (!queue)
         return prt_no_memory(error);
     queue->base.native = (uintptr_t)stream;
     queue->stream = stream;
     queue->is_ours = is_ours;
-    pthread_mutex_lock(&gpu->lock);
-    queue->next = gpu->queues.next;
-    gpu->queues.next = queue;
-    pthread_mutex_unlock(&gpu->lock);
+    queue->references = 1;
     *out = &queue->base;
     return PTXRT_OK;
 }
@@ -28,7 +25,7 @@ ptxrt_status prt_gpu_queue_create(prt_device *device, int32_t priority, prt_queu
     CUresult result =
         gpu->cu->StreamCreateWithPriority(&stream, CU_STREAM_DEFAULT, priority > 0 ? -priority : 0);
     ptxrt_status status = prt_gpu_check(gpu, result, "cannot create a stream", error);
-    if (status == PTXRT_OK && (status = add_queue(gpu, stream, true, out, error)) != PTXRT_OK)
+    if (status == PTXRT_OK && (status = add_queue(stream, true, out, error)) != PTXRT_OK)
         gpu->cu->StreamDestroy(stream);
     prt_gpu_leave(&scope);
     return status;
@@ -53,7 +50,7 @@ ptxrt_status prt_gpu_queue_wrap(prt_device *device, uint64_t native, prt_queue *
         return prt_fail(error, PTXRT_ERROR_INVALID,
                         "cannot wrap the stream: it is not of GPU %d's primary context",
                         device->index);
-    return add_queue(gpu, stream, false, out, error);
+    return add_queue(stream, false, out, error);
 }
 
 /* The driver lets a destroyed stream's work finish. */
@@ -68,8 +65,18 @@ void prt_gpu_queue_destroy(prt_device *device, prt_queue *base) {
         return;
     if (ours)
         gpu->cu->StreamDestroy(ours);
-    prt_gpu_poll(gpu);
+    prt_gpu_poll(gpu); /* or released queues would pile up in a program that never waits */
     prt_gpu_leave(&scope);
+}
+
+bool prt_gpu_queue_is_captured(prt_device *device, prt_queue *queue) {
+    prt_gpu *gpu = (prt_gpu *)device;
+    prt_gpu_scope scope;
+    if (!queue || prt_gpu_enter_unchecked(gpu, &scope, NULL) != PTXRT_OK)
+        return false;
+    bool is_captured = prt_gpu_is_captured(gpu, ((prt_gpu_queue *)queue)->stream);
+    prt_gpu_leave(&scope);
+    return is_captured;
 }
 
 /* Work that a capture hides counts as unfinished. */
@@ -84,19 +91,16 @@ static CUresult wait_for_ours(prt_gpu *gpu, int64_t deadline) {
 
 static CUresult wait_for_all(prt_gpu *gpu) {
     pthread_mutex_lock(&gpu->lock);
-    uint64_t submitted = prt_gpu_awaited(&gpu->queues);
-    uint64_t unseen = prt_gpu_awaited(&gpu->unseen);
-    bool has_other_queues = gpu->queues.next != NULL, has_remains = gpu->remains != NULL;
+    uint64_t submitted = prt_gpu_awaited(&gpu->default_queue), losses = gpu->losses;
     pthread_mutex_unlock(&gpu->lock);
     CUresult result = gpu->cu->CtxSynchronize();
     if (result != CUDA_SUCCESS)
         return result;
-    prt_gpu_completed(gpu, &gpu->queues, submitted);
-    prt_gpu_completed(gpu, &gpu->unseen, unseen);
-    if (has_other_queues)
-        prt_gpu_poll(gpu);
-    if (has_remains)
-        prt_gpu_retire(gpu, NULL);
+    pthread_mutex_lock(&gpu->lock);
+    gpu->losses_settled = PRT_MAX(gpu->losses_settled, losses);
+    pthread_mutex_unlock(&gpu->lock);
+    prt_gpu_completed(gpu, &gpu->default_queue, submitted);
+    prt_gpu_poll(gpu);
     return result;
 }
 
@@ -125,6 +129,8 @@ ptxrt_status prt_gpu_queue_wait(prt_device *device, prt_queue *queue, int64_t de
                       : deadline == INT64_MAX ? wait_for_all(gpu)
                                               : wait_for_ours(gpu, deadline);
     prt_gpu_leave(&scope);
+    if (!queue && result == CUDA_SUCCESS)
+        prt_gpu_collect_if_idle(gpu);
     if (result == CUDA_ERROR_NOT_READY)
         return PTXRT_ERROR_TIMEOUT;
     return prt_gpu_check(gpu, result, "cannot wait", error);

@@ -5,7 +5,7 @@
 #include "cuda/progress.h"
 
 static inline prt_gpu_queue *prt_gpu_queue_of(prt_gpu *gpu, prt_queue *queue) {
-    return queue ? (prt_gpu_queue *)queue : &gpu->queues;
+    return queue ? (prt_gpu_queue *)queue : &gpu->default_queue;
 }
 
 ptxrt_status prt_gpu_queue_create(prt_device *device, int32_t priority, prt_queue **out,
@@ -13,6 +13,7 @@ ptxrt_status prt_gpu_queue_create(prt_device *device, int32_t priority, prt_queu
 ptxrt_status prt_gpu_queue_wrap(prt_device *device, uint64_t native, prt_queue **out,
                                 ptxrt_error **error);
 void prt_gpu_queue_destroy(prt_device *device, prt_queue *base);
+bool prt_gpu_queue_is_captured(prt_device *device, prt_queue *queue);
 ptxrt_status prt_gpu_queue_wait(prt_device *device, prt_queue *queue, int64_t deadline,
                                 ptxrt_error **error);
 ptxrt_status prt_gpu_queue_wait_event(prt_device *device, prt_queue *queue, prt_event *event,

@@ -1,271 +1,231 @@
 #include "cuda/staging.h"
 
-#include "base/memory.h"
+#include "cuda/copiers.h"
 
-#include <sched.h>
+long prt_tune[8] = {11, 2 << 20, 16 << 20, 0, 64 << 10, 4, 7, 1};
 
-enum { MOST_LANES = 12 };
-
-typedef struct {
-    struct prt_staging *staging;
-    pthread_t thread;
-    bool has_thread;
-    char *chunks[2];
-    CUevent crossed[2]; /* each chunk's last copy */
-} lane;
-
-struct prt_staging {
-    prt_gpu *gpu;
-    pthread_mutex_t in_use; /* one copy at a time: they share the bus anyway */
-    uint64_t unstaged;      /* bytes of large copies that were left to the driver */
-    void *pinned;
-    CUevent reached;
-    /* Shared by the lanes: with a stream for each, every piece takes about 20 microseconds more. */
-    CUstream stream;
-    lane lanes[MOST_LANES]; /* the caller works the first */
-    uint32_t lane_count;
-
-    prt_transfer job;
-    _Atomic uint64_t claimed;
-    _Atomic CUresult result;
-
-    pthread_mutex_t lock; /* guards what follows */
-    pthread_cond_t wake;
-    uint32_t vacancies; /* how many more threads the job wants */
-    atomic_uint working;
-    bool is_stopping;
+enum {
+    SMALLEST_BATCH = 256 << 10,
+    /* Where threads copy at once, the driver's one thread for each does as well, and is steadier.
+     */
+    CONTENTION_NS = 20000000
 };
 
-typedef struct {
-    uint64_t offset, size;
-} piece;
+struct prt_staging {
+    _Atomic int64_t contended_until;
+    pthread_mutex_t in_use; /* one copy at a time: they share the bus anyway. Guards the rest. */
+    uint64_t unstaged;      /* bytes that were left to the driver for want of a ring */
+    bool is_assembled;
+    void *ring;
+    /* Its own, so that what other threads queue on the caller's cannot come between two batches. */
+    CUstream stream;
+    CUevent reached, crossed[PRT_MOST_BATCHES]; /* the caller's stream; each slot's last transfer */
+    prt_copiers copiers;
+};
 
-static piece claim(struct prt_staging *staging) {
-    uint64_t offset = atomic_fetch_add(&staging->claimed, PRT_STAGING_CHUNK);
-    if (offset >= staging->job.size || staging->result != CUDA_SUCCESS)
-        return (piece){0, 0};
-    return (piece){offset, PRT_MIN(PRT_STAGING_CHUNK, staging->job.size - offset)};
+/* ---- One copy -------------------------------------------------------------------------------- */
+
+typedef struct copy {
+    const prt_driver *cu;
+    struct prt_staging *staging;
+    prt_copy_job job;
+    CUdeviceptr device;
+    uint64_t count;                /* of batches */
+    uint64_t sent, crossed, taken; /* given to the driver; over the bus; through the copiers */
+    uint64_t allowed;
+    CUresult result;
+} copy;
+
+static void send_batch(copy *c) {
+    uint64_t length = c->job.piece * c->job.batch, offset = c->sent * length;
+    uint64_t slot = c->sent++ % c->job.slots, size = PRT_MIN(length, c->job.size - offset);
+    char *staged = c->job.ring + slot * length;
+    CUstream stream = c->staging->stream;
+    c->result = c->job.is_upload ? c->cu->MemcpyHtoDAsync(c->device + offset, staged, size, stream)
+                                 : c->cu->MemcpyDtoHAsync(staged, c->device + offset, size, stream);
+    bool is_awaited = !c->job.is_upload || c->sent + c->job.slots <= c->count;
+    if (c->result == CUDA_SUCCESS && is_awaited)
+        c->result = c->cu->EventRecord(c->staging->crossed[slot], stream);
 }
 
-static bool note(struct prt_staging *staging, CUresult result) {
-    if (result != CUDA_SUCCESS)
-        staging->result = result;
-    return result == CUDA_SUCCESS;
+static bool see_batch_cross(copy *c) {
+    CUresult result = c->cu->EventQuery(c->staging->crossed[c->crossed % c->job.slots]);
+    c->crossed += result == CUDA_SUCCESS;
+    c->result = result == CUDA_ERROR_NOT_READY ? CUDA_SUCCESS : result;
+    return result != CUDA_ERROR_NOT_READY;
 }
 
-static void send_piece(lane *self, unsigned side, piece next) {
-    struct prt_staging *staging = self->staging;
-    const prt_driver *cu = staging->gpu->cu;
-    CUdeviceptr device = staging->job.device + next.offset;
-    note(staging,
-         staging->job.is_upload
-             ? cu->MemcpyHtoDAsync(device, self->chunks[side], next.size, staging->stream)
-             : cu->MemcpyDtoHAsync(self->chunks[side], device, next.size, staging->stream));
-    note(staging, cu->EventRecord(self->crossed[side], staging->stream));
+static void allow(copy *c, uint64_t batches) {
+    c->allowed = PRT_MIN(batches, c->count);
+    prt_copiers_allow(&c->staging->copiers, c->allowed);
 }
 
-static void upload(lane *self) {
-    struct prt_staging *staging = self->staging;
-    const prt_driver *cu = staging->gpu->cu;
-    unsigned turn = 0;
-    for (piece next; (next = claim(staging)).size; turn++) {
-        unsigned side = turn & 1;
-        if (turn >= 2 && !note(staging, cu->EventSynchronize(self->crossed[side])))
-            break;
-        memcpy(self->chunks[side], staging->job.host + next.offset, next.size);
-        send_piece(self, side, next);
+static bool take_batch(copy *c) {
+    bool is_taken = c->taken < c->allowed && prt_copiers_take_batch(&c->staging->copiers, c->taken);
+    c->taken += is_taken;
+    return is_taken;
+}
+
+static void upload(copy *c) {
+    allow(c, c->job.slots);
+    while (c->result == CUDA_SUCCESS && c->sent < c->count) {
+        if (take_batch(c))
+            send_batch(c);
+        else if (c->allowed < c->count && c->crossed < c->sent && see_batch_cross(c))
+            allow(c, c->crossed + c->job.slots);
+        else if (prt_tune[7] || c->count <= c->job.slots)
+            prt_copiers_help(&c->staging->copiers);
     }
 }
 
-static void download(lane *self) {
-    struct prt_staging *staging = self->staging;
-    const prt_driver *cu = staging->gpu->cu;
-    piece arriving = {0, 0};
-    unsigned side = 0;
-    do {
-        piece next = claim(staging);
-        if (next.size)
-            send_piece(self, side, next);
-        side ^= 1;
-        if (arriving.size && note(staging, cu->EventSynchronize(self->crossed[side])) &&
-            staging->result == CUDA_SUCCESS)
-            memcpy(staging->job.host + arriving.offset, self->chunks[side], arriving.size);
-        arriving = next;
-    } while (arriving.size);
-}
-
-static void work(lane *self) { (self->staging->job.is_upload ? upload : download)(self); }
-
-/* A thread that cannot enter the context claims nothing, and the others do its share. */
-static void *run_lane(void *argument) {
-    lane *self = argument;
-    struct prt_staging *staging = self->staging;
-    pthread_mutex_lock(&staging->lock);
-    while (!staging->is_stopping) {
-        if (!staging->vacancies) {
-            pthread_cond_wait(&staging->wake, &staging->lock);
-            continue;
-        }
-        staging->vacancies--;
-        staging->working++;
-        pthread_mutex_unlock(&staging->lock);
-        prt_gpu_scope scope;
-        if (prt_gpu_enter_relaxed(staging->gpu, &scope, NULL) == PTXRT_OK) {
-            work(self);
-            prt_gpu_leave(&scope);
-        }
-        staging->working--;
-        pthread_mutex_lock(&staging->lock);
+static void download(copy *c) {
+    while (c->result == CUDA_SUCCESS && c->taken < c->count) {
+        if (c->sent < PRT_MIN(c->count, c->taken + c->job.slots))
+            send_batch(c);
+        else if (c->crossed < c->sent && see_batch_cross(c))
+            allow(c, c->crossed);
+        else if (!take_batch(c))
+            prt_copiers_help(&c->staging->copiers);
     }
-    pthread_mutex_unlock(&staging->lock);
-    return NULL;
 }
 
-static void stop_threads(struct prt_staging *staging) {
-    pthread_mutex_lock(&staging->lock);
-    staging->is_stopping = true;
-    pthread_cond_broadcast(&staging->wake);
-    pthread_mutex_unlock(&staging->lock);
-    for (uint32_t i = 0; i < staging->lane_count; i++)
-        if (staging->lanes[i].has_thread)
-            pthread_join(staging->lanes[i].thread, NULL);
-    staging->is_stopping = false;
+static CUresult run(prt_gpu *gpu, const prt_transfer *transfer) {
+    struct prt_staging *staging = gpu->staging;
+    bool is_large = transfer->size >= PRT_LARGE_COPY;
+    uint64_t piece = is_large ? 256 << 10 : prt_tune[4];
+    uint64_t length =
+        PRT_MIN(PRT_MAX(transfer->size / prt_tune[5], SMALLEST_BATCH), (uint64_t)prt_tune[1]);
+    uint64_t batch = (length + piece - 1) / piece;
+    copy c = {.cu = gpu->cu,
+              .staging = staging,
+              .device = transfer->device,
+              .job = {.host = transfer->host,
+                      .ring = staging->ring,
+                      .size = transfer->size,
+                      .piece = piece,
+                      .batch = batch,
+                      .slots = PRT_MIN(prt_tune[2] / (batch * piece), PRT_MOST_BATCHES),
+                      .is_upload = transfer->is_upload}};
+    c.count = prt_batch_count(&c.job);
+    prt_copiers_begin(&staging->copiers, &c.job, is_large ? prt_tune[0] : prt_tune[6]);
+    (transfer->is_upload ? upload : download)(&c);
+    while (c.taken < c.allowed) /* after a failure */
+        if (!take_batch(&c))
+            prt_copiers_help(&staging->copiers);
+    prt_copiers_end(&staging->copiers);
+    CUresult ended = c.cu->StreamSynchronize(staging->stream);
+    return c.result ? c.result : ended;
 }
 
-static void dismantle(struct prt_staging *staging) {
-    stop_threads(staging);
-    const prt_driver *cu = staging->gpu->cu;
+/* ---- The ring and its threads ---------------------------------------------------------------- */
+
+static void dismantle(prt_gpu *gpu) {
+    struct prt_staging *staging = gpu->staging;
+    const prt_driver *cu = gpu->cu;
     prt_gpu_scope scope;
-    if (staging->lane_count && prt_gpu_enter_to_release(staging->gpu, &scope)) {
-        for (uint32_t i = 0; i < 2 * staging->lane_count; i++)
-            if (staging->lanes[i / 2].crossed[i % 2])
-                cu->EventDestroy(staging->lanes[i / 2].crossed[i % 2]);
+    if (staging->is_assembled)
+        prt_copiers_stop(&staging->copiers);
+    if (staging->ring && prt_gpu_enter_to_release(gpu, &scope)) {
+        for (size_t i = 0; i < PRT_MOST_BATCHES; i++)
+            if (staging->crossed[i])
+                cu->EventDestroy(staging->crossed[i]);
         if (staging->stream)
             cu->StreamDestroy(staging->stream);
         if (staging->reached)
             cu->EventDestroy(staging->reached);
-        if (staging->pinned)
-            cu->MemFreeHost(staging->pinned);
+        cu->MemFreeHost(staging->ring);
         prt_gpu_leave(&scope);
     }
-    memset(staging->lanes, 0, sizeof staging->lanes);
-    staging->lane_count = 0;
+    memset(staging->crossed, 0, sizeof staging->crossed);
+    staging->is_assembled = false;
     staging->reached = NULL;
     staging->stream = NULL;
-    staging->pinned = NULL;
+    staging->ring = NULL;
     staging->unstaged = 0;
 }
 
-static bool assemble(struct prt_staging *staging) {
-    const prt_driver *cu = staging->gpu->cu;
+static bool assemble(prt_gpu *gpu) {
+    struct prt_staging *staging = gpu->staging;
+    const prt_driver *cu = gpu->cu;
     uint32_t processors = prt_processor_count();
-    if (processors < 2)
-        return false;
-    staging->lane_count = PRT_MIN(processors, MOST_LANES);
-    if (cu->MemHostAlloc(&staging->pinned, (size_t)2 * PRT_STAGING_CHUNK * staging->lane_count,
-                         0) ||
+    if (processors < 2 || cu->MemHostAlloc(&staging->ring, 4 * PRT_STAGING_RING, 0) ||
         cu->StreamCreateWithPriority(&staging->stream, CU_STREAM_NON_BLOCKING, 0) ||
         cu->EventCreate(&staging->reached, CU_EVENT_DISABLE_TIMING))
         return false;
-    for (uint32_t i = 0; i < staging->lane_count; i++) {
-        lane *made = &staging->lanes[i];
-        made->staging = staging;
-        for (unsigned side = 0; side < 2; side++) {
-            made->chunks[side] =
-                (char *)staging->pinned + (size_t)(2 * i + side) * PRT_STAGING_CHUNK;
-            if (cu->EventCreate(&made->crossed[side], CU_EVENT_DISABLE_TIMING))
-                return false;
-        }
-        made->has_thread = i && prt_thread_start(&made->thread, run_lane, made);
-    }
-    return true;
+    for (size_t i = 0; i < PRT_MOST_BATCHES; i++)
+        if (cu->EventCreate(&staging->crossed[i], CU_EVENT_DISABLE_TIMING))
+            return false;
+    prt_copiers_start(&staging->copiers, PRT_MIN(processors - 1, PRT_MOST_COPIERS));
+    return staging->is_assembled = true;
 }
 
-static bool is_ready(struct prt_staging *staging, uint64_t size) {
-    if (staging->lane_count)
+static bool is_ready(prt_gpu *gpu, uint64_t size) {
+    struct prt_staging *staging = gpu->staging;
+    if (staging->is_assembled)
         return true;
     staging->unstaged += size;
     if (staging->unstaged < PRT_STAGING_BREAK_EVEN)
         return false;
-    if (assemble(staging))
+    if (assemble(gpu))
         return true;
-    dismantle(staging);
+    dismantle(gpu);
     return false;
 }
 
-static CUresult run_job(struct prt_staging *staging, const prt_transfer *transfer) {
-    staging->job = *transfer;
-    staging->claimed = 0;
-    staging->result = CUDA_SUCCESS;
-
-    pthread_mutex_lock(&staging->lock);
-    staging->vacancies = staging->lane_count - 1;
-    pthread_mutex_unlock(&staging->lock);
-    pthread_cond_broadcast(&staging->wake);
-    work(&staging->lanes[0]);
-
-    /* Every piece is claimed by now, so threads that have not woken are not needed, and the others
-     * end within one piece: sooner than a sleep here would. */
-    pthread_mutex_lock(&staging->lock);
-    staging->vacancies = 0;
-    pthread_mutex_unlock(&staging->lock);
-    while (staging->working)
-        sched_yield();
-    note(staging, staging->gpu->cu->StreamSynchronize(staging->stream));
-    return staging->result;
+static bool take_turn(struct prt_staging *staging, uint64_t size) {
+    if (size >= PRT_LARGE_COPY)
+        return pthread_mutex_lock(&staging->in_use) == 0;
+    if (pthread_mutex_trylock(&staging->in_use) == 0)
+        return true;
+    staging->contended_until = prt_now_ns() + CONTENTION_NS;
+    return false;
 }
 
-static bool is_known_to_driver(const prt_driver *cu, const void *host) {
-    CUpointer_attribute key = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
-    unsigned type = 0;
-    void *value = &type;
-    return cu->PointerGetAttributes(1, &key, &value, (uintptr_t)host) || type;
+/* A wait for the default stream covers the streams that it is ordered with, but a wait for one of
+ * those does not cover the default stream. An event does. */
+static CUresult follow(prt_gpu *gpu, CUstream stream) {
+    struct prt_staging *staging = gpu->staging;
+    if (!stream)
+        return CUDA_SUCCESS;
+    CUresult result = gpu->cu->EventRecord(staging->reached, stream);
+    return result ? result : gpu->cu->StreamWaitEvent(staging->stream, staging->reached, 0);
 }
 
 bool prt_staging_copy(prt_gpu *gpu, CUstream stream, const prt_transfer *transfer,
                       CUresult *out_result) {
     struct prt_staging *staging = gpu->staging;
-    const prt_driver *cu = gpu->cu;
-    if (is_known_to_driver(cu, transfer->host))
+    if (transfer->size < PRT_LARGE_COPY && prt_now_ns() < staging->contended_until)
         return false;
     /* Most of the waiting happens here, outside the lock, where it holds up no other stream. */
-    if ((*out_result = cu->StreamSynchronize(stream)) != CUDA_SUCCESS)
+    if ((*out_result = gpu->cu->StreamSynchronize(stream)) != CUDA_SUCCESS)
         return true;
     prt_stay_loaded();
-    pthread_mutex_lock(&staging->in_use);
-    bool ready = is_ready(staging, transfer->size);
-    /* Unlike a plain wait, an event also follows the streams that this one is ordered with. */
-    if (ready && (*out_result = cu->EventRecord(staging->reached, stream)) == CUDA_SUCCESS &&
-        (*out_result = cu->EventSynchronize(staging->reached)) == CUDA_SUCCESS)
-        *out_result = run_job(staging, transfer);
+    if (!take_turn(staging, transfer->size))
+        return false;
+    bool ready = is_ready(gpu, transfer->size);
+    if (ready && (*out_result = follow(gpu, stream)) == CUDA_SUCCESS)
+        *out_result = run(gpu, transfer);
     pthread_mutex_unlock(&staging->in_use);
     return ready;
 }
 
 bool prt_staging_open(prt_gpu *gpu) {
-    struct prt_staging *staging = gpu->staging = prt_alloc(1, sizeof *staging);
-    if (!staging)
-        return false;
-    staging->gpu = gpu;
-    pthread_mutex_init(&staging->in_use, NULL);
-    pthread_mutex_init(&staging->lock, NULL);
-    pthread_cond_init(&staging->wake, NULL);
-    return true;
+    gpu->staging = prt_alloc(1, sizeof *gpu->staging);
+    if (gpu->staging)
+        pthread_mutex_init(&gpu->staging->in_use, NULL);
+    return gpu->staging;
 }
 
 void prt_staging_trim(prt_gpu *gpu) {
     pthread_mutex_lock(&gpu->staging->in_use);
-    dismantle(gpu->staging);
+    dismantle(gpu);
     pthread_mutex_unlock(&gpu->staging->in_use);
 }
 
 void prt_staging_close(prt_gpu *gpu) {
-    struct prt_staging *staging = gpu->staging;
-    if (!staging)
+    if (!gpu->staging)
         return;
-    dismantle(staging);
-    pthread_cond_destroy(&staging->wake);
-    pthread_mutex_destroy(&staging->lock);
-    pthread_mutex_destroy(&staging->in_use);
-    prt_free(staging);
+    dismantle(gpu);
+    pthread_mutex_destroy(&gpu->staging->in_use);
+    prt_free(gpu->staging);
 }

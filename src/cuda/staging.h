@@ -1,5 +1,6 @@
-/* Large copies of ordinary host memory, spread over threads that each stage through two pinned
- * chunks. The driver stages on one thread, and so reaches a fraction of the bus. */
+/* Copies of ordinary host memory through one pinned ring. Several threads move pieces into or out
+ * of it, and the caller alone talks to the driver, in batches. The driver stages on one thread, and
+ * so reaches a fraction of the bus. */
 #ifndef PRT_STAGING_H
 #define PRT_STAGING_H
 
@@ -7,11 +8,14 @@
 
 enum {
     /* Below this, waking the threads costs about as much as they save. */
-    PRT_SMALLEST_STAGED = 16 << 20,
-    /* Larger pieces are up to a sixth slower on a host whose memory is busy. */
-    PRT_STAGING_CHUNK = 1 << 20,
-    /* Pinning the chunks costs about what the driver takes to copy this much, so a program that
-     * copies less in all is better off without them. */
+    PRT_SMALLEST_STAGED_DOWNLOAD = 512 << 10,
+    /* The driver takes an upload of up to this size without waiting for the stream. */
+    PRT_LARGEST_QUEUED_UPLOAD = 2 << 20,
+    /* From this size it is worth waiting for another thread's copy to end. */
+    PRT_LARGE_COPY = 16 << 20,
+    PRT_STAGING_RING = 16 << 20,
+    /* Pinning the ring costs about what the driver takes to copy this much, so a program that
+     * copies less in all is better off without it. */
     PRT_STAGING_BREAK_EVEN = 64 << 20
 };
 
@@ -22,13 +26,18 @@ typedef struct prt_transfer {
     bool is_upload;
 } prt_transfer;
 
+static inline bool prt_is_worth_staging(const prt_transfer *transfer) {
+    return transfer->is_upload ? transfer->size > PRT_LARGEST_QUEUED_UPLOAD
+                               : transfer->size >= PRT_SMALLEST_STAGED_DOWNLOAD;
+}
+
 bool prt_staging_open(prt_gpu *gpu);
-/* Ends the threads and frees the chunks; the next large copy makes them again. */
+/* Ends the threads and frees the ring; later copies make them again. */
 void prt_staging_trim(prt_gpu *gpu);
 void prt_staging_close(prt_gpu *gpu);
 
 /* Within a relaxed scope: waits for the stream, then does the whole copy. False if staging would
- * not pay or cannot be had, and then nothing was done. */
+ * not pay or cannot be had, and then nothing was copied. */
 bool prt_staging_copy(prt_gpu *gpu, CUstream stream, const prt_transfer *transfer,
                       CUresult *out_result);
 

@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/types.h"
-#include "cuda/allocate.h"
+#include "cuda/collector.h"
 #include "cuda/program.h"
 #include "cuda/progress.h"
 
@@ -102,17 +102,24 @@ static ptxrt_status check_alignment(prt_gpu *gpu, const ptxrt_texture_options *o
 ptxrt_status prt_gpu_texture_create(prt_device *device, const ptxrt_texture_options *options,
                                     prt_memory *linear, prt_texture **out, ptxrt_error **error) {
     prt_gpu *gpu = (prt_gpu *)device;
-    if (linear)
+    if (linear) {
+        PRT_TRY(prt_memory_use(linear, PRT_ANY_USER, error));
         PRT_TRY(check_alignment(gpu, options, linear, error));
+    }
+    prt_gpu_bound_remains(gpu);
     prt_gpu_texture *texture = prt_alloc(1, sizeof *texture);
     if (!texture)
         return prt_no_memory(error);
+    if (!linear)
+        texture->remains.size = (uint64_t)options->width * PRT_MAX(options->height, 1) *
+                                PRT_MAX(options->depth, 1) * options->channels *
+                                prt_types[options->type].size;
     prt_gpu_scope scope;
     ptxrt_status status = prt_gpu_enter_relaxed(gpu, &scope, error);
     if (status == PTXRT_OK) {
         CUresult result = build(gpu->cu, options, linear, texture);
         if (result == CUDA_ERROR_OUT_OF_MEMORY && !texture->array) {
-            prt_pool_trim(gpu);
+            prt_gpu_collect_all(gpu);
             result = build(gpu->cu, options, linear, texture);
         }
         prt_gpu_leave(&scope);
@@ -236,6 +243,7 @@ ptxrt_status prt_gpu_tensor_map(prt_memory *memory, ptxrt_type type,
     if (gpu->base.arch < 90 || !gpu->cu->TensorMapEncodeTiled)
         return prt_fail(error, PTXRT_ERROR_UNSUPPORTED,
                         "tensor maps need sm_90 or later, and this GPU is sm_%u", gpu->base.arch);
+    PRT_TRY(prt_memory_use(memory, PRT_ANY_USER, error));
     static const cuuint32_t every_element[5] = {1, 1, 1, 1, 1};
     CUtensorMapSwizzle swizzle = options->swizzle == 128  ? CU_TENSOR_MAP_SWIZZLE_128B
                                  : options->swizzle == 64 ? CU_TENSOR_MAP_SWIZZLE_64B

@@ -5,6 +5,13 @@
 #include "cuda/texture.h"
 #include "cuda/work.h"
 
+/* `memory` may be NULL. Another GPU's needs no note, since the runtime waits for such a copy. */
+static ptxrt_status use(prt_gpu *gpu, const prt_queue *queue, prt_memory *memory,
+                        ptxrt_error **error) {
+    bool is_ours = memory && memory->device == &gpu->base;
+    return is_ours ? prt_memory_use(memory, prt_user_of(&gpu->base, queue), error) : PTXRT_OK;
+}
+
 /* The blocking calls know when the driver is done with host memory, but use the default stream.
  * On another stream only a wait is sure, since the memory may be pinned. */
 static CUresult copy_through_driver(const prt_driver *cu, CUstream stream,
@@ -48,48 +55,82 @@ static CUresult copy_in_parts(const prt_driver *cu, CUstream stream, prt_transfe
     return result;
 }
 
-static ptxrt_status transfer(prt_queue *queue, prt_memory *memory, const prt_transfer *job,
-                             ptxrt_error **error) {
+/* Neither pinned nor managed, nor anything else that the driver knows. */
+static bool is_ordinary(const prt_driver *cu, const void *host) {
+    CUpointer_attribute key = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
+    unsigned type = 0;
+    void *value = &type;
+    return cu->PointerGetAttributes(1, &key, &value, (uintptr_t)host) == CUDA_SUCCESS && !type;
+}
+
+/* The driver copies ordinary memory before it returns, even when it only queues the transfer. It
+ * would not in a capture, and a copy to host memory is another matter. */
+static bool can_queue(const prt_gpu *gpu, CUstream stream, const prt_memory *memory,
+                      const prt_transfer *job) {
+    return job->is_upload && job->size <= PRT_LARGEST_QUEUED_UPLOAD && !memory->host &&
+           gpu->copies_pageable_memory && is_ordinary(gpu->cu, job->host) &&
+           !(stream && prt_gpu_is_captured(gpu, stream));
+}
+
+/* Within a scope. */
+static CUresult copy_and_wait(prt_gpu *gpu, prt_gpu_queue *queue, const prt_memory *memory,
+                              const prt_transfer *job) {
+    uint64_t submitted = prt_gpu_awaited(queue);
+    CUresult result = CUDA_SUCCESS;
+    bool is_staged = prt_is_worth_staging(job) && !memory->host &&
+                     is_ordinary(gpu->cu, job->host) &&
+                     prt_staging_copy(gpu, queue->stream, job, &result);
+    if (!is_staged)
+        result = copy_in_parts(gpu->cu, queue->stream, *job);
+    /* A blocking upload may return while the driver's own staged copy is still on its way. */
+    if (!is_staged && job->is_upload && !queue->stream)
+        prt_gpu_submitted(gpu, queue);
+    else if (result == CUDA_SUCCESS)
+        prt_gpu_completed(gpu, queue, submitted);
+    return result;
+}
+
+static ptxrt_status transfer(prt_queue *queue, prt_memory *memory, uint64_t offset,
+                             prt_transfer job, ptxrt_error **error) {
     prt_gpu *gpu = (prt_gpu *)memory->device;
     prt_gpu_queue *own = prt_gpu_queue_of(gpu, queue);
-    uint64_t submitted = prt_gpu_awaited(own);
-    bool is_large = job->size >= PRT_SMALLEST_STAGED && !memory->host;
     prt_gpu_scope scope;
-    PRT_TRY(is_large || own->stream ? prt_gpu_enter_relaxed(gpu, &scope, error)
-                                    : prt_gpu_enter(gpu, &scope, error));
-    CUresult result = CUDA_SUCCESS;
-    bool staged = is_large && prt_staging_copy(gpu, own->stream, job, &result);
-    if (!staged)
-        result = copy_in_parts(gpu->cu, own->stream, *job);
-    /* A blocking upload may return while the driver's own staged copy is still on its way. */
-    if (!staged && job->is_upload && !own->stream)
-        prt_gpu_submitted(own);
-    else if (result == CUDA_SUCCESS)
-        prt_gpu_completed(gpu, own, submitted);
-    return prt_gpu_finish(gpu, &scope, result, job->is_upload ? "cannot upload" : "cannot download",
+    PRT_TRY(use(gpu, queue, memory, error));
+    PRT_TRY(prt_gpu_enter_relaxed(gpu, &scope, error));
+    job.device = memory->address + offset;
+    CUresult result;
+    if (can_queue(gpu, own->stream, memory, &job)) {
+        result = gpu->cu->MemcpyHtoDAsync(job.device, job.host, job.size, own->stream);
+        prt_gpu_submitted(gpu, own);
+    } else {
+        result = copy_and_wait(gpu, own, memory, &job);
+    }
+    return prt_gpu_finish(gpu, &scope, result, job.is_upload ? "cannot upload" : "cannot download",
                           error);
 }
 
 ptxrt_status prt_gpu_upload(prt_queue *queue, prt_memory *to, uint64_t offset, const void *data,
                             uint64_t size, ptxrt_error **error) {
-    return transfer(queue, to, &(prt_transfer){to->address + offset, (char *)data, size, true},
-                    error);
+    return transfer(queue, to, offset,
+                    (prt_transfer){.host = (char *)data, .size = size, .is_upload = true}, error);
 }
 
 ptxrt_status prt_gpu_download(prt_queue *queue, prt_memory *from, uint64_t offset, void *data,
                               uint64_t size, ptxrt_error **error) {
-    return transfer(queue, from, &(prt_transfer){from->address + offset, data, size, false}, error);
+    return transfer(queue, from, offset, (prt_transfer){.host = data, .size = size}, error);
 }
 
 ptxrt_status prt_gpu_copy(prt_queue *queue, const prt_copy *copy, ptxrt_error **error) {
     prt_gpu *gpu = (prt_gpu *)copy->to->device;
     prt_gpu_queue *own = prt_gpu_queue_of(gpu, queue);
     prt_gpu_scope scope;
+    PRT_TRY(use(gpu, queue, copy->from, error));
+    PRT_TRY(use(gpu, queue, copy->to, error));
     PRT_TRY(prt_gpu_enter(gpu, &scope, error));
     CUresult result =
         gpu->cu->MemcpyAsync(copy->to->address + copy->to_offset,
                              copy->from->address + copy->from_offset, copy->size, own->stream);
-    prt_gpu_submitted(own);
+    prt_gpu_submitted(gpu, own);
     return prt_gpu_finish(gpu, &scope, result, "cannot copy", error);
 }
 
@@ -125,13 +166,14 @@ ptxrt_status prt_gpu_fill(prt_queue *queue, const prt_fill *fill, ptxrt_error **
     prt_gpu *gpu = (prt_gpu *)fill->memory->device;
     prt_gpu_queue *own = prt_gpu_queue_of(gpu, queue);
     prt_gpu_scope scope;
+    PRT_TRY(use(gpu, queue, fill->memory, error));
     PRT_TRY(prt_gpu_enter(gpu, &scope, error));
     CUDA_MEMSET_NODE_PARAMS sets[PRT_MOST_MEMSETS];
     size_t count = prt_gpu_plan_fill(fill, sets);
     CUresult result = CUDA_SUCCESS;
     for (size_t i = 0; i < count && result == CUDA_SUCCESS; i++)
         result = issue_memset(gpu->cu, &sets[i], own->stream);
-    prt_gpu_submitted(own);
+    prt_gpu_submitted(gpu, own);
     return prt_gpu_finish(gpu, &scope, result, "cannot fill", error);
 }
 
@@ -207,10 +249,12 @@ ptxrt_status prt_gpu_copy_box(prt_device *device, prt_queue *queue, const prt_bo
     prt_gpu_queue *own = prt_gpu_queue_of(gpu, queue);
     const prt_box_end *to = &box->to, *from = &box->from;
     prt_gpu_scope scope;
+    PRT_TRY(use(gpu, queue, from->memory, error));
+    PRT_TRY(use(gpu, queue, to->memory, error));
     PRT_TRY(prt_gpu_enter_relaxed(gpu, &scope, error));
     bool is_too_wide = PRT_MAX(to->pitch, from->pitch) > gpu->max_pitch;
     CUresult result = (is_too_wide ? issue_rows : issue_box)(gpu->cu, box, own->stream);
-    prt_gpu_submitted(own);
+    prt_gpu_submitted(gpu, own);
     /* Even after a failure, since earlier rows may be on their way. */
     if (to->host || from->host) {
         CUresult waited = gpu->cu->StreamSynchronize(own->stream);

@@ -188,6 +188,8 @@ static ptxrt_status take_buffer(const argument *a, uint64_t *slot) {
     if (buffer->state)
         PRT_TRY(prt_check_buffer(buffer, "an argument is stale", a->error));
     ptxrt_type held = prt_held_type(buffer);
+    if (held == PTXRT_BYTES && prt_is_type(a->arg->type))
+        held = a->arg->type;
     if (!prt_elements_fit(a->param->elements, held))
         return refuse(a, "", "%s of %s", noun_of(buffer), prt_types[held].name);
     if (offset > buffer->size)

@@ -1,14 +1,13 @@
-benchmark(
-  'driver',
-  executable('driver', 'driver.c', dependencies: ptxrt_internal_dep),
-  args: custom_target(
-    input: 'driver_kernels.cu',
-    output: 'driver_kernels.ptx',
-    command: nvcc_ptx_command,
-    build_by_default: true,
-  ),
-  kwargs: test_options,
+driver_kernels = custom_target(
+  input: 'driver_kernels.cu',
+  output: 'driver_kernels.ptx',
+  command: nvcc_ptx_command,
+  build_by_default: true,
 )
+foreach name : ['busy', 'copies', 'driver']
+  program = executable(name, name + '.c', 'beside.c', dependencies: ptxrt_internal_dep)
+  benchmark(name, program, args: driver_kernels, kwargs: test_options)
+endforeach
 
 if not windows and not meson.is_cross_build()
   c_baseline = shared_library(

@@ -169,14 +169,14 @@ static void a_fault_is_kept_and_names_the_kernels_since_the_last_good_wait(void 
     stand_in.fault = CUDA_ERROR_ILLEGAL_ADDRESS;
     assert_int_equal(ptxrt_device_wait(test_device, PTXRT_FOREVER, &test_error), PTXRT_ERROR_FAULT);
     assert_int_equal(ptxrt_error_driver_code(test_error), CUDA_ERROR_ILLEGAL_ADDRESS);
-    assert_fails(PTXRT_ERROR_FAULT, PTXRT_ERROR_FAULT, "last good wait: second.", "host pointer");
+    assert_fails(PTXRT_ERROR_FAULT, PTXRT_ERROR_FAULT, "the latest first: second.", "host pointer");
     stand_in.fault = CUDA_ERROR_LAUNCH_FAILED;
     assert_fails(launch(first, ptxrt_threads(1), ptxrt_arg_null()), PTXRT_ERROR_FAULT,
-                 "last good wait: second.", "host pointer", "process restarts");
+                 "the latest first: second.", "host pointer", "process restarts");
     assert_int_equal(close_stand_in(state), 0);
     assert_ok(open_gpu());
     assert_fails(ptxrt_device_wait(test_device, PTXRT_FOREVER, &test_error), PTXRT_ERROR_FAULT,
-                 "last good wait: second.");
+                 "the latest first: second.");
 }
 
 static void a_long_list_of_suspects_is_cut_short(void **state) {

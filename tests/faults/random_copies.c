@@ -10,15 +10,17 @@
 
 enum { MIB = 1 << 20, CAPACITY = 34 * MIB, GUARD = 256, ROOM = CAPACITY + 4 * GUARD };
 
-/* Where a copy changes its method, or its last piece changes lane. */
+/* Where a copy changes its method, or the ring starts to go round. */
 static const uint64_t thresholds[] = {
     0,
     64 << 10, /* the driver's inline copies, and the CPU device's fills */
     MIB,      /* the CPU device queues smaller uploads */
-    PRT_SMALLEST_STAGED,
-    PRT_SMALLEST_STAGED + PRT_STAGING_CHUNK,
-    24 * PRT_STAGING_CHUNK, /* two chunks for each of the most lanes */
-    32 * MIB,               /* two relays between devices */
+    PRT_SMALLEST_STAGED_DOWNLOAD,
+    PRT_LARGEST_QUEUED_UPLOAD,
+    8 * MIB, /* the largest batches */
+    PRT_LARGE_COPY,
+    PRT_STAGING_RING + 2 * MIB,
+    32 * MIB, /* two relays between devices */
 };
 
 static uint8_t *noise, *model, *host;
@@ -49,7 +51,7 @@ static void require_equal(const char *what, const uint8_t *got, const uint8_t *e
 static void check_buffer(const transfer *t) {
     uint64_t end = PRT_MIN(t->offset + t->size + GUARD, CAPACITY);
     for (uint64_t at = t->offset - PRT_MIN(t->offset, GUARD), size; at < end; at += size) {
-        size = PRT_MIN(end - at, MIB);
+        size = PRT_MIN(end - at, PRT_SMALLEST_STAGED_DOWNLOAD - 1);
         assert_ok(ptxrt_buffer_download(buffer, at, host, size, t->stream, &test_error));
         require_equal("the buffer", host, model + at, size, t);
     }

@@ -79,7 +79,7 @@ SCENARIO(copying_between_devices) {
 }
 
 SCENARIO(copying_in_stages) {
-    enum { LARGE = PRT_SMALLEST_STAGED + 1, STRIDE = 1 << 16 };
+    enum { LARGE = PRT_LARGE_COPY + 1, STRIDE = 1 << 16 };
     static uint8_t host[LARGE], turn;
     if (HAS_SANITIZER("thread")) /* it would take minutes */
         skip();

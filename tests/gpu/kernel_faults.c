@@ -174,7 +174,7 @@ static void run_child(const fault *f) {
         _exit(NO_GPU);
     ptxrt_status status = provoke(f);
     char suspects[100];
-    (void)snprintf(suspects, sizeof suspects, "last good wait: add_to_counter, %s.", f->kernel);
+    (void)snprintf(suspects, sizeof suspects, "the latest first: %s, add_to_counter.", f->kernel);
     (void)snprintf(first_message, sizeof first_message, "%s", ptxrt_error_message(test_error));
     assert_int_equal(ptxrt_error_driver_code(test_error), f->code);
     assert_fails(status, PTXRT_ERROR_FAULT, "a kernel failed on GPU", suspects, f->advice,

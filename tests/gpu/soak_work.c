@@ -10,7 +10,7 @@
 enum {
     MOST_WORDS = 4096,
     MOST_BYTES = 4 * MOST_WORDS,
-    NOISE_SIZE = PRT_SMALLEST_STAGED + (4 << 20),
+    NOISE_SIZE = PRT_LARGE_COPY + (4 << 20),
     MOST_STAGED_AT_ONCE = 3
 };
 
@@ -193,7 +193,7 @@ static struct {
 static void staged_copies(soak_worker *w) {
     uint32_t chosen = soak_random(w, COUNT(landings));
     pthread_mutex_lock(&landings[chosen].lock);
-    round_trip(w, PRT_SMALLEST_STAGED + soak_random(w, 2 << 20), landings[chosen].bytes, __func__);
+    round_trip(w, PRT_LARGE_COPY + soak_random(w, 2 << 20), landings[chosen].bytes, __func__);
     pthread_mutex_unlock(&landings[chosen].lock);
 }
 

@@ -1,0 +1,55 @@
+/* Released device memory, kept for reuse.
+ *
+ * A block knows which streams used it. Once released, it can be reused on those streams at once,
+ * and on others when their work has passed. An allocation names no stream, so it may get a block
+ * that is still busy; if the first use then cannot follow that work, the block is exchanged. */
+#ifndef PRT_GPU_POOL_H
+#define PRT_GPU_POOL_H
+
+#include "cuda/progress.h"
+
+enum { PRT_MOST_USERS = 4 };
+
+typedef struct prt_block {
+    prt_memory base;
+    enum prt_block_source {
+        PRT_FROM_DEVICE,
+        PRT_FROM_PINNED,
+        PRT_FROM_MANAGED,
+        PRT_REGISTERED,
+        PRT_FOREIGN_PINNED,
+        PRT_FOREIGN
+    } source;
+    uint64_t capacity; /* what the driver gave */
+
+    /* The rest is private to the pool. From its first use, these are the queues that have used it.
+     * From its release until then, they are what its last owner's work must pass. */
+    prt_gpu_point points[PRT_MOST_USERS];
+    size_t point_count;
+    uint64_t arrival; /* how many had entered the pool before it */
+    struct prt_block *older, *newer;
+    prt_gpu_remains remains;
+} prt_block;
+
+bool prt_pool_open(prt_gpu *gpu);
+/* It must be empty. */
+void prt_pool_close(prt_gpu *gpu);
+uint64_t prt_pool_size(prt_gpu *gpu);
+uint64_t prt_pool_limit(prt_gpu *gpu);
+void prt_pool_set_limit(prt_gpu *gpu, uint64_t limit);
+
+/* A kept block for that size, or NULL. Makes no driver call. */
+prt_block *prt_pool_take(prt_gpu *gpu, uint64_t size);
+/* Sets the capacity of a new block of device memory, and starts to follow its use. */
+void prt_pool_adopt(prt_block *block);
+/* The back end's memory_use. It waits only if the GPU has no memory left. */
+ptxrt_status prt_pool_use(prt_memory *memory, const void *user, ptxrt_error **error);
+/* Makes no driver call. False if the pool is now past its limit. */
+bool prt_pool_keep(prt_gpu *gpu, prt_block *block);
+
+/* Takes out every block, or else enough to bring the pool within its limit. Gives a list. */
+prt_gpu_remains *prt_pool_evict(prt_gpu *gpu, bool everything);
+/* Makes a block that is not in the pool into what will free it. */
+prt_gpu_remains *prt_block_remains(prt_gpu *gpu, prt_block *block);
+
+#endif
