@@ -35,6 +35,7 @@ typedef struct prt_memory {
     /* NULL unless the back end wants to hear of its uses, through prt_memory_use. Then it names the
      * latest queue that the back end knows of. Until the first use, `address` may change. */
     _Atomic(const void *) user;
+    _Atomic(struct prt_build *) build; /* the runtime's: the code that a variable is part of */
 } prt_memory;
 
 typedef struct prt_queue {
@@ -60,6 +61,7 @@ typedef struct prt_function {
     uint32_t max_threads, static_shared;
     int32_t registers, local; /* -1 where the device has no such thing */
     uint64_t native;
+    _Atomic(struct prt_build *) build; /* the runtime's: the code that it is part of */
 } prt_function;
 
 typedef struct prt_launch {

@@ -3,6 +3,7 @@
 #include "base/options.h"
 #include "base/types.h"
 #include "runtime/queueing.h"
+#include "runtime/visit.h"
 
 #include <inttypes.h>
 
@@ -68,7 +69,7 @@ static ptxrt_status check_linear(const ptxrt_buffer *buffer, const prt_box *box,
 
 static ptxrt_status read_end(const ptxrt_region *given, const prt_box *box, const char *side,
                              prt_box_end *end, ptxrt_device **device, ptxrt_buffer **buffer,
-                             ptxrt_error **error) {
+                             prt_visit *visit, ptxrt_error **error) {
     ptxrt_region region;
     PRT_TRY(prt_options_read(given, &region, sizeof region, "ptxrt_region", error));
     if (region.flags)
@@ -92,6 +93,7 @@ static ptxrt_status read_end(const ptxrt_region *given, const prt_box *box, cons
         return check_array(region.texture, box, end, side, error);
     }
     if (region.buffer) {
+        *visit = prt_visit_variable(region.buffer);
         PRT_TRY(prt_check_buffer(region.buffer, function, error));
         end->memory = prt_memory_of(region.buffer);
         *buffer = region.buffer;
@@ -171,8 +173,10 @@ ptxrt_status ptxrt_copy_box(const ptxrt_region *to, const ptxrt_region *from, ui
     prt_box box = {.width = width, .height = height, .depth = depth};
     ptxrt_device *target = NULL, *source = NULL;
     ptxrt_buffer *written = NULL, *read = NULL;
-    PRT_TRY(read_end(to, &box, "destination", &box.to, &target, &written, error));
-    PRT_TRY(read_end(from, &box, "source", &box.from, &source, &read, error));
+    PRT_VISIT(to_visit, (prt_visit){0});
+    PRT_VISIT(from_visit, (prt_visit){0});
+    PRT_TRY(read_end(to, &box, "destination", &box.to, &target, &written, &to_visit, error));
+    PRT_TRY(read_end(from, &box, "source", &box.from, &source, &read, &from_visit, error));
     ptxrt_device *device = target ? target : source;
     if (!device)
         return prt_fail(error, PTXRT_ERROR_INVALID, "%s: both ends are host memory", function);
@@ -185,6 +189,12 @@ ptxrt_status ptxrt_copy_box(const ptxrt_region *to, const ptxrt_region *from, ui
         return PTXRT_OK;
     if (written)
         box.to.memory = prt_buffer_begin_write(written);
+    if (prt_is_captured(stream)) {
+        if (written)
+            prt_keep_memory(written, box.to.memory);
+        if (read)
+            prt_keep_memory(read, box.from.memory);
+    }
     ptxrt_status status = (may_overlap(&box) ? copy_through_spare : issue)(
         device->base, prt_queue_of(stream), &box, error);
     if (written)

@@ -1,6 +1,7 @@
 #include "base/memory.h"
 #include "base/types.h"
 #include "runtime/queueing.h"
+#include "runtime/visit.h"
 
 #include <inttypes.h>
 
@@ -10,6 +11,8 @@ static void destroy_buffer(void *handle) {
     ptxrt_buffer *buffer = handle;
     if (buffer->memory && !prt_device_is_inherited(buffer->device))
         buffer->device->base->backend->memory_destroy(buffer->memory);
+    prt_release_kept(&buffer->kept);
+    ptxrt_release(buffer->state);
     ptxrt_release(buffer->owner);
     ptxrt_release(buffer->device);
     prt_free(buffer);
@@ -34,7 +37,7 @@ ptxrt_status prt_buffer_over_variable(ptxrt_device *device, ptxrt_module *module
     if (!buffer)
         return prt_no_memory(error);
     buffer->owner = ptxrt_retain(module);
-    buffer->state = state;
+    buffer->state = ptxrt_retain(state);
     return PTXRT_OK;
 }
 
@@ -154,6 +157,7 @@ ptxrt_status ptxrt_buffer_expect(const ptxrt_buffer *buffer, ptxrt_type type, pt
 }
 
 uint64_t ptxrt_buffer_address(ptxrt_buffer *buffer) {
+    PRT_VISIT(visit, prt_visit_variable(buffer));
     if (prt_check_buffer(buffer, __func__, NULL) != PTXRT_OK)
         return 0;
     if (buffer->state)
@@ -162,18 +166,22 @@ uint64_t ptxrt_buffer_address(ptxrt_buffer *buffer) {
     if (!prt_device_is_inherited(buffer->device) &&
         prt_memory_use(memory, PRT_ANY_USER, NULL) != PTXRT_OK)
         return 0;
+    prt_keep_memory(buffer, memory);
     memory->exported = true;
     return memory->address;
 }
 
+/* The host can see no variable. */
 void *ptxrt_buffer_host(const ptxrt_buffer *buffer) {
-    return prt_object_is(buffer, &prt_buffer_class) ? prt_memory_of(buffer)->host : NULL;
+    return prt_object_is(buffer, &prt_buffer_class) && buffer->memory ? buffer->memory->host : NULL;
 }
 
 ptxrt_status ptxrt_buffer_view(const ptxrt_buffer *buffer, void **out_host, ptxrt_error **error) {
     PRT_CLEAR_OUT(out_host, error);
     PRT_TRY(prt_check_buffer(buffer, __func__, error));
-    const prt_memory *memory = prt_memory_of(buffer);
+    const prt_memory *memory = buffer->memory;
+    if (!memory)
+        return PTXRT_OK;
     prt_device *base = buffer->device->base;
     if (memory->is_managed && base->has_exclusive_managed) {
         PRT_TRY(prt_check_usable(buffer->device, error));
@@ -205,6 +213,7 @@ static ptxrt_status check_transfer(const ptxrt_buffer *buffer, uint64_t offset, 
 
 ptxrt_status ptxrt_buffer_upload(ptxrt_buffer *buffer, uint64_t offset, const void *data,
                                  uint64_t size, ptxrt_stream *stream, ptxrt_error **error) {
+    PRT_VISIT(visit, prt_visit_variable(buffer));
     PRT_TRY(check_transfer(buffer, offset, data, size, stream, __func__, error));
     if (!size)
         return PTXRT_OK;
@@ -217,6 +226,7 @@ ptxrt_status ptxrt_buffer_upload(ptxrt_buffer *buffer, uint64_t offset, const vo
 
 ptxrt_status ptxrt_buffer_download(ptxrt_buffer *buffer, uint64_t offset, void *data, uint64_t size,
                                    ptxrt_stream *stream, ptxrt_error **error) {
+    PRT_VISIT(visit, prt_visit_variable(buffer));
     PRT_TRY(check_transfer(buffer, offset, data, size, stream, __func__, error));
     prt_device *base = buffer->device->base;
     if (!size)
@@ -261,15 +271,23 @@ static ptxrt_status submit(const prt_command *command, ptxrt_buffer *to, ptxrt_b
                            ptxrt_stream *stream, ptxrt_error **error) {
     if (stream && stream->recording)
         return prt_record_transfer(stream->recording, command, to, from, error);
+    bool is_copy = command->kind == PRT_COMMAND_COPY;
+    bool has_variable = to->state || (is_copy && from->state);
+    if (has_variable && prt_is_captured(stream)) {
+        prt_keep_memory(to, is_copy ? command->copy.to : command->fill.memory);
+        if (is_copy)
+            prt_keep_memory(from, command->copy.from);
+    }
     const prt_backend *backend = to->device->base->backend;
-    return command->kind == PRT_COMMAND_COPY
-               ? backend->copy(prt_queue_of(stream), &command->copy, error)
-               : backend->fill(prt_queue_of(stream), &command->fill, error);
+    return is_copy ? backend->copy(prt_queue_of(stream), &command->copy, error)
+                   : backend->fill(prt_queue_of(stream), &command->fill, error);
 }
 
 ptxrt_status ptxrt_buffer_copy(ptxrt_buffer *to, uint64_t to_offset, ptxrt_buffer *from,
                                uint64_t from_offset, uint64_t size, ptxrt_stream *stream,
                                ptxrt_error **error) {
+    PRT_VISIT(to_visit, prt_visit_variable(to));
+    PRT_VISIT(from_visit, prt_visit_variable(from));
     PRT_TRY(check_range(to, to_offset, size, "ptxrt_buffer_copy (destination)", error));
     PRT_TRY(check_range(from, from_offset, size, "ptxrt_buffer_copy (source)", error));
     PRT_TRY(prt_check_usable(from->device, error));
@@ -296,6 +314,7 @@ ptxrt_status ptxrt_buffer_copy(ptxrt_buffer *to, uint64_t to_offset, ptxrt_buffe
 ptxrt_status ptxrt_buffer_fill(ptxrt_buffer *buffer, uint64_t offset, uint64_t size,
                                const void *pattern, uint32_t pattern_size, ptxrt_stream *stream,
                                ptxrt_error **error) {
+    PRT_VISIT(visit, prt_visit_variable(buffer));
     PRT_TRY(check_range(buffer, offset, size, __func__, error));
     PRT_TRY(prt_check_stream(buffer->device, stream, true, __func__, error));
     if (!pattern || !pattern_size || pattern_size > 16 || pattern_size & (pattern_size - 1))

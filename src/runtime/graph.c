@@ -1,38 +1,73 @@
 /* Recording work, and replaying it. */
 #include "base/memory.h"
 #include "runtime/arguments.h"
+#include "runtime/graph_lending.h"
 #include "runtime/queueing.h"
+#include "runtime/visit.h"
 
 /* What one command needs for as long as the graph holds it. */
 typedef struct {
-    prt_arena arena; /* the lists here, and a launch's argument bytes */
-    void **handles;  /* a launch's kernel comes first */
-    size_t handle_count;
+    prt_arena arena;    /* the lists here, and a launch's argument bytes */
+    void **handles;     /* a launch's kernel comes first */
+    prt_build **builds; /* of its kernel and its variables; the graph's versions hold them */
+    size_t handle_count, build_count;
 } holdings;
 
-/* A module as it was when a command named its kernel or its variable. */
-typedef struct {
-    ptxrt_module *module;
-    size_t generation;
-} version;
+typedef prt_graph_version version;
 
 struct ptxrt_graph {
     prt_object object;
     ptxrt_device *device;
-    prt_graph *native; /* NULL while it is recorded, and if it is empty */
     pthread_mutex_t lock;
-    prt_command *commands;
+    prt_recording work; /* whose `native` is NULL while it is recorded, and if it is empty */
+    prt_lending lending;
     holdings *held;   /* one for each command */
     size_t *launches; /* the index of each launch among the commands */
-    size_t count, launch_count, commands_capacity, held_capacity, launches_capacity;
-    version *versions; /* each is different, and holds its module */
-    size_t version_count, versions_capacity;
+    size_t launch_count, commands_capacity, held_capacity, launches_capacity, versions_capacity;
 };
 
-static void drop(holdings *held) {
+static version *find_version(const ptxrt_graph *graph, const prt_build *build) {
+    for (size_t i = 0; i < graph->work.version_count; i++)
+        if (graph->work.versions[i].build == build)
+            return &graph->work.versions[i];
+    return NULL;
+}
+
+/* During a visit, unless the graph has the build already. */
+static ptxrt_status hold_build(ptxrt_graph *graph, holdings *held, prt_build *build,
+                               ptxrt_error **error) {
+    version *found = find_version(graph, build);
+    if (!found) {
+        if (!prt_reserve(&graph->work.versions, &graph->versions_capacity,
+                         graph->work.version_count + 1, sizeof(version)))
+            return prt_no_memory(error);
+        found = &graph->work.versions[graph->work.version_count++];
+        *found = (version){.build = ptxrt_retain(build)};
+    }
+    found->uses++;
+    held->builds[held->build_count++] = build;
+    return PTXRT_OK;
+}
+
+static void drop_builds(ptxrt_graph *graph, const holdings *held) {
+    for (size_t i = 0; i < held->build_count; i++) {
+        version *found = find_version(graph, held->builds[i]);
+        if (--found->uses > 0)
+            continue;
+        ptxrt_release(found->build);
+        *found = graph->work.versions[--graph->work.version_count];
+    }
+}
+
+static void drop_handles(holdings *held) {
     for (size_t i = 0; i < held->handle_count; i++)
         ptxrt_release(held->handles[i]);
     prt_arena_free(&held->arena);
+}
+
+static void drop(ptxrt_graph *graph, holdings *held) {
+    drop_builds(graph, held);
+    drop_handles(held);
 }
 
 static void destroy_graph(void *handle) {
@@ -40,14 +75,13 @@ static void destroy_graph(void *handle) {
     prt_device *base = graph->device->base;
     if (prt_device_is_inherited(graph->device))
         return; /* another of the parent's threads may have been half way through changing it */
-    if (graph->native)
-        base->backend->graph_destroy(base, graph->native);
-    for (size_t i = 0; i < graph->count; i++)
-        drop(&graph->held[i]);
-    for (size_t i = 0; i < graph->version_count; i++)
-        ptxrt_release(graph->versions[i].module);
-    prt_free(graph->versions);
-    prt_free(graph->commands);
+    prt_lending_reset(base, &graph->lending);
+    if (graph->work.native)
+        base->backend->graph_destroy(base, graph->work.native);
+    for (size_t i = 0; i < graph->work.count; i++)
+        drop(graph, &graph->held[i]);
+    prt_free(graph->work.versions);
+    prt_free(graph->work.commands);
     prt_free(graph->held);
     prt_free(graph->launches);
     pthread_mutex_destroy(&graph->lock);
@@ -57,70 +91,73 @@ static void destroy_graph(void *handle) {
 
 static const prt_class graph_class = {"graph", destroy_graph};
 
-static ptxrt_module *module_of(const void *handle) {
-    if (prt_object_is(handle, &prt_kernel_class))
-        return ((const ptxrt_kernel *)handle)->module;
-    return prt_object_is(handle, &prt_buffer_class) ? ((const ptxrt_buffer *)handle)->owner : NULL;
+static bool make_room(holdings *held, size_t count) {
+    held->handles = prt_arena_alloc(&held->arena, count, sizeof(void *));
+    held->builds = prt_arena_alloc(&held->arena, count, sizeof(void *));
+    return held->handles && held->builds;
 }
 
-static bool note_version(ptxrt_graph *graph, ptxrt_module *module) {
-    size_t generation = prt_module_generation(module), count = graph->version_count;
-    for (size_t i = 0; i < count; i++)
-        if (graph->versions[i].module == module && graph->versions[i].generation == generation)
-            return true;
-    if (!prt_reserve(&graph->versions, &graph->versions_capacity, count + 1, sizeof(version)))
-        return false;
-    graph->versions[graph->version_count++] =
-        (version){.module = ptxrt_retain(module), .generation = generation};
-    return true;
-}
-
-/* Notes the modules of the handles from `first` on. False when out of memory. */
-static bool note_versions(ptxrt_graph *graph, const holdings *held, size_t first) {
-    for (size_t i = first; i < held->handle_count; i++) {
-        ptxrt_module *module = module_of(held->handles[i]);
-        if (module && !note_version(graph, module))
-            return false;
+/* During a visit: holds the buffer, whose memory is in *memory. If the graph has old code of a
+ * variable's module, the command gets that code's copy: a replay ends by copying it back, which
+ * would undo a write to the current one. */
+static ptxrt_status hold_buffer(ptxrt_graph *graph, holdings *held, ptxrt_buffer *buffer,
+                                prt_memory **memory, ptxrt_error **error) {
+    held->handles[held->handle_count++] = ptxrt_retain(buffer);
+    if (!buffer->state)
+        return PTXRT_OK;
+    graph->work.names_variables = true;
+    prt_memory *old = NULL;
+    for (size_t i = 0; !old && i < graph->work.version_count; i++) {
+        prt_build *build = graph->work.versions[i].build;
+        if (prt_module_of(build) == buffer->owner)
+            PRT_TRY(prt_find_variable_in(build, buffer->state, &old, error));
     }
-    return true;
+    if (old)
+        *memory = old;
+    return hold_build(graph, held, (*memory)->build, error);
 }
 
 /* Takes over `held`, even when it fails. */
 static ptxrt_status append(ptxrt_graph *graph, const prt_command *command, holdings *held,
                            ptxrt_error **error) {
-    size_t count = graph->count + 1;
-    if (!prt_reserve(&graph->commands, &graph->commands_capacity, count, sizeof *command) ||
+    size_t count = graph->work.count + 1;
+    if (!prt_reserve(&graph->work.commands, &graph->commands_capacity, count, sizeof *command) ||
         !prt_reserve(&graph->held, &graph->held_capacity, count, sizeof *held) ||
-        !prt_reserve(&graph->launches, &graph->launches_capacity, count, sizeof(size_t)) ||
-        !note_versions(graph, held, 0)) {
-        drop(held);
+        !prt_reserve(&graph->launches, &graph->launches_capacity, count, sizeof(size_t))) {
+        drop(graph, held);
         return prt_no_memory(error);
     }
     if (command->kind == PRT_COMMAND_LAUNCH)
-        graph->launches[graph->launch_count++] = graph->count;
-    graph->commands[graph->count] = *command;
-    graph->held[graph->count++] = *held;
+        graph->launches[graph->launch_count++] = graph->work.count;
+    graph->work.commands[graph->work.count] = *command;
+    graph->held[graph->work.count++] = *held;
     return PTXRT_OK;
 }
 
 ptxrt_status prt_record_transfer(ptxrt_graph *graph, const prt_command *command,
                                  ptxrt_buffer *first, ptxrt_buffer *second, ptxrt_error **error) {
+    prt_command kept = *command;
+    prt_memory **written = kept.kind == PRT_COMMAND_COPY ? &kept.copy.to : &kept.fill.memory;
     holdings held = {0};
-    if (!(held.handles = prt_arena_alloc(&held.arena, 2, sizeof(void *))))
-        return prt_no_memory(error);
-    held.handles[held.handle_count++] = ptxrt_retain(first);
-    held.handles[held.handle_count++] = ptxrt_retain(second);
-    return append(graph, command, &held, error);
+    ptxrt_status status = make_room(&held, 2) ? hold_buffer(graph, &held, first, written, error)
+                                              : prt_no_memory(error);
+    if (status == PTXRT_OK && second)
+        status = hold_buffer(graph, &held, second, &kept.copy.from, error);
+    if (status == PTXRT_OK)
+        return append(graph, &kept, &held, error);
+    drop(graph, &held);
+    return status;
 }
 
-/* Checks the arguments, and points `launch` at lasting copies of them. Drop `held` on failure. */
-static ptxrt_status hold_arguments(ptxrt_kernel *kernel, const ptxrt_arg *args, uint32_t count,
-                                   prt_launch *launch, holdings *held, ptxrt_error **error) {
+/* During a visit: checks the arguments, and points `launch` at lasting copies of them. Drop `held`
+ * on failure. */
+static ptxrt_status hold_arguments(ptxrt_graph *graph, ptxrt_kernel *kernel, const ptxrt_arg *args,
+                                   uint32_t count, prt_launch *launch, holdings *held,
+                                   ptxrt_error **error) {
     size_t wanted = kernel->signature->param_count;
     uint64_t *slots = prt_arena_alloc(&held->arena, wanted, sizeof *slots);
     launch->params = prt_arena_alloc(&held->arena, wanted, sizeof(void *));
-    held->handles = prt_arena_alloc(&held->arena, wanted + 1, sizeof(void *));
-    if (!slots || !launch->params || !held->handles)
+    if (!slots || !launch->params || !make_room(held, wanted + 1))
         return prt_no_memory(error);
     ptxrt_status status =
         prt_arguments_resolve(kernel, PRT_ANY_USER, args, count, slots, launch->params, error);
@@ -129,9 +166,16 @@ static ptxrt_status hold_arguments(ptxrt_kernel *kernel, const ptxrt_arg *args, 
         return status;
     }
     held->handles[held->handle_count++] = ptxrt_retain(kernel);
+    PRT_TRY(hold_build(graph, held, launch->function->build, error));
     for (uint32_t i = 0; i < count; i++) {
         int32_t kind = args[i].kind;
-        if (kind == PTXRT_ARG_BUFFER || kind == PTXRT_ARG_TEXTURE || kind == PTXRT_ARG_SURFACE)
+        if (kind == PTXRT_ARG_BUFFER) {
+            ptxrt_buffer *buffer = (ptxrt_buffer *)args[i].pointer;
+            prt_memory *memory = prt_memory_of(buffer);
+            PRT_TRY(hold_buffer(graph, held, buffer, &memory, error));
+            slots[i] = memory->address + args[i].value;
+        }
+        if (kind == PTXRT_ARG_TEXTURE || kind == PTXRT_ARG_SURFACE)
             held->handles[held->handle_count++] = ptxrt_retain((void *)args[i].pointer);
         if (kind == PTXRT_ARG_STRUCT &&
             !(launch->params[i] = prt_arena_string(&held->arena, args[i].pointer, args[i].value)))
@@ -144,11 +188,11 @@ ptxrt_status prt_record_launch(ptxrt_graph *graph, ptxrt_kernel *kernel, const p
                                const ptxrt_arg *args, ptxrt_error **error) {
     prt_command command = {PRT_COMMAND_LAUNCH, .launch = *launch};
     holdings held = {0};
-    ptxrt_status status =
-        hold_arguments(kernel, args, kernel->signature->param_count, &command.launch, &held, error);
+    ptxrt_status status = hold_arguments(graph, kernel, args, kernel->signature->param_count,
+                                         &command.launch, &held, error);
     if (status == PTXRT_OK)
         return append(graph, &command, &held, error);
-    drop(&held);
+    drop(graph, &held);
     return status;
 }
 
@@ -164,6 +208,7 @@ ptxrt_status ptxrt_graph_begin(ptxrt_stream *stream, ptxrt_error **error) {
     if (!graph)
         return prt_no_memory(error);
     graph->device = ptxrt_retain(stream->device);
+    graph->work.device = stream->device->base;
     pthread_mutex_init(&graph->lock, NULL);
     stream->recording = graph;
     return PTXRT_OK;
@@ -180,9 +225,9 @@ ptxrt_status ptxrt_graph_end(ptxrt_stream *stream, ptxrt_graph **out_graph, ptxr
     stream->recording = NULL;
     prt_device *base = graph->device->base;
     ptxrt_status status = PTXRT_OK;
-    if (graph->count)
-        status =
-            base->backend->graph_create(base, graph->commands, graph->count, &graph->native, error);
+    if (graph->work.count)
+        status = base->backend->graph_create(base, graph->work.commands, graph->work.count,
+                                             &graph->work.native, error);
     if (status)
         ptxrt_release(graph);
     else
@@ -190,28 +235,14 @@ ptxrt_status ptxrt_graph_end(ptxrt_stream *stream, ptxrt_graph **out_graph, ptxr
     return status;
 }
 
-/* A graph keeps its code through a reload, but handles to variables follow the new code. */
-static ptxrt_status lend_variables(const ptxrt_graph *graph, bool is_back, prt_queue *queue,
-                                   ptxrt_error **error) {
-    for (size_t i = 0; i < graph->version_count; i++) {
-        const version *used = &graph->versions[i];
-        PRT_TRY(prt_module_lend_variables(used->module, used->generation, is_back, queue, error));
-    }
-    return PTXRT_OK;
-}
-
-static ptxrt_status replay(const ptxrt_graph *graph, prt_queue *queue, ptxrt_error **error) {
-    prt_device *base = graph->device->base;
-    PRT_TRY(lend_variables(graph, false, queue, error));
-    PRT_TRY(base->backend->graph_launch(base, queue, graph->native, error));
-    return lend_variables(graph, true, queue, error);
-}
-
 ptxrt_status ptxrt_graph_launch(ptxrt_graph *graph, ptxrt_stream *stream, ptxrt_error **error) {
     PRT_TRY(prt_check_handle(graph, &graph_class, __func__, error));
     PRT_TRY(prt_check_stream(graph->device, stream, false, __func__, error));
+    if (!graph->work.native)
+        return PTXRT_OK;
+    PRT_VISIT(visit, prt_visit_begin(graph->device, stream));
     pthread_mutex_lock(&graph->lock);
-    ptxrt_status status = graph->native ? replay(graph, prt_queue_of(stream), error) : PTXRT_OK;
+    ptxrt_status status = prt_replay(&graph->work, &graph->lending, prt_queue_of(stream), error);
     pthread_mutex_unlock(&graph->lock);
     return status;
 }
@@ -226,19 +257,22 @@ ptxrt_status ptxrt_graph_set_args(ptxrt_graph *graph, uint32_t launch, const ptx
                         launch, graph->launch_count);
     prt_device *base = graph->device->base;
     size_t index = graph->launches[launch];
+    PRT_VISIT(visit, prt_visit_begin(graph->device, NULL));
     pthread_mutex_lock(&graph->lock);
-    prt_launch changed = graph->commands[index].launch;
+    prt_launch changed = graph->work.commands[index].launch;
     holdings held = {0}, before = graph->held[index];
-    ptxrt_status status = hold_arguments(before.handles[0], args, count, &changed, &held, error);
-    if (status == PTXRT_OK && !note_versions(graph, &held, 1))
-        status = prt_no_memory(error);
+    ptxrt_status status =
+        hold_arguments(graph, before.handles[0], args, count, &changed, &held, error);
     if (status == PTXRT_OK && base->backend->graph_update)
-        status = base->backend->graph_update(base, graph->native, index, &changed, error);
+        status = base->backend->graph_update(base, graph->work.native, index, &changed, error);
     if (status == PTXRT_OK) {
-        graph->commands[index].launch = changed;
+        graph->work.commands[index].launch = changed;
         graph->held[index] = held;
+        prt_lending_reset(base, &graph->lending);
     }
+    holdings *unused = status ? &held : &before;
+    drop_builds(graph, unused);
     pthread_mutex_unlock(&graph->lock);
-    drop(status ? &held : &before);
+    drop_handles(unused);
     return status;
 }

@@ -1,4 +1,4 @@
-#include "runtime/handles.h"
+#include "runtime/visit.h"
 
 const char *ptxrt_version(void) { return PRT_VERSION; }
 
@@ -17,13 +17,23 @@ void prt_explain_fork(ptxrt_error **error) {
                   "fork.\n  Start workers with spawn or exec, or fork before opening the device.");
 }
 
+static uint64_t native_function(ptxrt_kernel *kernel) {
+    PRT_VISIT(visit, prt_visit_begin(kernel->device, NULL));
+    const prt_function *function = kernel->function;
+    if (function->native)
+        prt_keep(&kernel->kept, function->build);
+    return function->native;
+}
+
 uint64_t ptxrt_native(void *handle) {
     if (prt_object_is(handle, &prt_device_class))
         return ((ptxrt_device *)handle)->base->native;
     if (prt_object_is(handle, &prt_kernel_class))
-        return ((ptxrt_kernel *)handle)->function->native;
-    if (prt_object_is(handle, &prt_stream_class))
+        return native_function(handle);
+    if (prt_object_is(handle, &prt_stream_class)) {
+        ((ptxrt_stream *)handle)->may_be_captured = true;
         return ((ptxrt_stream *)handle)->queue->native;
+    }
     if (prt_object_is(handle, &prt_event_class)) {
         /* Whoever has the driver's event may record it. */
         ((ptxrt_event *)handle)->recorded |= ((ptxrt_event *)handle)->base->native != 0;

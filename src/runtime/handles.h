@@ -6,15 +6,42 @@
 #include "base/error.h"
 #include "base/object.h"
 #include "base/thread.h"
+#include "runtime/descriptions.h"
 
 extern const prt_class prt_device_class, prt_kernel_class, prt_buffer_class, prt_texture_class,
     prt_stream_class, prt_event_class;
+
+/* One version of a module's code. */
+typedef struct prt_build prt_build;
+
+/* The builds that a handle keeps, because another library may be using them through it. */
+typedef struct prt_kept_build {
+    prt_build *build;
+    struct prt_kept_build *next;
+} prt_kept_build;
+typedef _Atomic(prt_kept_build *) prt_kept;
+
+enum { PRT_VISIT_LANES = 8 };
+
+/* See visit.h. Zero-initialise it. */
+typedef struct prt_visits {
+    atomic_uint phase; /* which of a lane's counts takes new visits */
+    atomic_size_t retired_count, requests;
+    _Atomic(prt_build *) arriving; /* retired since the last sweep */
+    prt_build *waiting;            /* the sweeping thread's */
+    /* Streams are spread over cache lines, so that their threads seldom contend. */
+    struct {
+        char gap[48];
+        _Alignas(16) atomic_size_t counts[2];
+    } lanes[PRT_VISIT_LANES];
+} prt_visits;
 
 struct ptxrt_device {
     prt_object object;
     prt_device *base;
     unsigned generation; /* prt_fork_generation when it was opened */
     ptxrt_device *next;  /* in the list of open devices */
+    prt_visits visits;
 };
 
 struct ptxrt_kernel {
@@ -22,24 +49,28 @@ struct ptxrt_kernel {
     ptxrt_device *device;
     ptxrt_module *module;
     const char *module_name;
-    _Atomic(prt_function *) function; /* a reload replaces it, so read it once in a call */
+    _Atomic(prt_function *) function; /* a reload replaces it, so read it once, in a visit */
     const ptxrt_signature *signature; /* as first loaded; a reload keeps the parameters */
+    prt_descriptions description;     /* holds `signature` */
+    prt_kept kept;
     atomic_int carveout;
     ptxrt_kernel *next, **link; /* in the module's list; `link` is NULL while it is not */
 };
 
-/* A variable or texture reference that has been asked for. Its module owns it, and keeps it through
- * reloads. */
+/* A variable or texture reference that has been asked for. Its buffers hold it, and so does its
+ * module until a reload loses it. */
 typedef struct prt_variable_state {
+    prt_object object;
     const ptxrt_variable *variable; /* as first found */
     _Atomic(prt_memory *) memory;   /* in the current code; NULL for a reference */
     atomic_bool is_written;         /* by the host, so a reload keeps its contents */
-    atomic_bool is_lost;            /* a reload found it gone or changed */
+    atomic_bool is_lost; /* a reload found it gone or changed, and may have freed `memory` */
 
     /* The rest is private to the module. */
+    prt_descriptions description;    /* holds `variable` */
     ptxrt_texture *texture;          /* bound to a reference */
-    const ptxrt_variable *successor; /* during a reload */
-    struct prt_variable_home *earlier, *spare;
+    const ptxrt_variable *successor; /* during a reload, as is `next_memory` */
+    prt_memory *next_memory;
     struct prt_variable_state *next;
 } prt_variable_state;
 
@@ -51,10 +82,12 @@ struct ptxrt_buffer {
     bool is_array;             /* it stands in for a host array, as messages then say */
     prt_variable_state *state; /* set for a variable, with `owner`, in place of `memory` */
     ptxrt_module *owner;
+    prt_kept kept;
     uint64_t size;
 };
 
-/* A reload may replace it, so read it once in a call. */
+/* A reload may replace a variable's, so read it once, in a visit that began before the buffer was
+ * checked. */
 static inline prt_memory *prt_memory_of(const ptxrt_buffer *buffer) {
     return buffer->state ? buffer->state->memory : buffer->memory;
 }
@@ -64,6 +97,7 @@ struct ptxrt_texture {
     ptxrt_device *device;
     prt_texture *base;
     prt_memory *linear;            /* its buffer's memory when it was made, or NULL */
+    prt_build *build;              /* held while `linear` is a variable of it */
     ptxrt_texture_options options; /* holds a reference to its buffer */
 };
 
@@ -72,6 +106,7 @@ struct ptxrt_stream {
     ptxrt_device *device;
     prt_queue *queue;
     ptxrt_graph *recording;
+    atomic_bool may_be_captured; /* another library knows it, or it has waited for an event */
 };
 
 struct ptxrt_event {
@@ -126,9 +161,12 @@ ptxrt_status prt_kernel_new(ptxrt_device *device, ptxrt_module *module, const ch
 /* A kernel calls this as it is destroyed, before it releases its module. */
 void prt_module_forget_kernel(ptxrt_kernel *kernel);
 const char *prt_module_name(const ptxrt_module *module);
-/* Checks the handle and finds a kernel, on behalf of the public `function`. Compiles nothing. */
+/* Checks the handle and finds a kernel, on behalf of the public `function`. Compiles nothing.
+ * The signature lasts for the visit that this may begin. */
+struct prt_visit;
 ptxrt_status prt_module_signature(ptxrt_module *module, const char *name, const char *function,
-                                  const ptxrt_signature **out, ptxrt_error **error);
+                                  struct prt_visit *visit, const ptxrt_signature **out,
+                                  ptxrt_error **error);
 ptxrt_status prt_buffer_over_variable(ptxrt_device *device, ptxrt_module *module,
                                       prt_variable_state *state, ptxrt_buffer **out,
                                       ptxrt_error **error);
@@ -151,11 +189,10 @@ void prt_module_end_write(ptxrt_module *module);
 ptxrt_status prt_module_check_references(ptxrt_module *module, const ptxrt_signature *signature,
                                          ptxrt_error **error);
 
-/* Counts the reloads that changed the code. */
-size_t prt_module_generation(const ptxrt_module *module);
-/* For running an earlier generation's code: queues copies of the variables that have handles to
- * where that code has them, or back from there. */
-ptxrt_status prt_module_lend_variables(ptxrt_module *module, size_t generation, bool is_back,
-                                       prt_queue *queue, ptxrt_error **error);
+/* Where a build of its module has the variable. *out is NULL if it has no such one, and for a
+ * reference. */
+ptxrt_status prt_find_variable_in(prt_build *build, const prt_variable_state *state,
+                                  prt_memory **out, ptxrt_error **error);
+ptxrt_module *prt_module_of(const prt_build *build);
 
 #endif

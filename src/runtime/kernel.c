@@ -1,12 +1,16 @@
 /* Kernels: their handles and attributes. */
-#include "base/memory.h"
+#include "runtime/kernel.h"
+
 #include "runtime/arguments.h"
+#include "runtime/module.h"
 
 #include <inttypes.h>
 
 static void destroy_kernel(void *handle) {
     ptxrt_kernel *kernel = handle;
     prt_module_forget_kernel(kernel);
+    prt_release_kept(&kernel->kept);
+    prt_descriptions_free(&kernel->description);
     ptxrt_release(kernel->module);
     ptxrt_release(kernel->device);
     prt_free(kernel);
@@ -23,9 +27,13 @@ ptxrt_status prt_kernel_new(ptxrt_device *device, ptxrt_module *module, const ch
     kernel->module = ptxrt_retain(module);
     kernel->module_name = module_name;
     kernel->function = function;
-    kernel->signature = function->signature;
+    kernel->signature = prt_copy_signature(&kernel->description, function->signature);
     kernel->carveout = -1;
-    return PTXRT_OK;
+    if (kernel->signature)
+        return PTXRT_OK;
+    ptxrt_release(kernel);
+    *out = NULL;
+    return prt_no_memory(error);
 }
 
 void prt_name_kernel(const ptxrt_kernel *kernel, ptxrt_error **error) {
@@ -40,21 +48,23 @@ const ptxrt_signature *ptxrt_kernel_signature(const ptxrt_kernel *kernel) {
     return prt_object_is(kernel, &prt_kernel_class) ? kernel->signature : NULL;
 }
 
-static int64_t max_dynamic_shared(const ptxrt_kernel *kernel) {
-    return (int64_t)kernel->device->base->max_shared - kernel->function->static_shared;
+static int64_t max_dynamic_shared(const ptxrt_kernel *kernel, const prt_function *function) {
+    return (int64_t)kernel->device->base->max_shared - function->static_shared;
 }
 
 int64_t ptxrt_kernel_get(const ptxrt_kernel *kernel, int32_t key) {
     if (!prt_object_is(kernel, &prt_kernel_class))
         return -1;
+    PRT_VISIT(visit, prt_visit_begin(kernel->device, NULL));
+    const prt_function *function = kernel->function;
     switch (key) {
-    case PTXRT_KERNEL_REGISTERS: return kernel->function->registers;
-    case PTXRT_KERNEL_STATIC_SHARED: return kernel->function->static_shared;
-    case PTXRT_KERNEL_LOCAL: return kernel->function->local;
-    case PTXRT_KERNEL_MAX_THREADS: return kernel->function->max_threads;
-    case PTXRT_KERNEL_MAX_DYNAMIC_SHARED: return max_dynamic_shared(kernel);
+    case PTXRT_KERNEL_REGISTERS: return function->registers;
+    case PTXRT_KERNEL_STATIC_SHARED: return function->static_shared;
+    case PTXRT_KERNEL_LOCAL: return function->local;
+    case PTXRT_KERNEL_MAX_THREADS: return function->max_threads;
+    case PTXRT_KERNEL_MAX_DYNAMIC_SHARED: return max_dynamic_shared(kernel, function);
     case PTXRT_KERNEL_CARVEOUT: return kernel->carveout;
-    default: return ptxrt_signature_get(kernel->function->signature, key);
+    default: return ptxrt_signature_get(function->signature, key);
     }
 }
 
@@ -69,10 +79,14 @@ ptxrt_status ptxrt_kernel_set(ptxrt_kernel *kernel, int32_t key, int64_t value,
         return prt_fail(error, PTXRT_ERROR_INVALID,
                         "the carve-out is %" PRId64 "; it must be 0 to 100 percent, or -1", value);
     prt_device *base = kernel->device->base;
+    ptxrt_status status = PTXRT_OK;
+    pthread_mutex_lock(&kernel->module->lock); /* a reload sets it on the new code */
     if (base->backend->set_carveout)
-        PRT_TRY(base->backend->set_carveout(base, kernel->function, (int32_t)value, error));
-    kernel->carveout = (int)value;
-    return PTXRT_OK;
+        status = base->backend->set_carveout(base, kernel->function, (int32_t)value, error);
+    if (status == PTXRT_OK)
+        kernel->carveout = (int)value;
+    pthread_mutex_unlock(&kernel->module->lock);
+    return status;
 }
 
 ptxrt_status ptxrt_kernel_occupancy(ptxrt_kernel *kernel, uint32_t block_threads,
@@ -83,10 +97,12 @@ ptxrt_status ptxrt_kernel_occupancy(ptxrt_kernel *kernel, uint32_t block_threads
     PRT_TRY(prt_check_usable(kernel->device, error));
     if (!block_threads)
         return prt_fail(error, PTXRT_ERROR_INVALID, "%s: the block has no threads", __func__);
-    if (block_threads > kernel->function->max_threads ||
-        dynamic_shared > max_dynamic_shared(kernel))
+    PRT_VISIT(visit, prt_visit_begin(kernel->device, NULL));
+    prt_function *function = kernel->function;
+    if (block_threads > function->max_threads ||
+        dynamic_shared > max_dynamic_shared(kernel, function))
         return PTXRT_OK;
     prt_device *base = kernel->device->base;
-    return base->backend->occupancy(base, kernel->function, block_threads, dynamic_shared,
-                                    out_blocks, error);
+    return base->backend->occupancy(base, function, block_threads, dynamic_shared, out_blocks,
+                                    error);
 }

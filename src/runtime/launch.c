@@ -231,8 +231,8 @@ static ptxrt_status shape(ptxrt_kernel *kernel, const ptxrt_launch_options *opti
 /* Only checks if `out_threads` is set. */
 static ptxrt_status check_and_queue(ptxrt_kernel *kernel, const ptxrt_launch_options *options,
                                     const ptxrt_arg *args, uint32_t count, uint64_t *slots,
-                                    prt_launch *launch, uint64_t *out_threads,
-                                    ptxrt_error **error) {
+                                    prt_launch *launch, const prt_visit *visit,
+                                    uint64_t *out_threads, ptxrt_error **error) {
     prt_device *base = kernel->device->base;
     prt_queue *queue = prt_queue_of(options->stream);
     ptxrt_graph *recording = options->stream ? options->stream->recording : NULL;
@@ -250,6 +250,8 @@ static ptxrt_status check_and_queue(ptxrt_kernel *kernel, const ptxrt_launch_opt
     }
     if (recording)
         return prt_record_launch(recording, kernel, launch, args, error);
+    if (visit->is_captured)
+        prt_keep_variables(args, count, slots);
     return base->backend->launch(base, queue, launch, error);
 }
 
@@ -263,14 +265,15 @@ static ptxrt_status launch_or_check(ptxrt_kernel *kernel, const ptxrt_launch_opt
         slots = prt_alloc(wanted, sizeof *slots);
         params = prt_alloc(wanted, sizeof *params);
     }
-    prt_launch launch = {.function = prt_kernel_enter(kernel, options->stream),
+    prt_visit visit;
+    prt_launch launch = {.function = prt_kernel_enter(kernel, options->stream, &visit),
                          .shared = options->shared,
                          .flags = options->flags,
                          .params = params};
     ptxrt_status status = slots && params ? check_and_queue(kernel, options, args, count, slots,
-                                                            &launch, out_threads, error)
+                                                            &launch, &visit, out_threads, error)
                                           : prt_no_memory(error);
-    prt_kernel_leave(kernel);
+    prt_visit_end(&visit);
     if (wanted > ARGS_ON_STACK) {
         prt_free(slots);
         prt_free(params);
@@ -389,13 +392,14 @@ ptxrt_status ptxrt_launch(ptxrt_kernel *kernel, const ptxrt_launch_options *opti
         if (!take_exact(device, prt_user_of(base, queue), &declared[i], &args[i], &slots[i]))
             return launch_any(kernel, options, args, count, error);
     }
-    prt_launch launch = {.function = prt_kernel_enter(kernel, stream),
+    prt_visit visit;
+    prt_launch launch = {.function = prt_kernel_enter(kernel, stream, &visit),
                          .grid = {0, 1, 1},
                          .block = {0, 1, 1},
                          .shared = options->shared,
                          .params = params};
     bool is_plain = take_plain_shape(base, options, &launch);
     ptxrt_status status = is_plain ? base->backend->launch(base, queue, &launch, error) : PTXRT_OK;
-    prt_kernel_leave(kernel);
+    prt_visit_end(&visit);
     return is_plain ? status : launch_any(kernel, options, args, count, error);
 }

@@ -5,8 +5,10 @@ library_sources += files(
   'buffer.c',
   'code.c',
   'compile.c',
+  'descriptions.c',
   'device.c',
   'graph.c',
+  'graph_lending.c',
   'handles.c',
   'kernel.c',
   'launch.c',
@@ -21,5 +23,6 @@ library_sources += files(
   'probe.c',
   'stream.c',
   'texture.c',
+  'visit.c',
   'wrapper.c',
 )

@@ -1,18 +1,21 @@
 /* The module handle: loading it, and finding its kernels. */
 #include "runtime/module.h"
 #include "base/file.h"
+#include "runtime/module_parts.h"
+#include "runtime/visit.h"
 
 static void destroy_module(void *handle) {
     ptxrt_module *module = handle;
     if (prt_device_is_inherited(module->device))
         return; /* another of the parent's threads may have been half way through changing it */
-    prt_build_destroy(module->build);
-    for (size_t i = 0; i < module->retired_count; i++)
-        prt_build_destroy(module->retired[i]);
-    prt_free(module->retired);
-    prt_variables_destroy(module);
+    ptxrt_release(module->build);
+    prt_release_kept(&module->kept);
+    prt_variables_release(module->variables);
+    prt_map_free(&module->variable_symbols);
+    prt_descriptions_free(&module->listed);
     for (uint32_t i = 0; i < module->input_count; i++)
         ptxrt_release(module->inputs[i]);
+    pthread_mutex_destroy(&module->listing);
     pthread_mutex_destroy(&module->lock);
     pthread_rwlock_destroy(&module->moving);
     pthread_mutex_destroy(&module->turnstile);
@@ -64,7 +67,7 @@ static ptxrt_status fill_module(ptxrt_module *module, ptxrt_code *const *inputs,
         module->inputs[module->input_count] = ptxrt_retain(inputs[module->input_count]);
     module->name = inputs[0]->name;
     prt_build *build = NULL;
-    PRT_TRY(prt_build_create(module->device, inputs, count, &module->options, &build, error));
+    PRT_TRY(prt_build_create(module, inputs, &build, error));
     module->build = build;
     return prt_build_start(build, error);
 }
@@ -77,6 +80,7 @@ static ptxrt_status create_module(ptxrt_device *device, ptxrt_code *const *input
         return prt_no_memory(error);
     module->device = ptxrt_retain(device);
     module->options = *options;
+    pthread_mutex_init(&module->listing, NULL);
     pthread_mutex_init(&module->lock, NULL);
     pthread_rwlock_init(&module->moving, NULL);
     pthread_mutex_init(&module->turnstile, NULL);
@@ -130,12 +134,50 @@ ptxrt_status ptxrt_module_load_memory(ptxrt_device *device, const void *data, ui
 
 /* ---- What a module holds --------------------------------------------------------------------- */
 
+/* A look-up may compile for seconds, and a visit that long would keep every module's old code. */
+static prt_build *hold_build(ptxrt_module *module) {
+    PRT_VISIT(visit, prt_visit_begin(module->device, NULL));
+    return ptxrt_retain(module->build);
+}
+
+/* A list lives as long as the module, so it is a copy that does not keep the build. */
+static ptxrt_status list_kernels(prt_build *build, const ptxrt_signature *const **out,
+                                 uint32_t *out_count, ptxrt_error **error) {
+    const ptxrt_signature *const *kernels = NULL;
+    uint32_t count = 0;
+    PRT_TRY(prt_build_kernels(build, &kernels, &count, error));
+    pthread_mutex_lock(&build->module->listing);
+    if (!build->listed_kernels)
+        build->listed_kernels = prt_copy_signatures(&build->module->listed, kernels, count);
+    *out = build->listed_kernels;
+    pthread_mutex_unlock(&build->module->listing);
+    *out_count = *out ? count : 0;
+    return *out ? PTXRT_OK : prt_no_memory(error);
+}
+
+static ptxrt_status list_variables(prt_build *build, const ptxrt_variable *const **out,
+                                   uint32_t *out_count, ptxrt_error **error) {
+    const ptxrt_variable *const *variables = NULL;
+    uint32_t count = 0;
+    PRT_TRY(prt_build_variables(build, &variables, &count, error));
+    pthread_mutex_lock(&build->module->listing);
+    if (!build->listed_variables)
+        build->listed_variables = prt_copy_variables(&build->module->listed, variables, count);
+    *out = build->listed_variables;
+    pthread_mutex_unlock(&build->module->listing);
+    *out_count = *out ? count : 0;
+    return *out ? PTXRT_OK : prt_no_memory(error);
+}
+
 ptxrt_status ptxrt_module_kernels(ptxrt_module *module, const ptxrt_signature *const **out_kernels,
                                   uint32_t *out_count, ptxrt_error **error) {
     PRT_CLEAR_OUT(out_kernels, error);
     PRT_CLEAR_OUT(out_count, error);
     PRT_TRY(prt_check_module(module, __func__, error));
-    return prt_build_kernels(module->build, out_kernels, out_count, error);
+    prt_build *build = hold_build(module);
+    ptxrt_status status = list_kernels(build, out_kernels, out_count, error);
+    ptxrt_release(build);
+    return status;
 }
 
 ptxrt_status ptxrt_module_variables(ptxrt_module *module,
@@ -144,14 +186,19 @@ ptxrt_status ptxrt_module_variables(ptxrt_module *module,
     PRT_CLEAR_OUT(out_variables, error);
     PRT_CLEAR_OUT(out_count, error);
     PRT_TRY(prt_check_module(module, __func__, error));
-    return prt_build_variables(module->build, out_variables, out_count, error);
+    prt_build *build = hold_build(module);
+    ptxrt_status status = list_variables(build, out_variables, out_count, error);
+    ptxrt_release(build);
+    return status;
 }
 
 ptxrt_status ptxrt_module_log(ptxrt_module *module, ptxrt_blob **out_log, ptxrt_error **error) {
     PRT_CLEAR_OUT(out_log, error);
     PRT_TRY(prt_check_module(module, __func__, error));
     prt_text log = {0}, inert = {0};
-    prt_build_log(module->build, &log);
+    prt_build *build = hold_build(module);
+    prt_build_log(build, &log);
+    ptxrt_release(build);
     prt_text_append_inert(&inert, prt_text_string(&log));
     ptxrt_status status = log.failed || inert.failed ? prt_no_memory(error)
                                                      : prt_blob_copy(prt_text_string(&inert),
@@ -191,10 +238,12 @@ void prt_module_forget_kernel(ptxrt_kernel *kernel) {
 const char *prt_module_name(const ptxrt_module *module) { return module->name; }
 
 ptxrt_status prt_module_signature(ptxrt_module *module, const char *name, const char *function,
-                                  const ptxrt_signature **out, ptxrt_error **error) {
+                                  prt_visit *visit, const ptxrt_signature **out,
+                                  ptxrt_error **error) {
     PRT_TRY(prt_check_module(module, function, error));
     if (!name)
         return prt_fail(error, PTXRT_ERROR_INVALID, "%s: the name is NULL", function);
+    *visit = prt_visit_begin(module->device, NULL);
     return prt_build_signature(module->build, name, out, error);
 }
 
@@ -204,16 +253,19 @@ ptxrt_status ptxrt_module_get_kernel(ptxrt_module *module, const char *name,
     PRT_TRY(prt_check_module(module, __func__, error));
     if (!name)
         return prt_fail(error, PTXRT_ERROR_INVALID, "%s: name is NULL", __func__);
-    for (;;) {
-        prt_build *build = module->build;
+    ptxrt_status status = PTXRT_OK;
+    while (status == PTXRT_OK && !*out_kernel) {
+        prt_build *build = hold_build(module);
         prt_function *function = NULL;
         ptxrt_kernel *kernel = NULL;
-        PRT_TRY(prt_build_function(build, name, &function, error));
-        PRT_TRY(prt_kernel_new(module->device, module, module->name, function, &kernel, error));
-        if (remember_kernel(module, build, kernel)) {
+        status = prt_build_function(build, name, &function, error);
+        if (status == PTXRT_OK)
+            status = prt_kernel_new(module->device, module, module->name, function, &kernel, error);
+        if (status == PTXRT_OK && remember_kernel(module, build, kernel))
             *out_kernel = kernel;
-            return PTXRT_OK;
-        }
-        ptxrt_release(kernel);
+        else
+            ptxrt_release(kernel);
+        ptxrt_release(build);
     }
+    return status;
 }

@@ -11,14 +11,11 @@ struct ptxrt_module {
     const char *name;
     ptxrt_code **inputs; /* as first given */
     uint32_t input_count;
-    _Atomic(prt_build *) build;
+    _Atomic(prt_build *) build; /* read it in a visit, or with any of the locks but `listing` */
+    prt_kept kept;              /* for handles that had no memory to keep a build themselves */
 
     /* The locks are taken in the order in which they stand here. */
     pthread_mutex_t reloading; /* held throughout a reload */
-    /* Earlier builds stay, since launches, graphs and borrowed descriptions may still use them. */
-    prt_build **retired;
-    atomic_size_t retired_count;
-    size_t retired_capacity;
 
     /* Shared by the calls that write a variable, and a reload's alone while it moves them. Both
      * pass the turnstile first, so that a stream of writes cannot keep a reload waiting. */
@@ -29,17 +26,33 @@ struct ptxrt_module {
     prt_arena arena;
     ptxrt_kernel *kernels; /* not owned */
     prt_variable_state *variables;
-    prt_map variable_symbols; /* to the address of the latest state with that symbol */
+    atomic_size_t changes;    /* counts those of `build` and `variables` */
+    prt_map variable_symbols; /* from the symbols of `build` to the addresses of states */
+
+    pthread_mutex_t listing;
+    prt_descriptions listed; /* what has been lent to callers, of any build */
 };
 
 ptxrt_status prt_check_module(const ptxrt_module *module, const char *function,
                               ptxrt_error **error);
 
-/* With `moving` and `lock`: makes ready the new build's copy of each variable that has been asked
- * for, and then moves to those. Only the first can fail, and it changes nothing that shows. */
-ptxrt_status prt_variables_prepare(ptxrt_module *module, prt_build *build, ptxrt_error **error);
-void prt_variables_move(ptxrt_module *module);
+/* The list may be walked with `reloading` or `moving`, since only a reload takes from it. */
+prt_variable_state *prt_variables_of(ptxrt_module *module);
 
-void prt_variables_destroy(ptxrt_module *module);
+/* With `reloading` alone: loads the variables that have been asked for in the new build. Sets
+ * *out_carries if the contents of one will be copied. */
+ptxrt_status prt_variables_load(ptxrt_module *module, prt_build *build, bool *out_carries,
+                                ptxrt_error **error);
+
+/* With `moving` and `lock`: makes ready the new build's copy of each variable that has been asked
+ * for, and then moves to those. Only the first can fail or time out, and it changes nothing that
+ * shows. It fills `symbols`, which the second swaps with the module's; free that in any case. The
+ * second returns the list of those that are lost. */
+ptxrt_status prt_variables_prepare(ptxrt_module *module, prt_build *build, prt_map *symbols,
+                                   int64_t deadline, ptxrt_error **error);
+prt_variable_state *prt_variables_move(ptxrt_module *module, prt_map *symbols);
+
+/* Hold no lock, since releasing a bound texture may wait. */
+void prt_variables_release(prt_variable_state *list);
 
 #endif

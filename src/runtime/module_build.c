@@ -4,6 +4,7 @@
 #include "compile/foreign.h"
 #include "compile/link.h"
 #include "compile/source.h"
+#include "runtime/module.h"
 
 /* Only nvJitLink reads LTO-IR, and the kernels are known only afterwards. */
 static ptxrt_status link_lto(prt_build *build, ptxrt_error **error) {
@@ -34,22 +35,52 @@ static void add_part(prt_build *build, const ptxrt_image *const *images, size_t 
     pthread_mutex_init(&added->lock, NULL);
 }
 
-ptxrt_status prt_build_create(ptxrt_device *device, ptxrt_code *const *inputs, size_t count,
-                              const ptxrt_load_options *options, prt_build **out,
+static void free_catalog(catalog *list) {
+    prt_free(list->items);
+    prt_free(list->parts);
+    prt_map_free(&list->symbols);
+    prt_map_free(&list->names);
+}
+
+static void destroy_build(void *handle) {
+    prt_build *build = handle;
+    if (prt_device_is_inherited(build->device))
+        return;
+    for (size_t i = 0; i < build->part_count; i++) {
+        if (build->parts[i].program)
+            build->device->base->backend->program_destroy(build->parts[i].program);
+        pthread_mutex_destroy(&build->parts[i].lock);
+    }
+    pthread_mutex_destroy(&build->lock);
+    prt_free(build->parts);
+    free_catalog(&build->kernels);
+    free_catalog(&build->variables);
+    ptxrt_release(build->optimized);
+    prt_plan_free(&build->plan);
+    prt_free(build);
+}
+
+static const prt_class build_class = {"build", destroy_build};
+
+ptxrt_module *prt_module_of(const prt_build *build) { return build->module; }
+
+ptxrt_status prt_build_create(ptxrt_module *module, ptxrt_code *const *inputs, prt_build **out,
                               ptxrt_error **error) {
-    prt_build *build = prt_alloc(1, sizeof *build);
+    prt_build *build = prt_object_new(&build_class, sizeof *build);
     if (!build)
         return prt_no_memory(error);
     pthread_mutex_init(&build->lock, NULL);
-    build->device = device;
-    build->options = options;
+    ptxrt_device *device = build->device = module->device;
+    build->module = module;
+    build->options = &module->options;
     build->target = (prt_target){.arch = {device->base->arch, 0},
                                  .use = device->base->index < 0 ? PRT_FOR_CPU : PRT_FOR_GPU,
                                  .driver_version = device->base->driver_version};
     build->is_from_source = inputs[0]->images[0].kind == PTXRT_IMAGE_SOURCE;
-    ptxrt_status status = prt_plan_make(inputs, count, build->target, options, &build->plan, error);
+    ptxrt_status status = prt_plan_make(inputs, module->input_count, build->target, build->options,
+                                        &build->plan, error);
     if (status != PTXRT_OK) {
-        prt_build_destroy(build);
+        ptxrt_release(build);
         return status;
     }
     build->name = build->plan.codes[0]->name;
@@ -81,6 +112,8 @@ ptxrt_status prt_build_load_kernel(prt_build *build, size_t part_index,
     PRT_TRY(prt_build_load_part(build, holder, &program, error));
     ptxrt_status status =
         program->device->backend->program_function(program, signature, out, error);
+    if (status == PTXRT_OK)
+        (*out)->build = build;
     return prt_explain_foreign_calls(holder->images, holder->count, true, status, error);
 }
 
@@ -136,30 +169,6 @@ ptxrt_status prt_build_start(prt_build *build, ptxrt_error **error) {
             PRT_TRY(prt_build_load_part(build, &build->parts[i], &program, error));
     }
     return is_eager ? prepare_kernels(build, error) : PTXRT_OK;
-}
-
-static void free_catalog(catalog *list) {
-    prt_free(list->items);
-    prt_free(list->parts);
-    prt_map_free(&list->symbols);
-    prt_map_free(&list->names);
-}
-
-void prt_build_destroy(prt_build *build) {
-    if (!build)
-        return;
-    for (size_t i = 0; i < build->part_count; i++) {
-        if (build->parts[i].program)
-            build->device->base->backend->program_destroy(build->parts[i].program);
-        pthread_mutex_destroy(&build->parts[i].lock);
-    }
-    pthread_mutex_destroy(&build->lock);
-    prt_free(build->parts);
-    free_catalog(&build->kernels);
-    free_catalog(&build->variables);
-    ptxrt_release(build->optimized);
-    prt_plan_free(&build->plan);
-    prt_free(build);
 }
 
 bool prt_build_has_same_code(const prt_build *a, const prt_build *b) {

@@ -5,16 +5,14 @@
 #include "runtime/handles.h"
 #include "runtime/module_plan.h"
 
-/* Thread-safe. */
-typedef struct prt_build prt_build;
-
-/* Compiles any source and chooses images, but loads nothing. `options` must outlive the build. */
-ptxrt_status prt_build_create(ptxrt_device *device, ptxrt_code *const *inputs, size_t count,
-                              const ptxrt_load_options *options, prt_build **out,
+/* A build is thread-safe, and counts its references as a handle does.
+ *
+ * This compiles any source and chooses images, but loads nothing. The build does not hold the
+ * module, which must live for as long as the build is used. */
+ptxrt_status prt_build_create(ptxrt_module *module, ptxrt_code *const *inputs, prt_build **out,
                               ptxrt_error **error);
 /* Loads what should not wait until it is asked for. */
 ptxrt_status prt_build_start(prt_build *build, ptxrt_error **error);
-void prt_build_destroy(prt_build *build);
 
 bool prt_build_has_same_code(const prt_build *a, const prt_build *b);
 

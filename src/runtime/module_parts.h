@@ -23,6 +23,8 @@ typedef struct catalog {
 } catalog;
 
 struct prt_build {
+    prt_object object;
+    ptxrt_module *module;
     ptxrt_device *device;
     const ptxrt_load_options *options;
     const char *name;
@@ -36,6 +38,16 @@ struct prt_build {
     pthread_mutex_t lock; /* guards what follows, which stops changing once all parts are read */
     size_t parts_read;
     catalog kernels, variables;
+
+    /* The module's copies of the catalogs, once asked for. Its `listing` guards them. */
+    const ptxrt_signature *const *listed_kernels;
+    const ptxrt_variable *const *listed_variables;
+
+    /* For visit.c. */
+    prt_build *next_retired;
+    unsigned awaited_counts;
+    atomic_bool is_kept_by_module;
+    prt_kept_build own_entry;
 };
 
 ptxrt_status prt_build_load_part(prt_build *build, part *wanted, prt_program **out,

@@ -1,13 +1,6 @@
 /* A module's variables and texture references, which keep their identity through reloads. */
 #include "runtime/module.h"
 
-/* Where a variable lies in one version of the code. */
-typedef struct prt_variable_home {
-    size_t generation;
-    prt_memory *memory;
-    struct prt_variable_home *earlier;
-} home;
-
 static bool is_reference(const ptxrt_variable *variable) {
     return variable->space == PTXRT_SPACE_TEXTURE;
 }
@@ -28,42 +21,72 @@ static prt_variable_state *find_state(const ptxrt_module *module, const char *sy
     prt_variable_state *state = NULL;
     if (found)
         memcpy(&state, found, sizeof(size_t));
-    return state && !state->is_lost ? state : NULL;
+    return state;
 }
 
-static bool name_state(ptxrt_module *module, const char *symbol, prt_variable_state *state) {
-    size_t *entry = prt_map_insert(&module->variable_symbols, symbol, strlen(symbol), 0);
-    if (entry)
-        *entry = (uintptr_t)state;
-    return entry;
+/* The symbol must last as long as the map, as that of the map's build does. */
+static bool name_state(prt_map *symbols, const char *symbol, prt_variable_state *state) {
+    return prt_map_insert(symbols, symbol, strlen(symbol), (uintptr_t)state);
+}
+
+static void destroy_state(void *handle) {
+    prt_variable_state *state = handle;
+    ptxrt_release(state->texture);
+    prt_descriptions_free(&state->description);
+    prt_free(state);
+}
+
+static const prt_class state_class = {"variable", destroy_state};
+
+static prt_variable_state *add_state(ptxrt_module *module, const ptxrt_variable *variable,
+                                     prt_memory *memory) {
+    prt_variable_state *state = prt_object_new(&state_class, sizeof *state);
+    if (!state)
+        return NULL;
+    state->variable = prt_copy_variable(&state->description, variable);
+    if (!state->variable || !name_state(&module->variable_symbols, variable->symbol, state)) {
+        ptxrt_release(state);
+        return NULL;
+    }
+    state->memory = memory;
+    state->next = module->variables;
+    module->variables = state;
+    module->changes++;
+    return state;
 }
 
 static prt_variable_state *get_state(ptxrt_module *module, const ptxrt_variable *variable,
                                      prt_memory *memory) {
     pthread_mutex_lock(&module->lock);
     prt_variable_state *state = find_state(module, variable->symbol);
-    if (!state) {
-        state = prt_arena_alloc(&module->arena, 1, sizeof *state);
-        if (state && name_state(module, variable->symbol, state)) {
-            state->variable = variable;
-            state->memory = memory;
-            state->next = module->variables;
-            module->variables = state;
-        } else {
-            state = NULL;
-        }
-    }
+    if (!state)
+        state = add_state(module, variable, memory);
     pthread_mutex_unlock(&module->lock);
     return state;
 }
 
-void prt_variables_destroy(ptxrt_module *module) {
-    for (prt_variable_state *state = module->variables; state; state = state->next)
-        ptxrt_release(state->texture);
-    prt_map_free(&module->variable_symbols);
+prt_variable_state *prt_variables_of(ptxrt_module *module) {
+    pthread_mutex_lock(&module->lock);
+    prt_variable_state *list = module->variables;
+    pthread_mutex_unlock(&module->lock);
+    return list;
+}
+
+void prt_variables_release(prt_variable_state *list) {
+    for (prt_variable_state *next; list; list = next) {
+        next = list->next;
+        ptxrt_release(list);
+    }
 }
 
 /* ---- Finding and binding --------------------------------------------------------------------- */
+
+static ptxrt_status locate(prt_build *build, prt_program *program, const ptxrt_variable *variable,
+                           prt_memory **out, ptxrt_error **error) {
+    PRT_TRY(program->device->backend->program_variable(program, variable, out, error));
+    (*out)->build = build;
+    return PTXRT_OK;
+}
 
 static ptxrt_status get_variable(ptxrt_module *module, const char *name, ptxrt_buffer **out,
                                  ptxrt_error **error) {
@@ -75,7 +98,7 @@ static ptxrt_status get_variable(ptxrt_module *module, const char *name, ptxrt_b
         return prt_fail(error, PTXRT_ERROR_INVALID,
                         "%s: %s is a %s reference, which has no memory; set a texture for it",
                         module->name, variable->name, variable->is_surface ? "surface" : "texture");
-    PRT_TRY(program->device->backend->program_variable(program, variable, &memory, error));
+    PRT_TRY(locate(module->build, program, variable, &memory, error));
     prt_variable_state *state = get_state(module, variable, memory);
     return state ? prt_buffer_over_variable(module->device, module, state, out, error)
                  : prt_no_memory(error);
@@ -133,6 +156,12 @@ ptxrt_status ptxrt_module_set_texture(ptxrt_module *module, const char *name,
     if (texture && texture->device != module->device)
         return prt_fail(error, PTXRT_ERROR_INVALID, "%s: the texture is on another device",
                         __func__);
+    if (texture && texture->build)
+        return prt_fail(
+            error, PTXRT_ERROR_INVALID,
+            "%s: the texture is over a module's variable, which a reload would move from "
+            "under it; copy the data to a buffer, and make the texture over that",
+            __func__);
     ptxrt_texture *replaced = NULL;
     prt_module_begin_write(module);
     ptxrt_status status = set_texture(module, name, texture, &replaced, error);
@@ -188,102 +217,84 @@ static ptxrt_status find_successor(prt_build *build, const ptxrt_variable *befor
 }
 
 static ptxrt_status prepare(ptxrt_module *module, prt_build *build, prt_variable_state *state,
-                            ptxrt_error **error) {
+                            prt_map *symbols, ptxrt_error **error) {
     const prt_backend *backend = module->device->base->backend;
     prt_program *program = NULL;
     PRT_TRY(find_successor(build, state->variable, &state->successor, &program, error));
     const ptxrt_variable *after = state->successor;
     if (!after)
         return PTXRT_OK;
-    /* The key must outlive the new build, which may yet be dropped. */
-    const char *symbol = after->symbol;
-    if (!prt_map_find(&module->variable_symbols, symbol, strlen(symbol)) &&
-        !((symbol = prt_arena_string(&module->arena, symbol, strlen(symbol))) &&
-          name_state(module, symbol, NULL)))
+    if (!name_state(symbols, after->symbol, state))
         return prt_no_memory(error);
     if (is_reference(after))
         return state->texture ? backend->texture_bind(program, after, state->texture->base, error)
                               : PTXRT_OK;
-    if (!state->spare && !(state->spare = prt_arena_alloc(&module->arena, 1, sizeof(home))))
-        return prt_no_memory(error);
-    return backend->program_variable(program, after, &state->spare->memory, error);
+    return locate(build, program, after, &state->next_memory, error);
 }
 
 static bool is_carried(const prt_variable_state *state) {
-    return !state->is_lost && state->successor && state->is_written && state->variable->size > 0;
+    return state->successor && state->is_written && state->variable->size > 0;
 }
 
-ptxrt_status prt_variables_prepare(ptxrt_module *module, prt_build *build, ptxrt_error **error) {
+ptxrt_status prt_variables_load(ptxrt_module *module, prt_build *build, bool *out_carries,
+                                ptxrt_error **error) {
+    for (const prt_variable_state *state = prt_variables_of(module); state; state = state->next) {
+        prt_memory *memory = NULL;
+        PRT_TRY(prt_find_variable_in(build, state, &memory, error));
+        *out_carries |= memory && state->is_written;
+    }
+    return PTXRT_OK;
+}
+
+ptxrt_status prt_variables_prepare(ptxrt_module *module, prt_build *build, prt_map *symbols,
+                                   int64_t deadline, ptxrt_error **error) {
     prt_device *device = module->device->base;
     bool carries = false;
     for (prt_variable_state *state = module->variables; state; state = state->next) {
-        if (!state->is_lost)
-            PRT_TRY(prepare(module, build, state, error));
+        PRT_TRY(prepare(module, build, state, symbols, error));
         carries |= is_carried(state);
     }
     if (!carries)
         return PTXRT_OK;
 
-    /* The default stream alone would not be ordered with other libraries' streams. */
-    PRT_TRY(device->backend->queue_wait(device, NULL, INT64_MAX, error));
+    /* The default stream alone would not be ordered with wrapped streams. */
+    PRT_TRY(device->backend->queue_wait(device, NULL, deadline, error));
     for (prt_variable_state *state = module->variables; state; state = state->next) {
         if (!is_carried(state))
             continue;
         prt_copy copy = {
-            .to = state->spare->memory, .from = state->memory, .size = state->variable->size};
+            .to = state->next_memory, .from = state->memory, .size = state->variable->size};
         PRT_TRY(device->backend->copy(NULL, &copy, error));
     }
-    return device->backend->queue_wait(device, NULL, INT64_MAX, error);
+    return device->backend->queue_wait(device, NULL, deadline, error);
 }
 
-void prt_variables_move(ptxrt_module *module) {
-    for (prt_variable_state *state = module->variables; state; state = state->next) {
-        state->is_lost = state->is_lost || !state->successor;
-        if (state->is_lost)
-            continue;
-        name_state(module, state->successor->symbol, state); /* it has an entry already */
-        if (is_reference(state->variable))
-            continue;
-        home *left = state->spare;
-        prt_memory *memory = left->memory;
-        *left = (home){.generation = module->retired_count,
-                       .memory = state->memory,
-                       .earlier = state->earlier};
-        state->earlier = left;
-        state->spare = NULL;
-        state->memory = memory;
+prt_variable_state *prt_variables_move(ptxrt_module *module, prt_map *symbols) {
+    prt_variable_state *lost = NULL;
+    for (prt_variable_state **link = &module->variables; *link;) {
+        prt_variable_state *state = *link;
+        if (state->successor) {
+            state->memory = state->next_memory;
+            link = &state->next;
+        } else {
+            state->is_lost = true;
+            *link = state->next;
+            state->next = lost;
+            lost = state;
+        }
     }
+    prt_map before = module->variable_symbols;
+    module->variable_symbols = *symbols;
+    *symbols = before;
+    return lost;
 }
 
-/* ---- Old code -------------------------------------------------------------------------------- */
-
-size_t prt_module_generation(const ptxrt_module *module) { return module->retired_count; }
-
-static ptxrt_status exchange(const prt_variable_state *state, size_t generation, bool is_back,
-                             prt_queue *queue, ptxrt_error **error) {
-    const home *old = state->earlier;
-    while (old && old->generation != generation)
-        old = old->earlier;
-    bool may_have_changed = !is_back || state->variable->space == PTXRT_SPACE_GLOBAL;
-    if (!old || state->is_lost || !may_have_changed || !state->variable->size)
-        return PTXRT_OK;
-    prt_copy copy = {.to = is_back ? state->memory : old->memory,
-                     .from = is_back ? old->memory : state->memory,
-                     .size = state->variable->size};
-    return copy.to->device->backend->copy(queue, &copy, error);
-}
-
-ptxrt_status prt_module_lend_variables(ptxrt_module *module, size_t generation, bool is_back,
-                                       prt_queue *queue, ptxrt_error **error) {
-    if (generation == module->retired_count)
-        return PTXRT_OK;
-    prt_module_begin_write(module);
-    pthread_mutex_lock(&module->lock);
-    const prt_variable_state *state = module->variables;
-    pthread_mutex_unlock(&module->lock);
-    ptxrt_status status = PTXRT_OK;
-    for (; state && status == PTXRT_OK; state = state->next)
-        status = exchange(state, generation, is_back, queue, error);
-    prt_module_end_write(module);
-    return status;
+ptxrt_status prt_find_variable_in(prt_build *build, const prt_variable_state *state,
+                                  prt_memory **out, ptxrt_error **error) {
+    const ptxrt_variable *variable = NULL;
+    prt_program *program = NULL;
+    *out = NULL;
+    PRT_TRY(find_successor(build, state->variable, &variable, &program, error));
+    return variable && !is_reference(variable) ? locate(build, program, variable, out, error)
+                                               : PTXRT_OK;
 }

@@ -51,6 +51,7 @@ static ptxrt_status new_stream(ptxrt_device *device, int32_t priority, const uin
     if (!stream)
         return prt_no_memory(error);
     stream->device = ptxrt_retain(device);
+    stream->may_be_captured = native != NULL;
     prt_device *base = device->base;
     ptxrt_status status = native
                               ? base->backend->queue_wrap(base, *native, &stream->queue, error)
@@ -110,6 +111,9 @@ ptxrt_status ptxrt_stream_wait_event(ptxrt_stream *stream, ptxrt_event *event,
         return prt_fail(error, PTXRT_ERROR_UNSUPPORTED,
                         "a stream on %s cannot wait for an event on %s; use ptxrt_event_wait",
                         prt_device_label(device).text, prt_device_label(event->device).text);
+    /* An event that was recorded in a capture draws the stream into it. */
+    if (stream)
+        stream->may_be_captured = true;
     return base->backend->queue_wait_event(base, prt_queue_of(stream), event->base, error);
 }
 

@@ -2,7 +2,7 @@
 #include "base/memory.h"
 #include "base/options.h"
 #include "base/types.h"
-#include "runtime/handles.h"
+#include "runtime/visit.h"
 
 #include <inttypes.h>
 
@@ -11,6 +11,7 @@ static void destroy_texture(void *handle) {
     prt_device *base = texture->device->base;
     if (texture->base && !prt_device_is_inherited(texture->device))
         base->backend->texture_destroy(base, texture->base);
+    ptxrt_release(texture->build);
     ptxrt_release(texture->options.buffer);
     ptxrt_release(texture->device);
     prt_free(texture);
@@ -89,6 +90,7 @@ ptxrt_status ptxrt_texture_create(ptxrt_device *device, const ptxrt_texture_opti
     const char *problem = format_problem(&read);
     if (problem || (problem = sampling_problem(&read)))
         return prt_fail(error, PTXRT_ERROR_INVALID, "cannot make the texture: %s", problem);
+    PRT_VISIT(visit, prt_visit_variable(read.buffer));
     if (read.buffer)
         PRT_TRY(fit_buffer(device, &read, error));
     prt_device *base = device->base;
@@ -103,6 +105,7 @@ ptxrt_status ptxrt_texture_create(ptxrt_device *device, const ptxrt_texture_opti
     texture->options = read;
     ptxrt_retain(read.buffer);
     texture->linear = read.buffer ? prt_memory_of(read.buffer) : NULL;
+    texture->build = texture->linear ? ptxrt_retain(texture->linear->build) : NULL;
     ptxrt_status status =
         base->backend->texture_create(base, &read, texture->linear, &texture->base, error);
     if (status)
@@ -148,6 +151,7 @@ static const char *tensor_problem(const ptxrt_buffer *buffer, ptxrt_tensor_optio
 
 ptxrt_status ptxrt_tensor_map(ptxrt_buffer *buffer, const ptxrt_tensor_options *options,
                               void *out_map, ptxrt_error **error) {
+    PRT_VISIT(visit, prt_visit_variable(buffer));
     PRT_TRY(prt_check_buffer(buffer, __func__, error));
     PRT_TRY(prt_check_usable(buffer->device, error));
     ptxrt_tensor_options read;
@@ -159,5 +163,7 @@ ptxrt_status ptxrt_tensor_map(ptxrt_buffer *buffer, const ptxrt_tensor_options *
     if (!backend->tensor_map)
         return prt_fail(error, PTXRT_ERROR_UNSUPPORTED,
                         "the CPU device has no tensor maps; they need a GPU of sm_90 or later");
-    return backend->tensor_map(prt_memory_of(buffer), buffer->type, &read, out_map, error);
+    prt_memory *memory = prt_memory_of(buffer);
+    prt_keep_memory(buffer, memory); /* the map holds its address */
+    return backend->tensor_map(memory, buffer->type, &read, out_map, error);
 }

@@ -1,5 +1,5 @@
 /* What generated wrappers call, to notice that they are stale. */
-#include "runtime/handles.h"
+#include "runtime/visit.h"
 
 #include <stdlib.h>
 
@@ -34,7 +34,8 @@ ptxrt_status ptxrt_module_expect_kernel(ptxrt_module *module, const char *symbol
     if (out_kernel)
         *out_kernel = NULL;
     const ptxrt_signature *signature = NULL;
-    ptxrt_status status = prt_module_signature(module, symbol, __func__, &signature, error);
+    PRT_VISIT(visit, (prt_visit){0});
+    ptxrt_status status = prt_module_signature(module, symbol, __func__, &visit, &signature, error);
     /* A mangled symbol spells out the parameters, so changing one of them makes it vanish. The
      * cause goes before the list of kernels, which a fixed-length string may cut off. */
     if (status == PTXRT_ERROR_NOT_FOUND || status == PTXRT_ERROR_AMBIGUOUS)

@@ -222,11 +222,29 @@ SCENARIO(reloading) {
     save(path, HEADER KERNEL("b", "") KERNEL("c", ""));
     REFUSED(PTXRT_ERROR_NOT_FOUND, ptxrt_module_reload(module, &test_error));
     run_kernel(kernel, ~5);
+
+    ptxrt_stream *stream;
+    ptxrt_graph *graph;
+    const ptxrt_signature *const *kernels;
+    const ptxrt_variable *const *variables;
+    uint32_t count;
+    STEP(ptxrt_module_kernels(module, &kernels, &count, &test_error));
+    STEP(ptxrt_module_variables(module, &variables, &count, &test_error));
+    assert_int_not_equal(ptxrt_buffer_address(x), 0);
+    MAKE(stream, ptxrt_stream_create(test_device, 0, &stream, &test_error));
+    STEP(ptxrt_graph_begin(stream, &test_error));
+    STEP(ptxrt_buffer_fill(x, 0, 1, "z", 1, stream, &test_error));
+    pause_failures(); /* the recording would be gone */
+    MAKE(graph, ptxrt_graph_end(stream, &graph, &test_error));
+    resume_failures();
     save(path, HEADER KERNEL("a", "add.u32 v, v, 1;") KERNEL("b", "") ".global .u32 x;");
     STEP(ptxrt_module_reload(module, &test_error));
     run_kernel(kernel, 6);
     STEP(ptxrt_buffer_download(x, 0, kept, 4, NULL, &test_error));
     assert_string_equal(kept, "abc");
+    STEP(ptxrt_graph_launch(graph, stream, &test_error));
+    STEP(ptxrt_buffer_download(x, 0, kept, 4, NULL, &test_error));
+    assert_string_equal(kept, "zbc");
 }
 
 static ptxrt_code *open_source(void) {

@@ -53,18 +53,20 @@ foreach name : ['cache', 'compile', 'link', 'load', 'options', 'reload', 'slicer
   )
 endforeach
 
-test(
-  'modules driver',
-  executable(
-    'test_driver',
-    'test_driver.c',
-    implicit_include_directories: false,
-    dependencies: stand_in_dep,
-  ),
-  depends: module_fixtures,
-  suite: 'modules',
-  kwargs: test_options,
-)
+foreach name : ['driver', 'reload_driver']
+  test(
+    'modules ' + name,
+    executable(
+      'test_' + name,
+      'test_' + name + '.c',
+      implicit_include_directories: false,
+      dependencies: stand_in_dep,
+    ),
+    depends: module_fixtures,
+    suite: 'modules',
+    kwargs: test_options,
+  )
+endforeach
 
 if not windows
   test(

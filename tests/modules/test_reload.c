@@ -3,6 +3,9 @@
 
 #include "base/file.h"
 #include "base/thread.h"
+#include "runtime/visit.h"
+
+#include <stdio.h>
 
 #define ADDS(amount)                                                                               \
     PTX_HEADER ".global .u32 x = 3;\n" PTX_KERNEL("k", "add.u32 v, v, " amount ";")                \
@@ -153,6 +156,221 @@ static void a_graph_of_old_code_shares_the_variables(void **state) {
     finish(12);
 }
 
+static void release_all(void **handles) {
+    for (; *handles; handles++)
+        ptxrt_release(*handles);
+}
+
+static ptxrt_stream *new_stream(void) {
+    ptxrt_stream *stream;
+    assert_ok(ptxrt_stream_create(test_device, 0, &stream, &test_error));
+    return stream;
+}
+
+static void launch_on(ptxrt_stream *stream, const char *name, ptxrt_buffer *buffer) {
+    ptxrt_kernel *found;
+    ptxrt_launch_options one = ptxrt_threads(1);
+    ptxrt_arg argument = ptxrt_arg_buffer(buffer);
+    one.stream = stream;
+    assert_ok(ptxrt_module_get_kernel(module, name, &found, &test_error));
+    assert_ok(ptxrt_launch(found, &one, &argument, 1, &test_error));
+    ptxrt_release(found);
+}
+
+static ptxrt_graph *record(ptxrt_stream *stream, const char *name, ptxrt_buffer *buffer) {
+    ptxrt_graph *graph;
+    assert_ok(ptxrt_graph_begin(stream, &test_error));
+    launch_on(stream, name, buffer);
+    assert_ok(ptxrt_graph_end(stream, &graph, &test_error));
+    return graph;
+}
+
+static void a_graph_shares_a_variable_that_was_found_later(void **state) {
+    start("k.ptx", ADDS("7"));
+    ptxrt_stream *stream = new_stream();
+    ptxrt_buffer *out = buffer_of(0);
+    ptxrt_graph *graph = record(stream, "other", out);
+    assert_ok(reload("k.ptx", ADDS("15")));
+    assert_ok(ptxrt_graph_launch(graph, stream, &test_error));
+    assert_int_equal(download(out), 3);
+    write_variable(module, "x", 9);
+    assert_ok(ptxrt_graph_launch(graph, stream, &test_error));
+    assert_int_equal(download(out), 9);
+    release_all((void *[]){stream, out, graph, NULL});
+    finish(20);
+}
+
+static void a_graph_of_old_code_may_write_a_constant(void **state) {
+    start("k.ptx", DECLARES(".const .u32 c = 1;", "7"));
+    ptxrt_stream *stream = new_stream();
+    ptxrt_buffer *c = variable("c");
+    ptxrt_graph *graph;
+    assert_ok(ptxrt_graph_begin(stream, &test_error));
+    assert_ok(ptxrt_buffer_fill(c, 0, 4, &(int32_t){9}, 4, stream, &test_error));
+    assert_ok(ptxrt_graph_end(stream, &graph, &test_error));
+    assert_ok(reload("k.ptx", DECLARES(".const .u32 c = 1;", "15")));
+    assert_ok(ptxrt_graph_launch(graph, stream, &test_error));
+    assert_int_equal(download(c), 9);
+    release_all((void *[]){stream, c, graph, NULL});
+    finish(20);
+}
+
+static void a_graph_of_old_code_may_be_given_a_variable(void **state) {
+    start("k.ptx", ADDS("7"));
+    ptxrt_stream *stream = new_stream();
+    ptxrt_buffer *out = buffer_of(0), *x = variable("x");
+    ptxrt_graph *graph = record(stream, "k", out);
+    ptxrt_arg argument = ptxrt_arg_buffer(x);
+    assert_ok(reload("k.ptx", ADDS("15")));
+    assert_ok(ptxrt_graph_launch(graph, stream, &test_error));
+    assert_ok(ptxrt_graph_set_args(graph, 0, &argument, 1, &test_error));
+    assert_ok(ptxrt_graph_launch(graph, stream, &test_error));
+    assert_int_equal(download(out), 7);
+    assert_int_equal(download(x), 3 + 7);
+    release_all((void *[]){stream, out, x, graph, NULL});
+    finish(20);
+}
+
+/* `hold` stores 1 in its second int, and runs until the first is set. `poll` runs until x is 0. */
+#define WAITS(amount)                                                                              \
+    ADDS(amount)                                                                                   \
+    PTX_KERNEL("hold", ".reg .pred q; st.volatile.u32 [at + 4], 1;"                                \
+                       "L: ld.volatile.u32 v, [at]; setp.eq.u32 q, v, 0; @q bra L;")               \
+    PTX_KERNEL("poll", ".reg .pred q;"                                                             \
+                       "L: ld.volatile.global.u32 v, [x]; setp.ne.u32 q, v, 0; @q bra L;")
+
+enum { A_WHILE_NS = 100 * 1000 * 1000 };
+
+static void *open_later(void *gate) {
+    prt_sleep_ns(A_WHILE_NS);
+    *(atomic_int *)gate = 1;
+    return NULL;
+}
+
+static void a_graph_of_old_code_undoes_no_other_streams_upload(void **state) {
+    start("k.ptx", WAITS("7"));
+    ptxrt_stream *stream = new_stream(), *other = new_stream();
+    ptxrt_buffer *x = variable("x"), *gate;
+    assert_ok(
+        ptxrt_buffer_create(test_device, PTXRT_MEMORY_PINNED, PTXRT_I32, 8, &gate, &test_error));
+    atomic_int *flags = ptxrt_buffer_host(gate);
+    flags[0] = flags[1] = 0;
+    ptxrt_graph *graph = record(stream, "hold", gate);
+    assert_ok(reload("k.ptx", WAITS("15")));
+    assert_ok(ptxrt_graph_launch(graph, stream, &test_error));
+    while (!flags[1])
+        ptxrt_stream_wait(stream, 1, NULL);
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, open_later, flags), 0);
+    assert_ok(ptxrt_buffer_upload(x, 0, &(int32_t){8}, 4, other, &test_error));
+    assert_ok(ptxrt_stream_wait(stream, PTXRT_FOREVER, &test_error));
+    assert_int_equal(flags[0], 1);
+    assert_int_equal(download(x), 8);
+    pthread_join(thread, NULL);
+    release_all((void *[]){stream, other, x, gate, graph, NULL});
+    finish(20);
+}
+
+static void *clear_x_later(void *stream) {
+    ptxrt_buffer *x = NULL;
+    prt_sleep_ns(A_WHILE_NS);
+    bool ok = !ptxrt_module_get_variable(module, "x", &x, NULL) &&
+              !ptxrt_buffer_upload(x, 0, &(int32_t){0}, 4, stream, NULL);
+    ptxrt_release(x);
+    return ok ? stream : NULL;
+}
+
+/* On a GPU, the driver itself may wait for running kernels when it loads code. */
+static void a_waiting_reload_lets_a_variable_stop_the_kernel(void **state) {
+    test_needs_cpu();
+    start("k.ptx", WAITS("7"));
+    ptxrt_stream *stream = new_stream(), *other = new_stream();
+    ptxrt_buffer *out = buffer_of(1);
+    write_variable(module, "x", 1);
+    launch_on(stream, "poll", out);
+    pthread_t thread;
+    void *result = NULL;
+    assert_int_equal(pthread_create(&thread, NULL, clear_x_later, other), 0);
+    assert_ok(reload("k.ptx", WAITS("15")));
+    pthread_join(thread, &result);
+    assert_ptr_equal(result, other);
+    assert_int_equal(read_variable(module, "x"), 0);
+    release_all((void *[]){stream, other, out, NULL});
+    finish(20);
+}
+
+static void descriptions_outlive_their_code(void **state) {
+    start("k.ptx", ADDS("7"));
+    const ptxrt_signature *const *kernels, *own = ptxrt_kernel_signature(kernel);
+    const ptxrt_variable *const *variables;
+    uint32_t count;
+    assert_ok(ptxrt_module_kernels(module, &kernels, &count, &test_error));
+    assert_ok(ptxrt_module_variables(module, &variables, &count, &test_error));
+    assert_ok(reload("k.ptx", DECLARES(".global .u64 y;", "15")));
+    assert_string_equal(kernels[1]->name, "other");
+    assert_int_equal(kernels[1]->params[0].size, 8);
+    assert_string_equal(variables[0]->name, "x");
+    assert_string_equal(own->name, "k");
+    assert_ok(ptxrt_module_variables(module, &variables, &count, &test_error));
+    assert_string_equal(variables[0]->name, "y");
+    finish(20);
+}
+
+static bool allow(void) { return true; }
+
+/* Each round has other code, and a variable of another size, which loses the one before. */
+static void edit_and_use(unsigned round, ptxrt_buffer *x) {
+    char text[1000];
+    snprintf(text, sizeof text, ADDS("%u") ".global .u8 grown[%u];", round, 1 + round % 2);
+    assert_true(prt_file_replace(FIXTURE("scratch/reload/k.ptx"), text, strlen(text)));
+    assert_ok(ptxrt_module_reload(module, &test_error));
+    const ptxrt_signature *const *kernels;
+    const ptxrt_variable *const *variables;
+    uint32_t count;
+    assert_ok(ptxrt_module_kernels(module, &kernels, &count, &test_error));
+    assert_ok(ptxrt_module_variables(module, &variables, &count, &test_error));
+    ptxrt_release(variable("grown"));
+    assert_ok(upload(x, 1));
+    assert_int_equal(run_kernel_on(kernel, x), 1 + round);
+    assert_ok(ptxrt_device_wait(test_device, PTXRT_FOREVER, &test_error));
+}
+
+static void memory_stays_flat(void **state) {
+    test_needs_cpu();
+    start("k.ptx", ADDS("7"));
+    ptxrt_buffer *x = variable("x");
+    prt_allocation_gate = allow;
+    long early = 0;
+    for (unsigned round = 0; round <= 2000; round++) {
+        edit_and_use(round, x);
+        if (round == 10)
+            early = prt_live_allocations;
+    }
+    long late = prt_live_allocations;
+    prt_allocation_gate = NULL;
+    assert_int_equal(late, early);
+    ptxrt_release(x);
+    finish(2005);
+}
+
+/* Each visit begins before the last has ended, as the launches of several threads may. */
+static void old_code_goes_though_calls_always_overlap(void **state) {
+    start("k.ptx", ADDS("7"));
+    prt_visit visit = prt_visit_begin(test_device, NULL);
+    for (int i = 0; i < 21; i++) {
+        const prt_function *function = kernel->function;
+        assert_ok(reload("k.ptx", i % 2 ? ADDS("7") : ADDS("15")));
+        assert_string_equal(function->signature->name, "k");
+        assert_in_range(test_device->visits.retired_count, 1, 3);
+        prt_visit next = prt_visit_begin(test_device, NULL);
+        prt_visit_end(&visit);
+        visit = next;
+    }
+    prt_visit_end(&visit);
+    assert_int_equal(test_device->visits.retired_count, 0);
+    finish(20);
+}
+
 static void unchanged_code_keeps_its_variables(void **state) {
     start("k.ptx", ADDS("7"));
     write_variable(module, "x", 4);
@@ -266,6 +484,55 @@ static void no_upload_is_lost_to_a_reload(void **state) {
     finish(20);
 }
 
+/* Returns its argument if every call succeeded. */
+static void *use_until_stopped(void *x) {
+    ptxrt_launch_options one = ptxrt_threads(1);
+    ptxrt_arg argument = ptxrt_arg_buffer(x);
+    ptxrt_buffer *own = NULL;
+    bool ok = !ptxrt_stream_create(test_device, 0, &one.stream, NULL) &&
+              !ptxrt_buffer_create(test_device, 0, PTXRT_I32, 4, &own, NULL);
+    while (ok && !stop) {
+        const ptxrt_signature *const *kernels;
+        ptxrt_graph *graph = NULL;
+        uint32_t count;
+        int32_t value;
+        ok = !ptxrt_launch(kernel, &one, &argument, 1, NULL) &&
+             !ptxrt_module_kernels(module, &kernels, &count, NULL) &&
+             !ptxrt_kernel_occupancy(kernel, 32, 0, &count, NULL) &&
+             ptxrt_kernel_get(kernel, PTXRT_KERNEL_PARAM_COUNT) == 1 &&
+             !ptxrt_graph_begin(one.stream, NULL) &&
+             !ptxrt_launch(kernel, &one, &argument, 1, NULL) &&
+             !ptxrt_graph_end(one.stream, &graph, NULL) &&
+             !ptxrt_buffer_copy(own, 0, x, 0, sizeof value, one.stream, NULL) &&
+             !ptxrt_buffer_download(own, 0, &value, sizeof value, one.stream, NULL) &&
+             !ptxrt_graph_launch(graph, one.stream, NULL) && strcmp(kernels[0]->name, "k") == 0;
+        ptxrt_release(graph);
+    }
+    ptxrt_release(own);
+    ptxrt_release(one.stream);
+    return ok ? x : NULL;
+}
+
+static void no_code_is_freed_under_other_threads(void **state) {
+    start("k.ptx", ADDS("7"));
+    ptxrt_buffer *x = variable("x");
+    pthread_t threads[3];
+    stop = false;
+    for (size_t i = 0; i < PRT_COUNT(threads); i++)
+        assert_int_equal(pthread_create(&threads[i], NULL, use_until_stopped, x), 0);
+    for (int i = 0; i < 301; i++)
+        assert_ok(reload("k.ptx", i % 2 ? ADDS("7") : ADDS("15")));
+    stop = true;
+    for (size_t i = 0; i < PRT_COUNT(threads); i++) {
+        void *result = NULL;
+        pthread_join(threads[i], &result);
+        assert_ptr_equal(result, x);
+    }
+    assert_int_equal(test_device->visits.retired_count, 0);
+    ptxrt_release(x);
+    finish(20);
+}
+
 static int set_up(void **state) { return set_up_in("reload"); }
 
 int main(void) {
@@ -277,6 +544,14 @@ int main(void) {
         cmocka_unit_test(a_changed_variable_starts_afresh_and_its_old_buffer_fails),
         cmocka_unit_test(a_failed_reload_leaves_the_variables_in_place),
         cmocka_unit_test(a_graph_of_old_code_shares_the_variables),
+        cmocka_unit_test(a_graph_shares_a_variable_that_was_found_later),
+        cmocka_unit_test(a_graph_of_old_code_may_write_a_constant),
+        cmocka_unit_test(a_graph_of_old_code_may_be_given_a_variable),
+        cmocka_unit_test(a_graph_of_old_code_undoes_no_other_streams_upload),
+        cmocka_unit_test(a_waiting_reload_lets_a_variable_stop_the_kernel),
+        cmocka_unit_test(descriptions_outlive_their_code),
+        cmocka_unit_test(memory_stays_flat),
+        cmocka_unit_test(old_code_goes_though_calls_always_overlap),
         cmocka_unit_test(unchanged_code_keeps_its_variables),
         cmocka_unit_test(bad_code_leaves_the_old_in_place),
         cmocka_unit_test(a_changed_signature_leaves_the_old_in_place),
@@ -284,6 +559,7 @@ int main(void) {
         cmocka_unit_test(source_reloads_with_its_headers),
         cmocka_unit_test(other_threads_may_launch_meanwhile),
         cmocka_unit_test(no_upload_is_lost_to_a_reload),
+        cmocka_unit_test(no_code_is_freed_under_other_threads),
     };
     return cmocka_run_group_tests(tests, set_up, test_release_device);
 }
