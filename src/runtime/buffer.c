@@ -160,8 +160,10 @@ uint64_t ptxrt_buffer_address(ptxrt_buffer *buffer) {
     PRT_VISIT(visit, prt_visit_variable(buffer));
     if (prt_check_buffer(buffer, __func__, NULL) != PTXRT_OK)
         return 0;
-    if (buffer->state)
+    if (buffer->state) {
         buffer->state->is_written = true; /* or so it may be, unseen */
+        buffer->state->is_exposed = true;
+    }
     prt_memory *memory = prt_memory_of(buffer);
     if (!prt_device_is_inherited(buffer->device) &&
         prt_memory_use(memory, PRT_ANY_USER, NULL) != PTXRT_OK)
@@ -299,6 +301,8 @@ ptxrt_status ptxrt_buffer_copy(ptxrt_buffer *to, uint64_t to_offset, ptxrt_buffe
         .copy = {.to_offset = to_offset, .from_offset = from_offset, .size = size}};
     command.copy.to = prt_buffer_begin_write(to);
     command.copy.from = prt_memory_of(from);
+    if (to->owner && to->owner == from->owner)
+        prt_module_note_copy(to, to_offset, size);
     ptxrt_status status;
     if (to->device != from->device)
         status = copy_between_devices(&command.copy, prt_queue_of(stream), error);

@@ -64,13 +64,15 @@ typedef struct prt_variable_state {
     const ptxrt_variable *variable; /* as first found */
     _Atomic(prt_memory *) memory;   /* in the current code; NULL for a reference */
     atomic_bool is_written;         /* by the host, so a reload keeps its contents */
-    atomic_bool is_lost; /* a reload found it gone or changed, and may have freed `memory` */
+    atomic_bool is_exposed; /* its address was taken, so other variables may point into it */
+    atomic_bool is_lost;    /* a reload found it gone or changed, and may have freed `memory` */
 
     /* The rest is private to the module. */
     prt_descriptions description;    /* holds `variable` */
     ptxrt_texture *texture;          /* bound to a reference */
     const ptxrt_variable *successor; /* during a reload, as is `next_memory` */
     prt_memory *next_memory;
+    uint64_t copied_start, copied_end; /* span what was copied in from the module's variables */
     struct prt_variable_state *next;
 } prt_variable_state;
 
@@ -184,6 +186,8 @@ prt_memory *prt_buffer_begin_write(const ptxrt_buffer *buffer);
 void prt_buffer_end_write(const ptxrt_buffer *buffer);
 void prt_module_begin_write(ptxrt_module *module);
 void prt_module_end_write(ptxrt_module *module);
+/* Call for a copy between two variables of one module, which may be of a function's address. */
+void prt_module_note_copy(const ptxrt_buffer *to, uint64_t offset, uint64_t size);
 
 /* Refuses a kernel that uses a texture reference with nothing bound to it. */
 ptxrt_status prt_module_check_references(ptxrt_module *module, const ptxrt_signature *signature,

@@ -17,6 +17,7 @@ library_sources += files(
   'module_build.c',
   'module_catalog.c',
   'module_plan.c',
+  'module_pointers.c',
   'module_reload.c',
   'module_symbols.c',
   'module_variables.c',

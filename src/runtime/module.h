@@ -52,6 +52,13 @@ ptxrt_status prt_variables_prepare(ptxrt_module *module, prt_build *build, prt_m
                                    int64_t deadline, ptxrt_error **error);
 prt_variable_state *prt_variables_move(ptxrt_module *module, prt_map *symbols);
 
+/* While variables are being prepared. */
+static inline bool prt_is_carried(const prt_variable_state *state) {
+    return state->successor && state->is_written && state->variable->size > 0;
+}
+/* Once their contents have been carried over. */
+ptxrt_status prt_mend_pointers(ptxrt_module *module, prt_text *log, ptxrt_error **error);
+
 /* Hold no lock, since releasing a bound texture may wait. */
 void prt_variables_release(prt_variable_state *list);
 

@@ -182,6 +182,8 @@ bool prt_build_has_same_code(const prt_build *a, const prt_build *b) {
     return true;
 }
 
+prt_text *prt_build_notes(prt_build *build) { return &build->plan.log; }
+
 void prt_build_log(prt_build *build, prt_text *out) {
     const prt_backend *backend = build->device->base->backend;
     prt_text_append(out, prt_text_string(&build->plan.log), build->plan.log.length);

@@ -31,6 +31,8 @@ ptxrt_status prt_build_load_kernel(prt_build *build, size_t part_index,
 /* Also gives the program that holds the variable, which it loads. */
 ptxrt_status prt_build_variable(prt_build *build, const char *name, const ptxrt_variable **out,
                                 prt_program **out_program, ptxrt_error **error);
+/* For adding to the log of a build that no other thread knows yet. */
+prt_text *prt_build_notes(prt_build *build);
 void prt_build_log(prt_build *build, prt_text *out);
 
 #endif

@@ -232,10 +232,6 @@ static ptxrt_status prepare(ptxrt_module *module, prt_build *build, prt_variable
     return locate(build, program, after, &state->next_memory, error);
 }
 
-static bool is_carried(const prt_variable_state *state) {
-    return state->successor && state->is_written && state->variable->size > 0;
-}
-
 ptxrt_status prt_variables_load(ptxrt_module *module, prt_build *build, bool *out_carries,
                                 ptxrt_error **error) {
     for (const prt_variable_state *state = prt_variables_of(module); state; state = state->next) {
@@ -246,27 +242,40 @@ ptxrt_status prt_variables_load(ptxrt_module *module, prt_build *build, bool *ou
     return PTXRT_OK;
 }
 
-ptxrt_status prt_variables_prepare(ptxrt_module *module, prt_build *build, prt_map *symbols,
-                                   int64_t deadline, ptxrt_error **error) {
+static ptxrt_status carry(ptxrt_module *module, int64_t deadline, ptxrt_error **error) {
     prt_device *device = module->device->base;
-    bool carries = false;
-    for (prt_variable_state *state = module->variables; state; state = state->next) {
-        PRT_TRY(prepare(module, build, state, symbols, error));
-        carries |= is_carried(state);
-    }
-    if (!carries)
-        return PTXRT_OK;
-
     /* The default stream alone would not be ordered with wrapped streams. */
     PRT_TRY(device->backend->queue_wait(device, NULL, deadline, error));
     for (prt_variable_state *state = module->variables; state; state = state->next) {
-        if (!is_carried(state))
+        if (!prt_is_carried(state))
             continue;
         prt_copy copy = {
             .to = state->next_memory, .from = state->memory, .size = state->variable->size};
         PRT_TRY(device->backend->copy(NULL, &copy, error));
     }
     return device->backend->queue_wait(device, NULL, deadline, error);
+}
+
+ptxrt_status prt_variables_prepare(ptxrt_module *module, prt_build *build, prt_map *symbols,
+                                   int64_t deadline, ptxrt_error **error) {
+    bool carries = false;
+    for (prt_variable_state *state = module->variables; state; state = state->next) {
+        PRT_TRY(prepare(module, build, state, symbols, error));
+        carries |= prt_is_carried(state);
+    }
+    prt_text *log = prt_build_notes(build);
+    if (carries) {
+        PRT_TRY(carry(module, deadline, error));
+        PRT_TRY(prt_mend_pointers(module, log, error));
+    }
+    for (const prt_variable_state *state = module->variables; state; state = state->next) {
+        if (!state->successor && state->is_written)
+            prt_text_printf(log,
+                            "%s is gone, or has another size or type, so the reload dropped what "
+                            "was written to it.\n",
+                            state->variable->name);
+    }
+    return log->failed ? prt_no_memory(error) : PTXRT_OK;
 }
 
 prt_variable_state *prt_variables_move(ptxrt_module *module, prt_map *symbols) {

@@ -208,14 +208,15 @@ SCENARIO(linking_lto_ir) {
 }
 
 SCENARIO(reloading) {
-    const char *path = save(SCRATCH("live.ptx"),
-                            HEADER KERNEL("a", "not.b32 v, v;") KERNEL("b", "") ".global .u32 x;");
+    const char *path = save(SCRATCH("live.ptx"), HEADER KERNEL("a", "not.b32 v, v;")
+                                                     KERNEL("b", "") ".global .u64 x, y = 1;");
     open_device();
     ptxrt_module *module = load(path, 0);
     ptxrt_kernel *kernel = run(module, "a", ~5);
-    ptxrt_buffer *x;
+    ptxrt_buffer *x, *y;
     char kept[4];
     MAKE(x, ptxrt_module_get_variable(module, "x", &x, &test_error));
+    MAKE(y, ptxrt_module_get_variable(module, "y", &y, &test_error));
     STEP(ptxrt_buffer_upload(x, 0, "abc", 4, NULL, &test_error));
     STEP(ptxrt_kernel_set(kernel, PTXRT_KERNEL_CARVEOUT, 50, &test_error));
     STEP(ptxrt_module_reload(module, &test_error));
@@ -237,7 +238,7 @@ SCENARIO(reloading) {
     pause_failures(); /* the recording would be gone */
     MAKE(graph, ptxrt_graph_end(stream, &graph, &test_error));
     resume_failures();
-    save(path, HEADER KERNEL("a", "add.u32 v, v, 1;") KERNEL("b", "") ".global .u32 x;");
+    save(path, HEADER KERNEL("a", "add.u32 v, v, 1;") KERNEL("b", "") ".global .u64 x, y = 2;");
     STEP(ptxrt_module_reload(module, &test_error));
     run_kernel(kernel, 6);
     STEP(ptxrt_buffer_download(x, 0, kept, 4, NULL, &test_error));

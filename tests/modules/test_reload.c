@@ -113,6 +113,7 @@ static void a_changed_variable_starts_afresh_and_its_old_buffer_fails(void **sta
         assert_fails(upload(x, 5), PTXRT_ERROR_INVALID, "variable x",
                      "get it from the module again");
         assert_int_equal(read_variable(module, "x"), 0);
+        assert_true(log_holds(module, "x is gone, or has another size or type"));
         ptxrt_release(x);
         finish(20);
     }
@@ -296,6 +297,84 @@ static void a_waiting_reload_lets_a_variable_stop_the_kernel(void **state) {
     assert_ptr_equal(result, other);
     assert_int_equal(read_variable(module, "x"), 0);
     release_all((void *[]){stream, other, out, NULL});
+    finish(20);
+}
+
+static void write_word(const char *name, uint64_t offset, uint64_t word) {
+    ptxrt_buffer *buffer = variable(name);
+    assert_ok(ptxrt_buffer_upload(buffer, offset, &word, sizeof word, NULL, &test_error));
+    ptxrt_release(buffer);
+}
+
+static uint64_t read_word(const char *name, uint64_t offset) {
+    ptxrt_buffer *buffer = variable(name);
+    uint64_t word;
+    assert_ok(ptxrt_buffer_download(buffer, offset, &word, sizeof word, NULL, &test_error));
+    ptxrt_release(buffer);
+    return word;
+}
+
+#define POINTS(length, amount)                                                                     \
+    DECLARES(".global .u32 t[" length "]; .global .u64 s[3];", amount)                             \
+    PTX_KERNEL("through", ".reg .u64 q; ld.global.u64 q, [s + 8]; ld.u32 v, [q];")
+
+static void pointers_into_variables_follow_them(void **state) {
+    start("k.ptx", POINTS("2", "7"));
+    ptxrt_buffer *t = variable("t");
+    write_word("s", 0, 160);
+    write_word("s", 8, ptxrt_buffer_address(t) + 4);
+    write_word("s", 16, ptxrt_buffer_address(t) + 8);
+    ptxrt_release(t);
+    for (uint64_t i = 11; i < 14; i++) {
+        assert_ok(reload("k.ptx", i % 2 ? POINTS("2", "8") : POINTS("2", "7")));
+        write_word("t", 0, i << 32);
+        assert_int_equal(run(module, "through", 0), i);
+        assert_int_equal(read_word("s", 16) - read_word("s", 8), 4);
+    }
+    assert_ok(reload("k.ptx", POINTS("3", "15")));
+    assert_int_equal(read_word("s", 0), 160);
+    assert_int_equal(read_word("s", 8), 0);
+    assert_true(log_holds(module, "s held a pointer into t"));
+    finish(20);
+}
+
+#define RETURNS(name, value)                                                                       \
+    ".func (.param .u32 r) " name "() { st.param.u32 [r], " value "; ret; }\n"                     \
+    ".global .u64 to_" name " = " name ";\n"
+#define CALLS(functions)                                                                           \
+    DECLARES(functions ".global .u64 op, uploaded;", "7")                                          \
+    PTX_KERNEL("calls", ".reg .u64 f; ld.global.u64 f, [op]; { .param .u32 r;"                     \
+                        "type: .callprototype (.param .u32 _) _ ();"                               \
+                        "call (r), f, (), type; ld.param.u32 v, [r]; }")
+#define ONE RETURNS("one", "1")
+#define TWO RETURNS("two", "2")
+
+static void a_copied_function_pointer_follows_its_function(void **state) {
+    start("k.ptx", CALLS(ONE TWO));
+    ptxrt_buffer *op = variable("op"), *to_two = variable("to_two");
+    assert_ok(ptxrt_buffer_copy(op, 0, to_two, 0, 8, NULL, &test_error));
+    uint64_t first = read_word("to_two", 0);
+    write_word("uploaded", 0, first);
+    for (int i = 0; i < 3; i++) {
+        assert_ok(reload("k.ptx", i % 2 ? CALLS(ONE TWO) : CALLS(TWO ONE)));
+        assert_int_equal(run(module, "calls", 0), 2);
+        assert_int_equal(read_word("uploaded", 0), first);
+        if (i == 0 && read_word("to_two", 0) != first)
+            assert_true(log_holds(module, "uploaded keeps a value"));
+    }
+    release_all((void *[]){op, to_two, NULL});
+    finish(12);
+}
+
+static void a_copy_of_a_kernels_result_is_kept(void **state) {
+    start("k.ptx", DECLARES(".global .u64 result, saved;", "7"));
+    ptxrt_buffer *result = variable("result"), *saved = variable("saved");
+    assert_int_equal(run_kernel_on(kernel, result), 7);
+    assert_ok(ptxrt_buffer_copy(saved, 0, result, 0, 8, NULL, &test_error));
+    assert_ok(reload("k.ptx", DECLARES(".global .u64 result, saved;", "15")));
+    assert_int_equal(download(result), 0);
+    assert_int_equal(download(saved), 7);
+    release_all((void *[]){result, saved, NULL});
     finish(20);
 }
 
@@ -549,6 +628,9 @@ int main(void) {
         cmocka_unit_test(a_graph_of_old_code_may_be_given_a_variable),
         cmocka_unit_test(a_graph_of_old_code_undoes_no_other_streams_upload),
         cmocka_unit_test(a_waiting_reload_lets_a_variable_stop_the_kernel),
+        cmocka_unit_test(pointers_into_variables_follow_them),
+        cmocka_unit_test(a_copied_function_pointer_follows_its_function),
+        cmocka_unit_test(a_copy_of_a_kernels_result_is_kept),
         cmocka_unit_test(descriptions_outlive_their_code),
         cmocka_unit_test(memory_stays_flat),
         cmocka_unit_test(old_code_goes_though_calls_always_overlap),
