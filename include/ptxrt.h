@@ -358,7 +358,8 @@ PTXRT_API ptxrt_status ptxrt_module_link(ptxrt_device *device, ptxrt_code *const
 PTXRT_API ptxrt_status ptxrt_module_reload(ptxrt_module *module, ptxrt_error **error);
 
 /* The paths of the headers that CUDA source may include, one to a line, apart from the toolkit's:
- * the files to watch. Empty for other code. The source need not compile. */
+ * the files to watch. Empty for other code. The source need not compile. Where a macro names a
+ * header, it runs the compiler's front end. */
 PTXRT_API ptxrt_status ptxrt_code_headers(const ptxrt_code *code, const ptxrt_load_options *options,
                                           ptxrt_blob **out_paths, ptxrt_error **error);
 
@@ -569,7 +570,7 @@ enum {
     PTXRT_ARG_INT = 2,     /* value: an int64_t, converted to the parameter's type if it fits */
     PTXRT_ARG_UINT = 3,    /* value: a uint64_t, likewise */
     PTXRT_ARG_REAL = 4,    /* value: the bits of a double, likewise */
-    PTXRT_ARG_BUFFER = 5,  /* pointer: a buffer; value: an offset into it */
+    PTXRT_ARG_BUFFER = 5,  /* pointer: a buffer; value: an offset; type: used if it has none */
     PTXRT_ARG_ADDRESS = 6, /* value: a device address, unchecked; 0 is the null pointer */
     PTXRT_ARG_STRUCT = 7,  /* pointer: bytes to pass by value; value: their size; type: theirs */
     PTXRT_ARG_TEXTURE = 8, /* pointer: a texture, as a cudaTextureObject_t */

@@ -11,20 +11,15 @@ int main(int argc, char **argv) {
     check(ptxrt_module_load(device, path, NULL, &module, &error));
     check(ptxrt_module_get_kernel(module, "add", &add, &error));
 
-    ptxrt_buffer *in_a = upload(device, PTXRT_I32, a, sizeof a);
-    ptxrt_buffer *in_b = upload(device, PTXRT_I32, b, sizeof b);
-    ptxrt_buffer *out;
-    check(ptxrt_buffer_create(device, PTXRT_MEMORY_DEVICE, PTXRT_I32, sizeof c, &out, &error));
-
     ptxrt_launch_options shape = ptxrt_threads(5);
-    ptxrt_arg args[] = {ptxrt_arg_buffer(out), ptxrt_arg_buffer(in_a), ptxrt_arg_buffer(in_b),
-                        ptxrt_arg_i32(5)};
+    ptxrt_arg args[] = {ptxrt_arg_output(PTXRT_I32, c, sizeof c),
+                        ptxrt_arg_array(PTXRT_I32, a, sizeof a),
+                        ptxrt_arg_array(PTXRT_I32, b, sizeof b), ptxrt_arg_i32(5)};
     check(ptxrt_launch(add, &shape, args, 4, &error));
-    check(ptxrt_buffer_download(out, 0, c, sizeof c, NULL, &error));
     printf("%d %d %d %d %d\n", c[0], c[1], c[2], c[3], c[4]);
 
-    void *handles[] = {device, module, add, in_a, in_b, out};
-    for (size_t i = 0; i < sizeof handles / sizeof *handles; i++)
-        ptxrt_release(handles[i]);
+    ptxrt_release(add);
+    ptxrt_release(module);
+    ptxrt_release(device);
     return 0;
 }

@@ -261,6 +261,12 @@ static ptxrt_status take(const argument *a, uint64_t *slot, void **bytes) {
                    ? PTXRT_OK
                    : refuse(a, "", arg->value ? "an address" : "a null pointer");
     case PTXRT_ARG_STRUCT: return take_struct(a, bytes);
+    case PTXRT_ARG_ARRAY:
+    case PTXRT_ARG_OUTPUT:
+    case PTXRT_ARG_READ_ONLY: /* a launch has replaced these with buffers */
+        return prt_fail(
+            a->error, PTXRT_ERROR_INVALID,
+            "argument %u: a graph cannot hold host arrays; upload them to buffers first", a->index);
     default: return refuse(a, "", "of no known kind (%d)", arg->kind);
     }
 }

@@ -300,10 +300,11 @@ static ptxrt_status check_unchanged(const ptxrt_pending *pending, const host_arr
     if (array->copy)
         status = ptxrt_buffer_download(array->copy, 0, after, array->size, pending->stream, error);
     if (!status && memcmp(after, array->host, array->size) != 0) {
-        status = prt_fail(error, PTXRT_ERROR_INVALID,
-                          "the kernel changed argument %u, but that array is read-only, so the "
-                          "result cannot be copied back. Pass a copy that can be written.",
-                          array->index);
+        status =
+            prt_fail(error, PTXRT_ERROR_INVALID,
+                     "argument %u: the kernel changed the array, but it counts as read-only, so "
+                     "the result cannot be copied back. Pass a writable copy.",
+                     array->index);
         prt_name_kernel(pending->kernel, error);
     }
     if (array->copy)

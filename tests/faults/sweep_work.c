@@ -195,6 +195,32 @@ SCENARIO(launching) {
     STEP(queue_doubling(0));
 }
 
+/* The first launch only watches its array, which the kernel leaves as it is. */
+static ptxrt_status add_arrays(uint64_t threads, bool in_two_steps) {
+    int x[2] = {3, 4}, zero[2] = {0};
+    ptxrt_launch_options options = on_stream(ptxrt_threads(threads), job.stream);
+    ptxrt_arg array = ptxrt_arg_array(PTXRT_I32, x, sizeof x), two = ptxrt_arg_i32(2);
+    ptxrt_arg fixed = ptxrt_arg_read_only(PTXRT_I32, zero, sizeof zero);
+    PRT_TRY(launch(job.add, options, fixed, fixed, fixed, two));
+    ptxrt_arg args[] = {array, array, array, two};
+    ptxrt_pending *pending = NULL;
+    ptxrt_status status =
+        in_two_steps ? ptxrt_launch_start(job.add, &options, args, 4, &pending, &test_error)
+                     : ptxrt_launch(job.add, &options, args, 4, &test_error);
+    if (pending)
+        status = ptxrt_pending_wait(pending, 60000, &test_error);
+    ptxrt_release(pending);
+    assert_int_equal(x[1], test_subject == CPU && !status ? 8 : 4);
+    return status;
+}
+
+/* On a GPU, a large grid keeps the arrays out of mapped memory. */
+SCENARIO(launching_with_arrays) {
+    prepare_job();
+    STEP(add_arrays(2, false));
+    STEP(add_arrays(test_subject == CPU ? 2 : 1 << 16, true));
+}
+
 /* An end that fails discards the recording, so it is made again. */
 static ptxrt_status record(void) {
     STEP(ptxrt_graph_begin(job.stream, &test_error));
@@ -227,6 +253,7 @@ int main(int count, char **arguments) {
         ON(STAND_IN, copying_in_stages),
         ON(STAND_IN, using_textures),
         ON_BOTH(launching),
+        ON_BOTH(launching_with_arrays),
         ON_BOTH(replaying_a_graph),
     };
     test_set_environment("PTXRT_CPU_THREADS", "3");

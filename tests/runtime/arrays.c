@@ -81,13 +81,13 @@ static void an_array_in_a_buffer_that_the_kernel_may_write_is_refused(void **sta
 static void a_change_to_a_read_only_array_fails_and_nothing_comes_back(void **state) {
     int32_t fixed[] = {5}, other[] = {9};
     assert_fails(add(READ_ONLY(fixed), INTS(other), INTS(other), 1), PTXRT_ERROR_INVALID,
-                 "changed argument 0", "read-only");
+                 "argument 0: the kernel changed", "read-only");
     assert_ints(fixed, 5);
     assert_ok(add(READ_ONLY(fixed), INTS(other), INTS(other), 0));
     ptxrt_launch_options options = ptxrt_blocks(1, 1);
     options.flags = PTXRT_LAUNCH_COOPERATIVE;
     assert_fails(launch(kernel_named("grid_sum"), options, INTS(other), READ_ONLY(fixed)),
-                 PTXRT_ERROR_INVALID, "changed argument 1");
+                 PTXRT_ERROR_INVALID, "argument 1: the kernel changed");
     assert_ints(other, 9);
 }
 
@@ -132,7 +132,7 @@ static void a_graph_takes_no_arrays(void **state) {
     ptxrt_graph *graph;
     assert_ok(ptxrt_graph_end(stream, &graph, &test_error));
     assert_fails(ptxrt_graph_set_args(keep(graph), 0, args, 4, &test_error), PTXRT_ERROR_INVALID,
-                 "argument 0");
+                 "argument 0: a graph cannot hold host arrays");
 }
 
 static ptxrt_pending *start_add(ptxrt_arg c, ptxrt_arg a, int32_t count) {

@@ -91,6 +91,13 @@ static void calls_on_code_refuse_other_handles(void **state) {
     REFUSES(kernel, ptxrt_kernel_set(h, PTXRT_KERNEL_CARVEOUT, 0, &test_error));
     REFUSES(kernel, ptxrt_kernel_occupancy(h, 32, 0, OUT(uint32_t), &test_error));
     REFUSES(kernel, launch(h, one, ptxrt_arg_buffer(a.buffer)));
+    REFUSES(kernel, ptxrt_launch_start(h, &one, NULL, 0, OUT(ptxrt_pending *), &test_error));
+    ptxrt_arg array = ptxrt_arg_array(PTXRT_BYTES, (char[4]){0}, 4);
+    REFUSES_BUT_NULL(stream,
+                     ptxrt_launch_start(a.kernel, (ptxrt_launch_options[]){on_stream(one, h)},
+                                        &array, 1, OUT(ptxrt_pending *), &test_error));
+    WITH_WRONG(buffer, KINDS + 1)
+    assert_fails(ptxrt_pending_wait(h, 0, &test_error), PTXRT_ERROR_INVALID, "pending launch");
     REFUSES_BUT_NULL(stream, launch(a.kernel, on_stream(one, h), ptxrt_arg_buffer(a.buffer)));
     WITH_WRONG(buffer, KINDS + 1)
     assert_fails(launch(a.kernel, one, ptxrt_arg_buffer(h)), PTXRT_ERROR_INVALID, "of a buffer");
