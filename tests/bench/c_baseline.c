@@ -8,6 +8,7 @@
 
 int baseline_set_context(uint64_t context);
 int baseline_add(uint64_t function, uint64_t c, uint64_t a, uint64_t b, int n, int count);
+int baseline_shift(uint64_t function, uint64_t x, float step, int count);
 int baseline_launch(uint64_t context, uint64_t function, uint64_t address, int count);
 int baseline_upload(uint64_t size);
 int baseline_upload_to(uint64_t address, const void *data, uint64_t size);
@@ -28,6 +29,15 @@ int baseline_add(uint64_t function, uint64_t c, uint64_t a, uint64_t b, int n, i
     unsigned threads = n ? (unsigned)n : 1;
     for (int i = 0; i < count; i++)
         if (launch((CUfunction)function, 1, 1, 1, threads, 1, 1, 0, NULL, params, NULL))
+            return 1;
+    return 0;
+}
+
+/* Launches a kernel of (float *, float) as 2 x 2 blocks of 4 x 4 threads, `count` times. */
+int baseline_shift(uint64_t function, uint64_t x, float step, int count) {
+    void *params[] = {&x, &step};
+    for (int i = 0; i < count; i++)
+        if (launch((CUfunction)function, 2, 2, 1, 4, 4, 1, 0, NULL, params, NULL))
             return 1;
     return 0;
 }

@@ -28,6 +28,32 @@ add = device.load(ptx)["add"]
 total, ones = device.zeros(N, "int32"), device.upload(np.ones(N, "int32"))
 u64 = ctypes.c_uint64
 
+# shift(float *x, float step) adds to each element of an 8 x 8 matrix.
+SHIFT = b"""
+.version 7.0
+.target sm_75
+.address_size 64
+.visible .entry _Z5shiftPff(.param .u64 x, .param .f32 step) {
+    .reg .u32 column, row, block, thread;
+    .reg .u64 address;
+    .reg .f32 value, by;
+    mov.u32 block, %ctaid.x;
+    mov.u32 thread, %tid.x;
+    mad.lo.u32 column, block, 4, thread;
+    mov.u32 block, %ctaid.y;
+    mov.u32 thread, %tid.y;
+    mad.lo.u32 row, block, 4, thread;
+    mad.lo.u32 column, row, 8, column;
+    ld.param.u64 address, [x];
+    mad.wide.u32 address, column, 4, address;
+    ld.param.f32 by, [step];
+    ld.f32 value, [address];
+    add.f32 value, value, by;
+    st.f32 [address], value;
+    ret;
+}
+"""
+
 
 def from_c():
     arguments = map(u64, (add.native, total.address, total.address, ones.address))
@@ -95,6 +121,69 @@ def measure_launches():
         print(f"{name:24}{seconds * 1e6:8.3f}{ratio:8.3f}{target}")
 
 
+def median_times(contenders, reset, check):
+    """Seconds for each of the BATCH calls that a contender makes."""
+    assert baseline.baseline_set_context(u64(device.native)) == 0
+    times = {name: [] for name in contenders}
+    for _ in range(ROUNDS):
+        for name, run in contenders.items():
+            reset()
+            device.wait()
+            start = time.perf_counter()
+            run()
+            times[name].append((time.perf_counter() - start) / BATCH)
+            assert check(), name
+    return {name: statistics.median(seconds) for name, seconds in times.items()}
+
+
+def print_times(title, medians, target):
+    print(f"\n{title:24}{'us':>8}{'ratio':>8}")
+    first = next(iter(medians.values()))
+    for name, seconds in medians.items():
+        note = f"  target: at most {target}" * name.startswith("ptxrt")
+        print(f"{name:24}{seconds * 1e6:8.3f}{seconds / first:8.3f}{note}")
+
+
+def measure_2d_launches():
+    shift, x = device.load(SHIFT)["shift"], device.zeros((8, 8), "float32")
+
+    def shift_from_c():
+        step = ctypes.c_float(0.5)
+        assert baseline.baseline_shift(u64(shift.native), u64(x.address), step, BATCH) == 0
+
+    def shift_from_ptxrt():
+        for _ in repeat(None, BATCH):
+            shift(x, 0.5, grid=(2, 2), block=(4, 4))
+
+    contenders = {"cuLaunchKernel from C": shift_from_c, "ptxrt": shift_from_ptxrt}
+    times = median_times(contenders, lambda: x.fill(0), lambda: (x.download() == BATCH / 2).all())
+    print_times("Launch, 2D and a float", times, "1.10")
+
+
+def measure_host_arrays():
+    try:
+        import cupy
+    except ImportError:
+        print("\nskipped host arrays: CuPy is not installed")
+        return
+    a, b, c = (np.array([1, 2, 3, 4, 5], "int32") * scale for scale in (1, 110, 0))
+    kernel, n = cupy.RawModule(path=ptx).get_function(add.signature.symbol), np.int32(5)
+
+    def through_cupy():
+        for _ in repeat(None, BATCH):
+            out = cupy.empty(5, np.int32)
+            kernel((1,), (5,), (out, cupy.asarray(a), cupy.asarray(b), n))
+            out.get(out=c)
+
+    def through_ptxrt():
+        for _ in repeat(None, BATCH):
+            add(c, a, b, 5, threads=5)
+
+    contenders = {"CuPy": through_cupy, "ptxrt": through_ptxrt}
+    times = median_times(contenders, lambda: c.fill(0), lambda: np.array_equal(c, a + b))
+    print_times("Three 5-int host arrays", times, "0.40")
+
+
 def measure_uploads():
     array = np.arange(64 << 20, dtype="int32")
     buffer = device.empty(array.shape, array.dtype)
@@ -124,4 +213,6 @@ def measure_uploads():
 
 
 measure_launches()
+measure_2d_launches()
+measure_host_arrays()
 measure_uploads()

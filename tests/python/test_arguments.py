@@ -213,7 +213,7 @@ def test_a_ctypes_pointer_is_not_taken_for_an_array(module, pointer):
     [("float2", "complex128"), ("double2", "complex64"), ("float", "complex128")],
 )
 def test_complex_arrays_of_another_precision_are_refused(module, cpp_type, dtype):
-    with pytest.raises(ptxrt.InvalidError, match="argument 0 is a buffer of c"):
+    with pytest.raises(ptxrt.InvalidError, match="argument 0 is an array of c"):
         module[f"store<{cpp_type}>"](
             np.zeros(2, dtype), 1 if cpp_type == "float" else 1j, threads=1
         )
@@ -265,3 +265,15 @@ def test_bad_shapes_are_refused(module, options):
 def test_bad_options_are_type_errors_that_name_them(module, options):
     with pytest.raises(TypeError, match=next(iter(options))):
         module["launch_shape"](np.zeros(6, "int32"), **options)
+
+
+def test_a_variable_is_checked_as_the_type_that_it_was_given(module):
+    with pytest.raises(ptxrt.InvalidError, match="argument 0 is a variable of f32"):
+        module["store<double>"](module.variable("weights", "float32"), 1, threads=1)
+
+
+def test_a_complex_number_is_not_a_complex_of_integers(device):
+    ptx = """.version 7.0\n.target sm_75\n.address_size 64
+    .visible .entry _Z1fSt7complexIiE(.param .align 4 .b8 z[8]) { ret; }"""
+    with pytest.raises(ptxrt.InvalidError, match="argument 0 is made of c64"):
+        device.load(ptx.encode())["f"](1 + 2j, threads=1)

@@ -205,3 +205,15 @@ def test_a_stray_access_is_traced_to_its_buffer(cpu, module):
     module["scale"](x[-1:], 2, 2, threads=2)
     with pytest.raises(ptxrt.FaultError, match=str(x.nbytes)):
         cpu.wait()
+
+
+def test_a_variable_with_no_dtype_is_filled_only_with_bytes_or_zero(device, build):
+    weights = device.load(build / "tests/python/kernels.ptx").variable("weights")
+    for number in (1, 1.0):
+        with pytest.raises(ptxrt.InvalidError, match="Give its type"):
+            weights[:8].fill(number)
+    weights.fill(b"\1")
+    weights[4:].fill(0)
+    assert bytes(weights) == b"\1" * 4 + bytes(12)
+    with pytest.raises(ptxrt.InvalidError, match="does not fit in bytes"):
+        device.empty(4, "bytes").fill(1.0)

@@ -49,7 +49,7 @@ def test_other_threads_run_during_a_wait(device, hold):
     "wait", ["device", "stream", "event", "download", "upload", "launch", "asarray"]
 )
 def test_ctrl_c_ends_a_wait(device, module, hold, wait):
-    stream, x = device.stream(), np.zeros(1 << 16, "float32")
+    stream, x = device.stream(), np.zeros(1 << 20, "float32")
     buffer, scale = device.upload(x), module["scale"]
     pinned = device.upload(x, memory="pinned")
     release = hold(stream)

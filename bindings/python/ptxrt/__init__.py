@@ -1,6 +1,7 @@
 """Load precompiled CUDA kernels and call them, on a GPU or on the CPU."""
 
 from . import typing as typing
+from ._arrays import Output
 from ._compile import compile
 from ._core import (
     Buffer,
@@ -56,6 +57,7 @@ __all__ = [
     "Module",
     "NotFoundError",
     "OutOfMemoryError",
+    "Output",
     "Param",
     "Region",
     "Signature",

@@ -9,13 +9,30 @@ import numbers
 import operator
 import struct
 import sys
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar, final
 
 from ._errors import InvalidError
 
 DEFAULT_STREAM = 1
 UNKNOWN_STREAM = 0
 DL_CPU, DL_CUDA, DL_CUDA_HOST, DL_CUDA_MANAGED = 1, 2, 3, 13
+
+
+_Array_co = TypeVar("_Array_co", covariant=True)
+
+
+@final
+class Output(Generic[_Array_co]):
+    """Marks a host array as an argument that the kernel only writes, so that it is not copied in.
+
+    The elements that the kernel does not write are undefined afterwards.
+    """
+
+    __module__ = "ptxrt"
+    __slots__ = ("array",)
+
+    def __init__(self, array: _Array_co, /) -> None:
+        self.array = array
 
 
 class DType(str):
@@ -214,11 +231,18 @@ def _pack_bfloat16(value: Any) -> bytes:
     return struct.pack("<H", rounded >> 16)
 
 
-def pack(index: int, value: Any) -> bytes:
+def pack(index: int, value: Any, is_variable: int) -> bytes:
     """The pattern that fills a buffer of this ptxrt_type with `value`."""
     row = TYPES[index]
     check_unmasked(value)
-    if isinstance(value, bytes) or (index == BYTES and not isinstance(value, numbers.Integral)):
+    # NumPy's floats bring their own size, and so their bytes.
+    is_plain_number = isinstance(value, numbers.Integral) or type(value) in (float, complex)
+    if index == BYTES and is_variable and is_plain_number and value != 0:
+        raise InvalidError(
+            f"the variable was taken as bytes, so it cannot be filled with {value!r}. Give its "
+            "type, as in module.variable(name, 'float32'), or fill it with bytes."
+        )
+    if isinstance(value, bytes) or (index == BYTES and not is_plain_number):
         return bytes(memoryview(value))
     # NumPy's complex numbers would give up their imaginary part with only a warning.
     is_complex = isinstance(value, numbers.Complex) and not isinstance(value, numbers.Real)

@@ -51,6 +51,7 @@ python_package += shared_module(
     '../src/docstrings.c',
     '../src/export.c',
     '../src/graph.c',
+    '../src/host_arrays.c',
     '../src/kernel.c',
     '../src/module.c',
     '../src/stream.c',

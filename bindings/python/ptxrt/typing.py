@@ -40,6 +40,7 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+    from ._arrays import Output
     from ._core import Buffer, Code, Stream, Texture
 
     class _Tensor(Protocol):
@@ -66,9 +67,11 @@ if TYPE_CHECKING:
         bytes | bytearray | memoryview | mmap.mmap | array.array[Any] | ctypes.Array[Any]
     )
     _Typed: TypeAlias = Buffer[_T] | NDArray[_T]
+    _Passed: TypeAlias = _Typed[_T] | Output[NDArray[_T]]
     # Elements that no type checker knows, and bytes, which fit every pointer.
     _Unchecked: TypeAlias = (
-        _Typed[np.int8 | np.uint8 | np.void]
+        _Passed[np.int8 | np.uint8 | np.void]
+        | Output[_Bytes | _Tensor]
         | _Bytes
         | _Tensor
         | _CudaArray
@@ -76,18 +79,18 @@ if TYPE_CHECKING:
         | None
     )
 
-    Int16Pointer: TypeAlias = _Typed[np.int16 | np.uint16] | _Unchecked
-    Int32Pointer: TypeAlias = _Typed[np.int32 | np.uint32] | _Unchecked
-    Int64Pointer: TypeAlias = _Typed[np.int64 | np.uint64] | _Unchecked
-    Float16Pointer: TypeAlias = _Typed[np.float16] | _Unchecked
-    Float32Pointer: TypeAlias = _Typed[np.float32 | np.complex64] | _Unchecked
-    Float64Pointer: TypeAlias = _Typed[np.float64 | np.complex128] | _Unchecked
+    Int16Pointer: TypeAlias = _Passed[np.int16 | np.uint16] | _Unchecked
+    Int32Pointer: TypeAlias = _Passed[np.int32 | np.uint32] | _Unchecked
+    Int64Pointer: TypeAlias = _Passed[np.int64 | np.uint64] | _Unchecked
+    Float16Pointer: TypeAlias = _Passed[np.float16] | _Unchecked
+    Float32Pointer: TypeAlias = _Passed[np.float32 | np.complex64] | _Unchecked
+    Float64Pointer: TypeAlias = _Passed[np.float64 | np.complex128] | _Unchecked
     Complex64Pointer: TypeAlias = Float32Pointer
     Complex128Pointer: TypeAlias = Float64Pointer
-    BoolPointer: TypeAlias = _Typed[np.bool_] | _Unchecked
+    BoolPointer: TypeAlias = _Passed[np.bool_] | _Unchecked
 
     Array: TypeAlias = _Typed[Any] | _Bytes | _CudaArray | _DLPack
-    Pointer: TypeAlias = Array | _Unchecked
+    Pointer: TypeAlias = Array | Output[Array] | _Unchecked
     Integer: TypeAlias = int | np.integer[Any]
     Boolean: TypeAlias = bool | np.bool_
     Real: TypeAlias = float | np.floating[Any] | np.integer[Any]

@@ -29,18 +29,35 @@ Buffer *buffer_new(Device *device, ptxrt_buffer *handle, int32_t memory, element
     return self;
 }
 
+/* For a root. If the host reaches its memory, it joins the device's list. */
+static Buffer *note_shared(Buffer *self) {
+    if (!self || !(self->host = ptxrt_buffer_host(self->handle)))
+        return self;
+    self->shared_link = &self->device->shared;
+    self->next_shared = *self->shared_link;
+    if (self->next_shared)
+        self->next_shared->shared_link = &self->next_shared;
+    return *self->shared_link = self;
+}
+
 static Buffer *allocate(Device *device, const char *memory_name, element item, PyObject *dtype,
                         const shape *dimensions) {
     static const char *const memories[] = {"device", "pinned", "managed", NULL};
     int32_t memory = find_choice("memory", memory_name, memories);
     Py_ssize_t size = memory < 0 ? -1 : shape_size(dimensions, item.size);
-    if (size < 0 || !device_bound_retired(device))
+    if (size < 0 || !device_poll_retired(device))
         return NULL;
     ptxrt_buffer *handle;
     bool ok;
     CALL(ok,
          ptxrt_buffer_create(device->handle, memory, item.type, (uint64_t)size, &handle, &error));
-    return ok ? buffer_new(device, handle, memory, item, dtype, dimensions) : NULL;
+    if (!ok && device->retired && PyErr_ExceptionMatches(PyExc_MemoryError)) {
+        PyErr_Clear();
+        if (wait_for((Handle *)device, NULL))
+            CALL(ok, ptxrt_buffer_create(device->handle, memory, item.type, (uint64_t)size, &handle,
+                                         &error));
+    }
+    return ok ? note_shared(buffer_new(device, handle, memory, item, dtype, dimensions)) : NULL;
 }
 
 static Buffer *allocate_as(Device *device, const char *memory, PyObject *asked,
@@ -150,7 +167,8 @@ PyObject *device_wrap(Device *self, PyObject *args, PyObject *keywords) {
     ptxrt_buffer *handle = dtype ? array_wrap(&view, self, stream) : NULL;
     int32_t memory = view.on_device ? PTXRT_MEMORY_DEVICE : PTXRT_MEMORY_PINNED;
     Buffer *buffer =
-        handle ? buffer_new(self, handle, memory, view.element, dtype, &view.shape) : NULL;
+        handle ? note_shared(buffer_new(self, handle, memory, view.element, dtype, &view.shape))
+               : NULL;
     if (buffer) {
         buffer->owner = Py_NewRef(view.owner);
         buffer->read_only = view.read_only;
@@ -180,7 +198,8 @@ PyObject *device_wrap_address(Device *self, PyObject *args, PyObject *keywords) 
         CALL(ok, ptxrt_buffer_wrap(self->handle, PTXRT_MEMORY_DEVICE, item.type, address,
                                    (uint64_t)size, &handle, &error));
     Buffer *buffer =
-        ok ? buffer_new(self, handle, PTXRT_MEMORY_DEVICE, item, dtype, &dimensions) : NULL;
+        ok ? note_shared(buffer_new(self, handle, PTXRT_MEMORY_DEVICE, item, dtype, &dimensions))
+           : NULL;
     if (buffer)
         buffer->owner = Py_XNewRef(owner);
     Py_DECREF(dtype);

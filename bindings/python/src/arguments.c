@@ -1,22 +1,5 @@
 /* Python objects as a kernel's arguments. The library checks the records that result. */
-#include "core.h"
-
-/* What an argument needs until the launch is over. */
-typedef struct held_argument {
-    array view;
-    ptxrt_buffer *buffer; /* over a device array, or the copy of a host array */
-    bool staged;          /* a host array, passed through that copy */
-    bool written;         /* the kernel may change it */
-    bool watched;         /* the kernel may change it, but the host array cannot take the result */
-    union {
-        float narrow[2];
-        double wide[2];
-    } parts; /* of a complex number */
-} held_argument;
-
-static int64_t param_value(const arguments *list, uint32_t index, int32_t key) {
-    return ptxrt_signature_param_get(ptxrt_kernel_signature(list->kernel->handle), index, key);
-}
+#include "held.h"
 
 static held_argument *hold(arguments *list, uint32_t index) {
     if (!list->held && !(list->held = PyMem_Calloc(list->count, sizeof *list->held))) {
@@ -70,7 +53,8 @@ COLD static bool convert_complex(arguments *list, uint32_t index, PyObject *numb
         else if (isinf(held->parts.narrow[i] = (float)parts[i]) && !isinf(parts[i]))
             return refuse("%R does not fit in two 32-bit floats", number);
     }
-    list->records[index] = ptxrt_arg_struct(&held->parts, (uint64_t)size);
+    list->records[index] = ptxrt_arg_make(PTXRT_ARG_STRUCT, size == 16 ? PTXRT_C128 : PTXRT_C64,
+                                          (uint64_t)size, &held->parts);
     return true;
 }
 
@@ -100,68 +84,6 @@ static bool convert_scalar(arguments *list, uint32_t index, const array *view) {
     return ok;
 }
 
-/* The addresses of the first byte of an array, and of the one past its last. */
-static void find_span(const array *view, uintptr_t span[2]) {
-    span[0] = (uintptr_t)view->data;
-    span[1] = span[0] + (uintptr_t)view->element.size;
-    for (int i = 0; i < view->shape.rank; i++)
-        span[view->strides[i] > 0] += (uintptr_t)(view->strides[i] * (view->shape.extents[i] - 1));
-}
-
-static bool is_same_view(const array *a, const array *b) {
-    size_t bytes = (size_t)a->shape.rank * sizeof(Py_ssize_t);
-    return a->data == b->data && a->size == b->size && a->element.type == b->element.type &&
-           a->shape.rank == b->shape.rank &&
-           memcmp(a->shape.extents, b->shape.extents, bytes) == 0 &&
-           memcmp(a->strides, b->strides, bytes) == 0;
-}
-
-/* Whether two host arrays have an element in common; -1 on failure. */
-static int overlap(const array *a, const array *b) {
-    uintptr_t first[2], second[2];
-    find_span(a, first);
-    find_span(b, second);
-    if (!a->size || !b->size || first[1] <= second[0] || second[1] <= first[0])
-        return 0;
-    if (array_is_packed(a) && array_is_packed(b))
-        return 1;
-    PyObject *answer = PyObject_CallMethod(py_arrays, "share_memory", "OO", a->owner, b->owner);
-    int shared = answer ? answer == Py_True : -1;
-    Py_XDECREF(answer);
-    return shared;
-}
-
-/* Copies a host array to the device. One that is passed twice is copied once, as if in place. */
-static bool stage(arguments *list, uint32_t index) {
-    held_argument *held = &list->held[index];
-    for (uint32_t i = 0; i < index; i++) {
-        held_argument *other = &list->held[i];
-        if (!other->staged)
-            continue;
-        if (is_same_view(&held->view, &other->view)) {
-            if (!held->buffer)
-                held->buffer = ptxrt_retain(other->buffer);
-            if (held->written || other->written)
-                held->watched = other->watched = false;
-            continue;
-        }
-        int shared = held->written || other->written ? overlap(&held->view, &other->view) : 0;
-        if (shared)
-            return shared > 0 && refuse("it overlaps argument %u, so copying both back could undo "
-                                        "the kernel's work. Pass slices of one Buffer instead.",
-                                        i);
-    }
-    if (held->buffer) {
-        held->staged = true;
-        return true;
-    }
-    Device *device = list->kernel->device;
-    CALL(held->staged,
-         ptxrt_buffer_create(device->handle, PTXRT_MEMORY_DEVICE, held->view.element.type,
-                             held->view.size, &held->buffer, &error));
-    return held->staged && array_upload(&held->view, device, held->buffer, 0, list->stream);
-}
-
 /* Only a mangled name tells that a pointer is not to const. */
 COLD static bool certainly_writes(const arguments *list, uint32_t index) {
     return param_value(list, index, PTXRT_PARAM_CONST) == 0 &&
@@ -174,23 +96,34 @@ COLD static bool check_strings(const arguments *list, uint32_t index, element it
            refuse("it holds strings, but the kernel takes numbers. Convert them, with astype.");
 }
 
-static bool convert_pointer(arguments *list, uint32_t index) {
+static bool convert_pointer(arguments *list, uint32_t index, int32_t kind) {
     held_argument *held = &list->held[index];
+    const array *view = &held->view;
     if (list->stream && list->stream->recorded)
         return refuse("a graph takes only Buffers: use Device.upload or Device.wrap first");
-    bool may_write = param_value(list, index, PTXRT_PARAM_CONST) != 1;
-    held->written = may_write && !held->view.read_only;
-    held->watched = may_write && held->view.read_only;
-    if (!held->view.on_device) {
-        if (!stage(list, index))
-            return false;
-    } else if (held->view.read_only && certainly_writes(list, index)) {
-        return refuse("the array is read-only, but the parameter does not point to const");
-    } else if (!(held->buffer = array_wrap(&held->view, list->kernel->device, list->stream))) {
-        return false;
+    if (!view->on_device) {
+        list->records[index] = ptxrt_arg_make(view->read_only ? PTXRT_ARG_READ_ONLY : kind,
+                                              view->element.type, view->size, view->data);
+        return true;
     }
+    if (view->read_only && certainly_writes(list, index))
+        return refuse("the array is read-only, but the parameter does not point to const");
+    held->buffer = array_wrap(view, list->kernel->device, list->stream);
     list->records[index] = ptxrt_arg_buffer(held->buffer);
-    return true;
+    return held->buffer != NULL;
+}
+
+COLD static bool convert_output(arguments *list, uint32_t index, PyObject *marker) {
+    held_argument *held = hold(list, index);
+    PyObject *object = held ? PyObject_GetAttrString(marker, "array") : NULL;
+    bool ok = object &&
+              (!Py_IS_TYPE(object, buffer_type) ||
+               refuse("Output is for host arrays: pass the Buffer as it is")) &&
+              array_open_host(object, list->kernel->device, true, &held->view) &&
+              check_strings(list, index, held->view.element) &&
+              convert_pointer(list, index, PTXRT_ARG_OUTPUT);
+    Py_XDECREF(object);
+    return ok;
 }
 
 /* Memory goes by value if it is a single value, or if no pointer is wanted. Where a single value
@@ -214,7 +147,7 @@ COLD static bool convert_memory(arguments *list, uint32_t index, PyObject *objec
     if (!check_strings(list, index, view->element))
         return false;
     if (!is_by_value(view, kinds, object))
-        return convert_pointer(list, index);
+        return convert_pointer(list, index, PTXRT_ARG_ARRAY);
     bool is_number = view->shape.rank == 0 && view->element.type != PTXRT_BYTES;
     bool is_complex = view->element.type == PTXRT_C64 || view->element.type == PTXRT_C128;
     if (is_number && (!is_complex || kinds != PTXRT_KIND_STRUCT ||
@@ -231,7 +164,8 @@ static bool convert(arguments *list, uint32_t index, PyObject *object) {
     ptxrt_arg *record = &list->records[index];
     if (Py_IS_TYPE(object, buffer_type)) {
         Buffer *buffer = (Buffer *)object;
-        *record = ptxrt_arg_buffer_at(buffer->handle, buffer->offset);
+        *record =
+            ptxrt_arg_make(PTXRT_ARG_BUFFER, buffer->element.type, buffer->offset, buffer->handle);
         if (buffer->read_only && certainly_writes(list, index))
             return refuse("the buffer is read-only, but the parameter does not point to const");
         if (buffer->element.character_size && !check_strings(list, index, buffer->element))
@@ -255,11 +189,12 @@ static bool convert(arguments *list, uint32_t index, PyObject *object) {
     }
     if (PyComplex_Check(object))
         return convert_complex(list, index, object);
+    if (Py_IS_TYPE(object, output_type))
+        return convert_output(list, index, object);
     return convert_memory(list, index, object);
 }
 
-/* Puts the kernel and the argument's number in front of the exception's message. */
-COLD static void blame(const arguments *list, uint32_t index) {
+void blame_argument(const arguments *list, uint32_t index) {
     PyObject *type, *value, *traceback;
     PyErr_Fetch(&type, &value, &traceback);
     PyErr_NormalizeException(&type, &value, &traceback);
@@ -269,37 +204,13 @@ COLD static void blame(const arguments *list, uint32_t index) {
     PyErr_Restore(type, value, traceback);
 }
 
-/* Copying a host array back would undo what the kernel wrote there through a pinned Buffer. */
-COLD static bool check_apart_from_buffers(const arguments *list, PyObject *const *objects) {
-    for (uint32_t b = 0; b < list->count; b++) {
-        const Buffer *buffer = (Buffer *)objects[b];
-        char *host = Py_IS_TYPE(objects[b], buffer_type) ? ptxrt_buffer_host(buffer->handle) : NULL;
-        if (!host || !buffer->size || param_value(list, b, PTXRT_PARAM_CONST) == 1)
-            continue;
-        uintptr_t start = (uintptr_t)host + buffer->offset, span[2];
-        for (uint32_t i = 0; i < list->count; i++) {
-            const held_argument *held = &list->held[i];
-            if (!held->staged || !held->view.size || !(held->written || held->watched))
-                continue;
-            find_span(&held->view, span);
-            if (span[0] < start + buffer->size && start < span[1]) {
-                refuse("it overlaps argument %u, so copying it back could undo the kernel's work. "
-                       "Pass the Buffer for both.",
-                       b);
-                blame(list, i);
-                return false;
-            }
-        }
-    }
-    return true;
-}
-
 bool arguments_open(arguments *list, Kernel *kernel, Stream *stream, PyObject *const *objects,
                     Py_ssize_t count) {
     list->kernel = kernel;
     list->stream = stream;
     list->count = (uint32_t)Py_MIN(count, INT32_MAX);
     list->held = NULL;
+    list->pending = NULL;
     list->records = list->count <= sizeof list->few / sizeof *list->few
                         ? list->few
                         : PyMem_Calloc(list->count, sizeof *list->records);
@@ -307,11 +218,11 @@ bool arguments_open(arguments *list, Kernel *kernel, Stream *stream, PyObject *c
         return PyErr_NoMemory();
     for (uint32_t i = 0; i < list->count; i++) {
         if (!convert(list, i, objects[i])) {
-            blame(list, i);
+            blame_argument(list, i);
             return false;
         }
     }
-    return !list->held || check_apart_from_buffers(list, objects);
+    return !list->held || host_arrays_prepare(list, objects);
 }
 
 /* Gives an array back to its library. Making the producer's stream wait also keeps its allocator
@@ -319,15 +230,6 @@ bool arguments_open(arguments *list, Kernel *kernel, Stream *stream, PyObject *c
 static bool give_back(arguments *list, uint32_t index) {
     const held_argument *held = &list->held[index];
     Device *device = list->kernel->device;
-    if (held->staged && held->watched) {
-        if (array_check_unchanged(&held->view, device, held->buffer, list->stream))
-            return true;
-        blame(list, index);
-        return false;
-    }
-    if (held->staged)
-        return held->written ? array_download(&held->view, device, held->buffer, 0, list->stream)
-                             : true;
     if (!held->buffer)
         return true;
     if (!held->view.producer) {
@@ -350,15 +252,21 @@ COLD static bool release_held(arguments *list, bool launched) {
             ok = give_back(list, i);
         else if (launched && held->view.on_device)
             device_retire(list->kernel->device, held->view.owner, held->view.size);
-        ptxrt_release(held->buffer);
-        Py_XDECREF(held->view.owner);
+    }
+    ok = ok && (!list->pending || host_arrays_finish(list));
+    ptxrt_release(list->pending);
+    for (uint32_t i = 0; i < list->count; i++) {
+        ptxrt_release(list->held[i].buffer);
+        PyMem_Free(list->held[i].packed);
+        Py_XDECREF(list->held[i].view.owner);
     }
     PyMem_Free(list->held);
     return ok;
 }
 
 bool arguments_close(arguments *list, bool launched) {
+    bool ok = list->held ? release_held(list, launched) : launched;
     if (list->records != list->few)
         PyMem_Free(list->records);
-    return list->held ? release_held(list, launched) : launched;
+    return ok;
 }

@@ -228,23 +228,41 @@ static char *copy_strided(const array *view, int dimension, char *data, char *pa
     return packed;
 }
 
+void array_copy_packed(const array *view, char *packed, bool gather) {
+    if (view->shape.rank == 0)
+        memcpy(gather ? packed : view->data, gather ? view->data : packed, view->size);
+    else
+        copy_strided(view, 0, view->data, packed, gather);
+}
+
+bool array_upload_waits(const array *view, const Device *device) {
+    uint64_t most_queued = device->index < 0 ? 1 << 20 : 2 << 20; /* by the library */
+    if (view->size > most_queued)
+        return true;
+    for (const Buffer *buffer = device->shared; buffer; buffer = buffer->next_shared)
+        if ((uintptr_t)view->data - (uintptr_t)buffer->host < buffer->size)
+            return true;
+    return false;
+}
+
 static ptxrt_status transfer(const array *view, char *packed, ptxrt_buffer *buffer, uint64_t offset,
                              ptxrt_stream *stream, bool upload, ptxrt_error **error) {
     if (upload) {
         if (packed != view->data)
-            copy_strided(view, 0, view->data, packed, true);
+            array_copy_packed(view, packed, true);
         return ptxrt_buffer_upload(buffer, offset, packed, view->size, stream, error);
     }
     ptxrt_status status = ptxrt_buffer_download(buffer, offset, packed, view->size, stream, error);
     if (status == PTXRT_OK && packed != view->data)
-        copy_strided(view, 0, view->data, packed, false);
+        array_copy_packed(view, packed, false);
     return status;
 }
 
 static bool copy(const array *view, Device *device, ptxrt_buffer *buffer, uint64_t offset,
                  Stream *stream, bool upload) {
     /* The library would wait for the stream where Ctrl-C cannot reach, so wait here first. */
-    if (!(stream && stream->recorded) && !wait_for_stream(device, stream))
+    bool waits = !upload || array_upload_waits(view, device);
+    if (waits && !(stream && stream->recorded) && !wait_for_stream(device, stream))
         return false;
     bool in_place = array_is_packed(view);
     char *packed = in_place ? view->data : PyMem_Malloc(view->size);
@@ -266,24 +284,6 @@ bool array_upload(const array *view, Device *device, ptxrt_buffer *buffer, uint6
 bool array_download(const array *view, Device *device, ptxrt_buffer *buffer, uint64_t offset,
                     Stream *stream) {
     return copy(view, device, buffer, offset, stream, false);
-}
-
-bool array_check_unchanged(const array *view, Device *device, ptxrt_buffer *buffer,
-                           Stream *stream) {
-    bool in_place = array_is_packed(view);
-    char *after = PyMem_Calloc(in_place ? 1 : 2, view->size);
-    if (!after)
-        return PyErr_NoMemory();
-    char *before = in_place ? view->data : after + view->size;
-    if (!in_place)
-        copy_strided(view, 0, view->data, before, true);
-    bool ok =
-        array_download(&(array){.data = after, .size = view->size}, device, buffer, 0, stream);
-    if (ok && view->size && memcmp(before, after, view->size) != 0)
-        ok = refuse("the kernel changed the array, but it is read-only or its elements overlap, so "
-                    "the result cannot be copied back. Pass array.copy().");
-    PyMem_Free(after);
-    return ok;
 }
 
 ptxrt_buffer *array_wrap(const array *view, Device *device, Stream *stream) {

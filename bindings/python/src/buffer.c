@@ -5,6 +5,8 @@ static void buffer_dealloc(PyObject *object) {
     Buffer *self = (Buffer *)object;
     PyObject *kept[] = {self->owner, (PyObject *)self->foreign_stream, self->dtype,
                         self->export_error, self->root == self ? NULL : (PyObject *)self->root};
+    if (self->host && (*self->shared_link = self->next_shared))
+        self->next_shared->shared_link = self->shared_link;
     if (self->owner)
         device_retire(self->device, self->owner, self->size);
     handle_dealloc(object);
@@ -130,8 +132,8 @@ static PyObject *buffer_fill(Buffer *self, PyObject *args, PyObject *keywords) {
     if (!PyArg_ParseTupleAndKeywords(args, keywords, "O|$O:fill", names, &value, &given) ||
         !check_writable(self) || !as_stream(self->device, given, &stream))
         return NULL;
-    PyObject *pattern =
-        PyObject_CallMethod(py_arrays, "pack", "iO", (int)self->element.type, value);
+    PyObject *pattern = PyObject_CallMethod(py_arrays, "pack", "iOi", (int)self->element.type,
+                                            value, self->root->is_variable && self->size > 1);
     char *bytes;
     Py_ssize_t size;
     bool ok =

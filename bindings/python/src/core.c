@@ -2,7 +2,7 @@
 #include "core.h"
 
 PyTypeObject *code_type, *device_type, *module_type, *kernel_type, *buffer_type, *texture_type,
-    *stream_type, *event_type, *graph_type;
+    *stream_type, *event_type, *graph_type, *output_type;
 PyObject *py_arrays, *py_errors, *py_records;
 
 PyObject *raise_error(ptxrt_error *error) {
@@ -212,7 +212,9 @@ static bool fill_module(PyObject *module) {
     }
     return (py_errors = PyImport_ImportModule("ptxrt._errors")) &&
            (py_records = PyImport_ImportModule("ptxrt._records")) &&
-           (py_arrays = PyImport_ImportModule("ptxrt._arrays")) && intern_launch_keywords() &&
+           (py_arrays = PyImport_ImportModule("ptxrt._arrays")) &&
+           (output_type = (PyTypeObject *)PyObject_GetAttrString(py_arrays, "Output")) &&
+           intern_launch_keywords() &&
            PyModule_AddStringConstant(module, "__version__", ptxrt_version()) == 0;
 }
 

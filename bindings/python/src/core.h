@@ -39,6 +39,8 @@ struct Device {
     uint64_t retired_count, retired_size, dropped_size; /* running totals */
     uint64_t queued, finished; /* calls that queued work, and how many of them a wait has seen */
     const void *given_up;      /* what a wait left unfinished, until one sees it finish */
+    bool has_foreign_streams;  /* it has wrapped one, which the default stream need not follow */
+    struct Buffer *shared;     /* the pinned and managed ones, not counted */
     Device *next;
 };
 
@@ -70,8 +72,11 @@ typedef struct Buffer {
     bool read_only;
     PyObject *export_error; /* why the buffer protocol last failed to wait; see export.c */
     /* In the root: */
+    bool is_variable;
     PyObject *owner;        /* of wrapped memory */
     Stream *foreign_stream; /* the last that used it; the default stream does not wait for those */
+    char *host;             /* if it is in the device's list of shared ones */
+    struct Buffer *next_shared, **shared_link;
     shape shape;
 } Buffer;
 
@@ -88,7 +93,7 @@ typedef struct Kernel {
 } Kernel;
 
 extern PyTypeObject *code_type, *device_type, *module_type, *kernel_type, *buffer_type,
-    *texture_type, *stream_type, *event_type, *graph_type;
+    *texture_type, *stream_type, *event_type, *graph_type, *output_type;
 extern PyType_Spec code_spec, device_spec, module_spec, kernel_spec, buffer_spec, texture_spec,
     stream_spec, event_spec, graph_spec;
 
@@ -178,7 +183,9 @@ PyObject *core_compile(PyObject *module, PyObject *args, PyObject *keywords);
 
 /* These waits end on Ctrl-C. `timeout` is seconds, or NULL or None for no limit. */
 bool wait_for(Handle *waitable, PyObject *timeout);
-/* Waits for a stream; for the whole device if it is NULL. */
+/* Waits for a launch, whose results then are in its host arrays. */
+bool wait_for_results(Device *device, ptxrt_pending *pending);
+/* Waits for a stream; for the default stream, and all that it follows, if it is NULL. */
 bool wait_for_stream(Device *device, Stream *stream);
 /* The methods `wait` and `done` of a Device, a Stream and an Event. */
 PyObject *handle_wait(Handle *self, PyObject *args, PyObject *keywords);
@@ -188,7 +195,9 @@ PyObject *handle_done(Handle *self, PyObject *unused);
 void device_retire(Device *device, PyObject *owner, uint64_t size);
 /* Drops what had been retired when retired_count and retired_size had these values. */
 void device_drop_retired(Device *device, uint64_t count, uint64_t size);
-/* Waits if much has been retired. Called before taking more memory. */
+/* Drops what has been retired if the device is idle. Never waits. */
+bool device_poll_retired(Device *device);
+/* Waits if much has been retired. Called before wrapping more memory. */
 bool device_bound_retired(Device *device);
 
 /* Takes None, a Stream or another library's stream. Gives a reference, or NULL for the default. */
@@ -238,8 +247,11 @@ bool array_upload(const array *view, Device *device, ptxrt_buffer *buffer, uint6
                   Stream *stream);
 bool array_download(const array *view, Device *device, ptxrt_buffer *buffer, uint64_t offset,
                     Stream *stream);
-/* Waits, and fails if `buffer` no longer holds what the host array does. */
-bool array_check_unchanged(const array *view, Device *device, ptxrt_buffer *buffer, Stream *stream);
+/* Whether an upload must first wait for its stream: it is large, or the array lies in a pinned or
+ * managed Buffer, which queued work may be writing. */
+bool array_upload_waits(const array *view, const Device *device);
+/* Copies to or from packed memory. Needs no GIL. */
+void array_copy_packed(const array *view, char *packed, bool gather);
 /* A buffer over the array's own memory, ordered after its producer's work. */
 ptxrt_buffer *array_wrap(const array *view, Device *device, Stream *stream);
 
@@ -295,6 +307,7 @@ typedef struct arguments {
     uint32_t count;
     ptxrt_arg *records;
     struct held_argument *held; /* NULL, or one for each record */
+    ptxrt_pending *pending;     /* set by a launch whose host arrays await its results */
     ptxrt_arg few[32];
 } arguments;
 

@@ -91,16 +91,26 @@ void device_drop_retired(Device *device, uint64_t count, uint64_t size) {
     Py_DECREF(list);
 }
 
-bool device_bound_retired(Device *device) {
+static bool has_retired_much(const Device *device) {
     enum { MAX_OWNERS = 1024, MAX_SIZE = 256 << 20 };
-    if (!device->retired || (device->retired_size - device->dropped_size < MAX_SIZE &&
-                             PyList_Size(device->retired) < MAX_OWNERS))
+    return device->retired && (device->retired_size - device->dropped_size >= MAX_SIZE ||
+                               PyList_Size(device->retired) >= MAX_OWNERS);
+}
+
+bool device_poll_retired(Device *device) {
+    if (!has_retired_much(device))
         return true;
-    return wait_for_stream(device, NULL);
+    PyObject *is_done = handle_done((Handle *)device, NULL);
+    Py_XDECREF(is_done);
+    return is_done != NULL;
+}
+
+bool device_bound_retired(Device *device) {
+    return !has_retired_much(device) || wait_for((Handle *)device, NULL);
 }
 
 static PyObject *device_trim(Device *self, PyObject *unused) {
-    bool ok = !self->retired || wait_for_stream(self, NULL);
+    bool ok = !self->retired || wait_for((Handle *)self, NULL);
     if (ok)
         CALL(ok, ptxrt_device_trim(self->handle, &error));
     return none_if(ok);

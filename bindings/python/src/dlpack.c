@@ -159,7 +159,7 @@ static bool check_lendable(Buffer *self, bool versioned) {
 /* Orders the consumer's stream: None is the default stream, and -1 asks for no ordering. */
 static bool hand_over(Buffer *self, PyObject *stream) {
     if (is_host_memory(self))
-        return buffer_wait_foreign(self, NULL) && wait_for_stream(self->device, NULL);
+        return buffer_wait_foreign(self, NULL) && wait_for((Handle *)self->device, NULL);
     long long number = stream == Py_None ? 0 : PyLong_AsLongLong(stream);
     if (number == -1)
         return !PyErr_Occurred();

@@ -31,7 +31,7 @@ static exported_layout *describe_layout(Buffer *self) {
  * or a kernel's fault, so __array__ raises it again. A copy has no traceback to hold the buffer. */
 static bool wait_to_export(Buffer *self, void **out_host) {
     Py_CLEAR(self->export_error);
-    bool ok = buffer_wait_foreign(self, NULL) && wait_for_stream(self->device, NULL);
+    bool ok = buffer_wait_foreign(self, NULL) && wait_for((Handle *)self->device, NULL);
     if (ok)
         CALL(ok, ptxrt_buffer_view(self->handle, out_host, &error));
     if (ok)

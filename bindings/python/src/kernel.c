@@ -150,7 +150,10 @@ static bool launch(Kernel *self, request *asked, PyObject *const *objects, Py_ss
     asked->options.stream = stream_handle(stream);
     arguments list;
     bool ok = arguments_open(&list, self, stream, objects, count);
-    if (ok)
+    if (ok && list.held)
+        CALL(ok, ptxrt_launch_start(self->handle, &asked->options, list.records, list.count,
+                                    &list.pending, &error));
+    else if (ok)
         CALL(ok, ptxrt_launch(self->handle, &asked->options, list.records, list.count, &error));
     self->device->queued++;
     if (ok && stream && stream->recorded_kernels)

@@ -155,6 +155,8 @@ static PyObject *module_variable(Handle *self, PyObject *args, PyObject *keyword
     PyObject *buffer = parse_dtype(asked, &item, &dtype)
                            ? variable_buffer(self, PyBytes_AsString(name), item, dtype)
                            : NULL;
+    if (buffer)
+        ((Buffer *)buffer)->is_variable = true;
     Py_DECREF(name);
     Py_XDECREF(dtype);
     return buffer;

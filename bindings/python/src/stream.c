@@ -22,6 +22,7 @@ PyObject *device_wrap_stream(Device *self, PyObject *foreign) {
     if (ok)
         CALL(ok, ptxrt_stream_wrap(self->handle, native, &handle, &error));
     Stream *stream = ok ? handle_new(stream_type, handle, self) : NULL;
+    self->has_foreign_streams |= ok;
     if (stream)
         stream->owner = Py_NewRef(foreign);
     return (PyObject *)stream;

@@ -64,7 +64,41 @@ bool wait_for(Handle *waitable, PyObject *timeout) {
     return false;
 }
 
+bool wait_for_results(Device *device, ptxrt_pending *pending) {
+    for (;;) {
+        ptxrt_error *error = NULL;
+        PyThreadState *thread = PyEval_SaveThread();
+        ptxrt_status status = ptxrt_pending_wait(pending, SLICE_MS, &error);
+        PyEval_RestoreThread(thread);
+        if (status != PTXRT_ERROR_TIMEOUT) {
+            if (device->given_up == pending)
+                device->given_up = NULL;
+            return status == PTXRT_OK || raise_error(error);
+        }
+        ptxrt_release(error);
+        device->given_up = pending;
+        if (PyErr_CheckSignals() < 0)
+            return false;
+    }
+}
+
+/* The default stream follows all of ptxrt's own, but a wait for the device would also cover other
+ * libraries' streams. The poll saves the event when nothing runs, and drops what is retired. */
+static bool wait_for_default_stream(Device *device) {
+    PyObject *is_done = handle_done((Handle *)device, NULL);
+    Handle *event = is_done == Py_False ? (Handle *)device_event(device, NULL) : NULL;
+    bool ok = is_done == Py_True;
+    if (event)
+        CALL(ok, ptxrt_event_record(event->handle, NULL, &error));
+    ok = ok && (!event || wait_for(event, NULL));
+    Py_XDECREF((PyObject *)event);
+    Py_XDECREF(is_done);
+    return ok;
+}
+
 bool wait_for_stream(Device *device, Stream *stream) {
+    if (!stream && device->has_foreign_streams)
+        return wait_for_default_stream(device);
     return wait_for(stream ? (Handle *)stream : (Handle *)device, NULL);
 }
 
