@@ -8,7 +8,9 @@ var one = new LaunchOptions(1, 1);
 using var add = AddKernels.Load(device, "add.ptx");
 using var numbers = device.Upload([1, 2, 3]);
 add.Add(1, numbers.At(1), numbers.At(1), numbers.At(2), 1);
-Console.WriteLine(string.Join(' ', numbers.ToArray()[1..]));
+int[] five = [5], ten = [0];
+add.Add(1, Arrays.Out(ten), Arrays.InOut(five), Arrays.InOut(five), 1);
+Console.WriteLine($"{string.Join(' ', numbers.ToArray()[1..])} {ten[0]}");
 
 using var embedded = BindingsKernels.Load(device);
 using var output = device.Allocate<double>(8);

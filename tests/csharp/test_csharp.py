@@ -105,7 +105,7 @@ def test_page_prints_what_its_comments_say(name):
 
 def test_wrappers_run_and_notice_a_stale_module():
     *results, stale = "\n".join(output_of("Wrappers")).split("\n", 4)
-    assert results == ["5 3", "-2 -4 -6 -8 1 0.5 2 8000000000", "4 1 7 3", "0 1 2 3 4 5 6 7"]
+    assert results == ["5 3 10", "-2 -4 -6 -8 1 0.5 2 8000000000", "4 1 7 3", "0 1 2 3 4 5 6 7"]
     assert "stale" in stale
 
 
@@ -129,5 +129,6 @@ def test_every_function_of_the_header_is_bound():
     header = (ROOT / "include/ptxrt.h").read_text()
     declared = set(re.findall(r"^PTXRT_API [^(]*\bptxrt_(\w+)\(", header, re.M))
     source = (ROOT / "bindings/csharp/Ptxrt/Native.cs").read_text()
-    known_otherwise = {"error_status", "type_name", "type_size", "buffer_type", "buffer_host"}
+    known_otherwise = {"error_status", "type_name", "buffer_type", "buffer_host"}
+    known_otherwise |= {"launch_start", "pending_wait"}
     assert declared - set(re.findall(r"ptxrt_(\w+)\(", source)) == known_otherwise

@@ -4,14 +4,14 @@ using System.Runtime.InteropServices;
 namespace Ptxrt;
 
 /// <summary>
-/// One argument of a launch. Numbers, buffers and textures convert to it. A number must have the
+/// One argument of a launch. Numbers, arrays, buffers and textures convert to it. A number must have the
 /// size and kind of its parameter: pass <c>2f</c> for a float, and <c>2L</c> for a size_t.
 /// </summary>
 public readonly struct Arg
 {
     // Only whole words, which the JIT keeps in registers. With a nested struct here, it copies each
     // argument through memory three times, and that costs 2% of a launch.
-    private readonly object? owner; // a NativeObject, or the bytes of a large struct
+    private readonly object? owner; // a NativeObject, a host array, or the bytes of a large struct
     private readonly ulong tag; // the kind and, above it, the element type or a struct's size
     private readonly ulong word0, word1, word2, word3; // the value, or a small struct
 
@@ -40,7 +40,7 @@ public readonly struct Arg
 
     private const ulong IsComplex = 1UL << 63;
 
-    private bool IsStruct => (ArgKind)tag == ArgKind.Struct;
+    private ArgKind Kind => (ArgKind)tag;
 
     /// <summary>The null pointer.</summary>
     public static Arg Null => Address(0);
@@ -77,7 +77,24 @@ public readonly struct Arg
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     internal static Arg Pointer(DeviceBuffer? buffer, long offset) =>
-        new(buffer is null ? ArgKind.Address : ArgKind.Buffer, (ulong)offset, buffer);
+        buffer is null ? new(ArgKind.Address, 0) : new(ArgKind.Buffer, (ulong)offset, buffer, buffer.Elements);
+
+    /// <summary>
+    /// A host array of numbers, of any rank. It is copied in, and back unless the parameter points
+    /// to const. For an array of structs, or a pure output, see <see cref="Arrays"/>.
+    /// </summary>
+    /// <exception cref="ArgumentException">Its elements are not numbers.</exception>
+    public static implicit operator Arg(Array? array)
+    {
+        if (array is null)
+            return Null;
+        Type element = array.GetType().GetElementType()!;
+        ElementType type = Element.Classify(element) ?? ElementType.Bytes;
+        if (type == ElementType.Bytes)
+            throw new ArgumentException(
+                $"The array holds {element}, not numbers. Pass an array of structs as Arrays.InOut(array).", nameof(array));
+        return new Arg(ArgKind.Array, (ulong)array.LongLength * Native.ptxrt_type_size(type), array, type);
+    }
 
     /// <summary>A pointer to the buffer's start, or the null pointer.</summary>
     public static implicit operator Arg(DeviceBuffer? buffer) => Pointer(buffer, 0);
@@ -131,20 +148,30 @@ public readonly struct Arg
     /// <summary>A scalar of this type.</summary>
     public static implicit operator Arg(bool value) => Of(value);
 
-    /// <summary>Fills in the record for C, inside a <see cref="LaunchGuard"/>.</summary>
+    /// <summary>
+    /// Fills in the record for C, while a <see cref="LaunchGuard"/> or <see cref="Hold"/> keeps the
+    /// handle open. False for a host array, whose record still lacks its address.
+    /// </summary>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    internal unsafe void Write(ArgRecord* record, SmallStruct* storage)
+    internal unsafe bool Write(ArgRecord* record, SmallStruct* storage)
     {
-        record->Kind = (ArgKind)tag;
-        if (IsStruct)
+        record->Kind = Kind;
+        if (Kind == ArgKind.Struct)
         {
             WriteStruct(record, storage);
-            return;
+            return true;
         }
         record->Type = (ElementType)(tag >> 32);
         record->Value = word0;
+        if (Kind >= ArgKind.Array)
+            return false;
         record->Pointer = Unsafe.As<NativeObject>(owner)?.GuardedPointer() ?? 0;
+        return true;
     }
+
+    /// <summary>Keeps its handle open, or pins its host array and gives the address.</summary>
+    internal nint Hold(Borrowed borrowed) =>
+        Kind >= ArgKind.Array ? borrowed.Pin((Array)owner!) : borrowed.Add(owner as NativeObject);
 
     private unsafe void WriteStruct(ArgRecord* record, SmallStruct* storage)
     {

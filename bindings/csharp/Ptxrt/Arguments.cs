@@ -7,6 +7,9 @@ namespace Ptxrt;
 internal unsafe interface IArgumentCall
 {
     Status Invoke(ArgRecord* records, int count, nint* error);
+
+    /// <summary>Keeps the handles that it uses, beside the arguments, open.</summary>
+    void Hold(Borrowed borrowed);
 }
 
 internal static unsafe class Arguments
@@ -22,23 +25,40 @@ internal static unsafe class Arguments
         byte* scratch = stackalloc byte[args.Length * (sizeof(ArgRecord) + sizeof(SmallStruct))];
         var records = (ArgRecord*)scratch;
         var storage = (SmallStruct*)(records + args.Length);
-        Status status;
+        Status status = Status.Ok;
+        bool hasArrays = false;
         nint error = 0;
         var guard = LaunchGuard.Enter();
         try
         {
             for (int i = 0; i < args.Length; i++)
-                args[i].Write(records + i, storage + i);
+                hasArrays |= !args[i].Write(records + i, storage + i);
             ClearVectorState(args.Length);
-            status = call.Invoke(records, args.Length, &error);
+            if (!hasArrays)
+                status = call.Invoke(records, args.Length, &error);
         }
         finally
         {
             guard.Leave();
         }
+        if (hasArrays)
+            status = PassArrays(args, call, records, &error);
         foreach (ref readonly Arg arg in args)
             arg.KeepAlive();
         Native.Check(status, error);
+    }
+
+    // This call waits for its kernel. Inside a guard, it would hold up every release in the process.
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    private static Status PassArrays<TCall>(ReadOnlySpan<Arg> args, TCall call, ArgRecord* records, nint* error)
+        where TCall : struct, IArgumentCall
+    {
+        using var borrowed = new Borrowed();
+        call.Hold(borrowed);
+        for (int i = 0; i < args.Length; i++)
+            if (args[i].Hold(borrowed) is var address and not 0)
+                records[i].Pointer = address;
+        return call.Invoke(records, args.Length, error);
     }
 
     // .NET 8 enters native code with the AVX registers still dirty, and the driver's SSE instructions

@@ -3,7 +3,7 @@ using System.Runtime.InteropServices;
 
 namespace Ptxrt;
 
-/// <summary>Lets arrays of any rank go wherever a span does.</summary>
+/// <summary>Lets arrays go to kernels, and those of any rank go wherever a span does.</summary>
 public static class Arrays
 {
     /// <summary>All of an array's elements, with no copy. The last index varies fastest.</summary>
@@ -16,6 +16,30 @@ public static class Arrays
             throw new ArgumentException($"The array holds {element}, not {typeof(T)}.", nameof(array));
         ref T first = ref Unsafe.As<byte, T>(ref MemoryMarshal.GetArrayDataReference(array));
         return MemoryMarshal.CreateSpan(ref first, array.Length);
+    }
+
+    /// <summary>A host array as an argument. It is copied in, and back unless the parameter points to const.</summary>
+    public static DevicePointer<T> InOut<T>(T[] array) where T : unmanaged => Pass<T>(ArgKind.Array, array);
+
+    /// <inheritdoc cref="InOut{T}(T[])"/>
+    public static DevicePointer<T> InOut<T>(T[,] array) where T : unmanaged => Pass<T>(ArgKind.Array, array);
+
+    /// <inheritdoc cref="InOut{T}(T[])"/>
+    public static DevicePointer<T> InOut<T>(T[,,] array) where T : unmanaged => Pass<T>(ArgKind.Array, array);
+
+    /// <summary>A host array that is only copied back. What the kernel does not write is undefined.</summary>
+    public static DevicePointer<T> Out<T>(T[] array) where T : unmanaged => Pass<T>(ArgKind.Output, array);
+
+    /// <inheritdoc cref="Out{T}(T[])"/>
+    public static DevicePointer<T> Out<T>(T[,] array) where T : unmanaged => Pass<T>(ArgKind.Output, array);
+
+    /// <inheritdoc cref="Out{T}(T[])"/>
+    public static DevicePointer<T> Out<T>(T[,,] array) where T : unmanaged => Pass<T>(ArgKind.Output, array);
+
+    private static DevicePointer<T> Pass<T>(ArgKind kind, Array array) where T : unmanaged
+    {
+        ArgumentNullException.ThrowIfNull(array);
+        return new(new Pointee(array, array.LongLength * Unsafe.SizeOf<T>(), kind, Element<T>.Type));
     }
 
     // MemoryMarshal.AsBytes stops at 2 GiB.

@@ -19,8 +19,11 @@ public abstract class DeviceBuffer : DeviceObject
 {
     private long allocated;
 
-    private protected DeviceBuffer(Device device, nint pointer) : base(device, pointer) =>
-        SizeInBytes = ptxrt_buffer_size(pointer);
+    private protected DeviceBuffer(Device device, nint pointer, ElementType elements) : base(device, pointer) =>
+        (SizeInBytes, Elements) = (ptxrt_buffer_size(pointer), elements);
+
+    // Launches pass it on, since the library's buffer over a variable has no type.
+    internal ElementType Elements { get; }
 
     /// <summary>The size in bytes.</summary>
     public long SizeInBytes { get; }
@@ -52,7 +55,7 @@ public abstract class DeviceBuffer : DeviceObject
 /// </summary>
 public sealed unsafe class DeviceBuffer<T> : DeviceBuffer where T : unmanaged
 {
-    internal DeviceBuffer(Device device, nint pointer) : base(device, pointer) { }
+    internal DeviceBuffer(Device device, nint pointer) : base(device, pointer, Element<T>.Type) { }
 
     /// <summary>The number of elements.</summary>
     /// <exception cref="OverflowException">It needs <see cref="LongLength"/>.</exception>

@@ -46,17 +46,20 @@ public readonly record struct BFloat16Bits(ushort Bits);
 internal static class Element<T> where T : unmanaged
 {
     // The JIT folds plain static fields into constants, but not a nullable one.
-    private static readonly bool IsUsable = Classify() is not null;
-    private static readonly ElementType Known = Classify() ?? ElementType.Bytes;
+    private static readonly bool IsUsable = Element.Classify(typeof(T)) is not null;
+    private static readonly ElementType Known = Element.Classify(typeof(T)) ?? ElementType.Bytes;
 
     public static ElementType Type => IsUsable ? Known : throw Unusable();
 
     private static NotSupportedException Unusable() => new(
         $"The runtime may reorder the fields of {typeof(T)}, so a kernel cannot read it. "
         + "Use a struct with sequential or explicit layout.");
+}
 
+internal static class Element
+{
     // An enum has the type code of its underlying type.
-    private static ElementType? Classify() => System.Type.GetTypeCode(typeof(T)) switch
+    public static ElementType? Classify(Type type) => Type.GetTypeCode(type) switch
     {
         TypeCode.SByte => ElementType.I8,
         TypeCode.Byte => ElementType.U8,
@@ -69,14 +72,11 @@ internal static class Element<T> where T : unmanaged
         TypeCode.Single => ElementType.F32,
         TypeCode.Double => ElementType.F64,
         TypeCode.Boolean => ElementType.Bool,
-        _ => default(T) switch
-        {
-            nint => ElementType.I64,
-            nuint => ElementType.U64,
-            Half => ElementType.F16,
-            BFloat16Bits => ElementType.BF16,
-            Complex => ElementType.C128,
-            _ => typeof(T).IsAutoLayout ? null : ElementType.Bytes,
-        },
+        _ when type == typeof(nint) => ElementType.I64,
+        _ when type == typeof(nuint) => ElementType.U64,
+        _ when type == typeof(Half) => ElementType.F16,
+        _ when type == typeof(BFloat16Bits) => ElementType.BF16,
+        _ when type == typeof(Complex) => ElementType.C128,
+        _ => type.IsAutoLayout ? null : ElementType.Bytes,
     };
 }

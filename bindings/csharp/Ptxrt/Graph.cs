@@ -18,5 +18,7 @@ public sealed unsafe class Graph : DeviceObject
     {
         public Status Invoke(ArgRecord* records, int count, nint* error) =>
             ptxrt_graph_set_args(graph.GuardedPointer(), launch, records, count, error);
+
+        public void Hold(Borrowed borrowed) => borrowed.Add(graph);
     }
 }

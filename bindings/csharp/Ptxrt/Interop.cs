@@ -5,7 +5,7 @@ namespace Ptxrt;
 
 internal enum ParamKey { Size = 1, Alignment, Kinds, Type, Const }
 
-internal enum ArgKind { Scalar = 1, Buffer = 5, Address, Struct, Texture, Surface }
+internal enum ArgKind { Scalar = 1, Buffer = 5, Address, Struct, Texture, Surface, Array, Output }
 
 // The structs of ptxrt.h. Pointers are nint, so that the records need no unsafe context.
 [StructLayout(LayoutKind.Sequential)]

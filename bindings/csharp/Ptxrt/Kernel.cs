@@ -69,7 +69,8 @@ public sealed unsafe class Kernel : DeviceObject
     }
 
     /// <summary>
-    /// Checks the shape and every argument against the kernel, then queues it. Nothing is allocated.
+    /// Checks the shape and every argument against the kernel, then queues it. Nothing is allocated,
+    /// unless there are host arrays. If results come back to those, it waits for the kernel.
     /// </summary>
     [SkipLocalsInit]
     public void Launch(in LaunchOptions options, ReadOnlySpan<Arg> args)
@@ -142,6 +143,12 @@ public sealed unsafe class Kernel : DeviceObject
         {
             options->Stream = stream?.GuardedPointer() ?? 0;
             return ptxrt_launch(kernel.GuardedPointer(), options, records, count, error);
+        }
+
+        public void Hold(Borrowed borrowed)
+        {
+            borrowed.Add(kernel);
+            borrowed.Add(stream);
         }
     }
 }

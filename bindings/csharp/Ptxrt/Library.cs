@@ -7,7 +7,7 @@ namespace Ptxrt;
 internal static class Library
 {
     // The oldest release that has every function in Native. A later minor release only adds to it.
-    private const int Major = 1, Minor = 0;
+    private const int Major = 1, Minor = 1;
 
     private static bool fits;
 

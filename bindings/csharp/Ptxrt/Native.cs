@@ -158,6 +158,8 @@ internal static unsafe partial class Native
     internal static partial Status ptxrt_module_expect_kernel(
         KernelModule module, string symbol, string layout, nint* kernel, out nint error);
     [LibraryImport(Name)]
+    internal static partial uint ptxrt_type_size(ElementType type);
+    [LibraryImport(Name)]
     internal static partial Status ptxrt_launch(
         nint kernel, LaunchRecord* options, ArgRecord* args, int count, nint* error);
 

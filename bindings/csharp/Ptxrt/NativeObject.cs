@@ -80,10 +80,11 @@ public abstract class DeviceObject : NativeObject
     }
 }
 
-/// <summary>Keeps objects open while C uses pointers that the marshaller does not see.</summary>
+/// <summary>Keeps objects open, and arrays in place, while C uses pointers that the marshaller does not see.</summary>
 internal sealed class Borrowed : IDisposable
 {
     private readonly List<NativeObject> held = [];
+    private List<GCHandle>? pins;
 
     public nint Add(NativeObject? item)
     {
@@ -95,5 +96,15 @@ internal sealed class Borrowed : IDisposable
         return item.DangerousGetHandle();
     }
 
-    public void Dispose() => held.ForEach(item => item.DangerousRelease());
+    public nint Pin(Array array)
+    {
+        (pins ??= []).Add(GCHandle.Alloc(array, GCHandleType.Pinned));
+        return pins[^1].AddrOfPinnedObject();
+    }
+
+    public void Dispose()
+    {
+        pins?.ForEach(pin => pin.Free());
+        held.ForEach(item => item.DangerousRelease());
+    }
 }

@@ -1,0 +1,84 @@
+using System.Numerics;
+
+static class HostArrayTests
+{
+    public static void ArraysOfAnyRankComeBack()
+    {
+        int[] line = [1, 2, 3, 4];
+        int[,] square = { { 10, 20 }, { 30, 40 } };
+        int[,,] cube = { { { 7, 7 } }, { { 7, 7 } } };
+        Add.Launch(4, cube, line, square, 3);
+        Same([11, 22, 33, 7], cube.Cast<int>());
+        Add.Launch(4, Arrays.Out(square), line, Arrays.InOut(cube), 4);
+        Same([12, 24, 36, 11], square.Cast<int>());
+        Add.Launch(4, line, line, line, 4);
+        Same([2, 4, 6, 8], line);
+        Add.Launch(1, Array.Empty<int>(), line, (int[]?)null, 0);
+    }
+
+    public static void ArraysMixWithOtherArguments()
+    {
+        double[] output = new double[4];
+        var large = new Large();
+        large[19] = 42;
+        Kernels["structs"].Launch(One, output, Arg.Of(new Padded(true, 2.5, -3)), Arg.Of(large));
+        Same([1, 2.5, -3, 42], output);
+        using var buffer = Shared.Upload([1, 2]);
+        int[] sum = [0];
+        Add.Launch(1, sum, buffer, buffer.At(1), 1);
+        Same([3], sum);
+    }
+
+    public static void ElementTypesAreChecked()
+    {
+        Complex[] numbers = [new(1, 2)];
+        Kernels["scale<double>"].Launch(2, numbers, 2.0, 2);
+        Equal(new Complex(2, 4), numbers[0]);
+        Vector2[] structs = [new(1, 2)];
+        Kernels["scale<float>"].Launch(2, Arrays.InOut(structs), 2f, 2);
+        Equal(new Vector2(2, 4), structs[0]);
+        Holds(Throws<ArgumentException>(() => Add.Launch(1, structs)).Message, "Arrays.InOut");
+        Throws<ArgumentException>(() => Add.Launch(1, new int[1][]));
+        Fails(Status.Invalid, "an array of f32", () => Add.Launch(1, new float[1], Arg.Null, Arg.Null, 0));
+        Fails(Status.Invalid, "an array of bool", () => Add.Launch(1, new bool[4], Arg.Null, Arg.Null, 0));
+        using var variable = Kernels.GetVariable<int>("coefficients");
+        Fails(Status.Invalid, "a variable of i32", () => Kernels["scale<float>"].Launch(1, variable, 2f, 0));
+    }
+
+    public static void ArraysAreLetGoAfterTheLaunch()
+    {
+        [System.Runtime.CompilerServices.MethodImpl(System.Runtime.CompilerServices.MethodImplOptions.NoInlining)]
+        static WeakReference Use()
+        {
+            int[] array = [1];
+            Add.Launch(1, array, array, array, 1);
+            Fails(Status.Invalid, "takes 4", () => Add.Launch(1, array));
+            return new WeakReference(array);
+        }
+
+        WeakReference used = Use();
+        Collect();
+        Equal(false, used.IsAlive);
+    }
+
+    public static void AWaitingLaunchHoldsUpNoReleaseAndSurvivesACollection()
+    {
+        using var flag = Shared.Allocate<int>(1, MemoryKind.Pinned);
+        using var stream = Shared.CreateStream();
+        var unrelated = Shared.Allocate<int>(1);
+        int[] array = [1];
+        Add.Launch(1, array, array, array, 1);
+        Span<int> go = flag.AsSpan();
+        go[0] = 0;
+        Kernels["hold"].Launch(One with { Stream = stream }, flag);
+        var launch = new Thread(() => Add.Launch(One with { Stream = stream }, array, array, array, 1));
+        launch.Start();
+        Thread.Sleep(20);
+        unrelated.Dispose();
+        GC.Collect(GC.MaxGeneration, GCCollectionMode.Forced, blocking: true, compacting: true);
+        Equal(true, launch.IsAlive);
+        go[0] = 1;
+        launch.Join();
+        Same([4], array);
+    }
+}
