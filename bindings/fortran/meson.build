@@ -6,6 +6,8 @@ fortran_sources = files(
   'ptxrt_create.inc',
   'ptxrt_devices.inc',
   'ptxrt_download.inc',
+  'ptxrt_host_array.inc',
+  'ptxrt_host_arrays.inc',
   'ptxrt_interfaces.inc',
   'ptxrt_launch.inc',
   'ptxrt_memory.inc',

@@ -7,12 +7,13 @@
 !> `stream`, work goes to the device's default stream.
 module ptxrt
   use, intrinsic :: iso_c_binding
+  use, intrinsic :: iso_fortran_env, only: compiler_version
   implicit none (type, external)
   private
 
   public :: ptxrt_threads, ptxrt_blocks, ptxrt_address, ptxrt_scalar, ptxrt_reference
   public :: ptxrt_version, ptxrt_gpu_count, ptxrt_probe, ptxrt_cache_info, ptxrt_cache_clear
-  public :: ptxrt_compile, ptxrt_copy_box
+  public :: ptxrt_compile, ptxrt_copy_box, ptxrt_array
 
   include 'ptxrt_constants.inc'
   include 'ptxrt_interfaces.inc'
@@ -84,7 +85,9 @@ module ptxrt
     integer(c_int32_t) :: type = ptxrt_bytes
     integer(c_int64_t) :: offset = 0, bytes = 0
     integer(c_int64_t) :: width = 1 ! of an element, in bytes
-    logical :: is_null = .false.
+    ! It may stand for another pointer argument instead: null, or a host array of `bytes`.
+    integer(c_int32_t) :: kind = ptxrt_arg_buffer
+    type(c_ptr) :: array = c_null_ptr
   contains
     procedure :: allocate => buffer_allocate
     procedure :: wrap => buffer_wrap
@@ -116,7 +119,7 @@ module ptxrt
   end type
 
   !> The null pointer, as a kernel's argument.
-  type(ptxrt_buffer), parameter, public :: ptxrt_null = ptxrt_buffer(is_null=.true.)
+  type(ptxrt_buffer), parameter, public :: ptxrt_null = ptxrt_buffer(kind=ptxrt_arg_address)
 
   type, extends(ptxrt_handle), public :: ptxrt_texture
   contains
@@ -182,7 +185,7 @@ module ptxrt
 
   ! Kinds of argument that C does not know. All but the last are refused.
   integer(c_int32_t), parameter :: no_argument = 0, too_large = -1, bare_pointer = -2
-  integer(c_int32_t), parameter :: copied_struct = -3
+  integer(c_int32_t), parameter :: bad_array = -3, copied_struct = -4
   integer, parameter :: max_copied = 256
 
   !> One argument of a launch. Make it with ptxrt_arg(value).
@@ -240,6 +243,14 @@ module ptxrt
     module procedure arg_of
   end interface
 
+  !> A contiguous host array with the target attribute, as an argument wherever a buffer is one. The
+  !> launch copies it in, and back unless the parameter points to const. An optional `kind` of
+  !> ptxrt_arg_output or ptxrt_arg_read_only leaves out the one copy or the other.
+  interface ptxrt_array
+    module procedure array_i8, array_i16, array_i32, array_i64, array_f32, array_f64, array_c64, &
+      array_c128, array_bool, array_at
+  end interface
+
   interface ptxrt_region
     module procedure region_of, host_region_of
   end interface
@@ -252,6 +263,7 @@ contains
   include 'ptxrt_memory.inc'
   include 'ptxrt_shapes.inc'
   include 'ptxrt_arrays.inc'
+  include 'ptxrt_host_arrays.inc'
   include 'ptxrt_arguments.inc'
   include 'ptxrt_launch.inc'
 

@@ -51,8 +51,11 @@ subroutine record_any(arg, value)
   class(*), intent(in), target :: value
   select type (value)
   type is (ptxrt_buffer)
-    call record(arg, ptxrt_arg_buffer, ptxrt_bytes, value%offset, value%pointer)
-    if (value%is_null) arg%kind = ptxrt_arg_address
+    if (value%kind == ptxrt_arg_buffer) then
+      call record(arg, ptxrt_arg_buffer, value%type, value%offset, value%pointer)
+    else
+      call record(arg, value%kind, value%type, value%bytes, value%array)
+    end if
   type is (integer(c_int8_t))
     call record_narrow(arg, ptxrt_i8, int(value, c_int32_t), 8)
   type is (integer(c_int16_t))
@@ -137,6 +140,9 @@ logical function bad_args(records, stat, errmsg)
   if (any(records%kind == too_large)) then
     call fail('ptxrt_arg copies up to ' // trim(decimal(int(max_copied, c_int64_t))) // ' bytes: ' &
               // 'pass a larger struct with ptxrt_reference', stat, errmsg)
+  else if (any(records%kind == bad_array)) then
+    call fail('ptxrt_array takes an array that is allocated and contiguous, and as its kind ' // &
+              'ptxrt_arg_output or ptxrt_arg_read_only: copy a section to a buffer', stat, errmsg)
   else if (any(records%kind == bare_pointer)) then
     call fail('a c_ptr may point to host memory, which a kernel cannot read: pass a buffer, or ' &
               // 'ptxrt_address(pointer) for a device address', stat, errmsg)

@@ -133,6 +133,9 @@ integer(c_int32_t), parameter :: ptxrt_arg_address = 6
 integer(c_int32_t), parameter :: ptxrt_arg_struct = 7
 integer(c_int32_t), parameter :: ptxrt_arg_texture = 8
 integer(c_int32_t), parameter :: ptxrt_arg_surface = 9
+integer(c_int32_t), parameter, public :: ptxrt_arg_array = 10
+integer(c_int32_t), parameter, public :: ptxrt_arg_output = 11
+integer(c_int32_t), parameter, public :: ptxrt_arg_read_only = 12
 
 integer(c_int32_t), parameter, public :: ptxrt_launch_cooperative = 1
 integer(c_int32_t), parameter, public :: ptxrt_launch_dependent = 2

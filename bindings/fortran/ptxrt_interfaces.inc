@@ -39,6 +39,8 @@ end type
 type, bind(c) :: c_descriptor_start
   type(c_ptr) :: base_addr
   integer(c_size_t) :: elem_len
+  ! Only gfortran is known to go on like this, for an array of at least one dimension.
+  integer(c_int64_t) :: rank_and_type, first_bound, first_extent, first_stride
 end type
 
 interface

@@ -5,22 +5,19 @@ program add_arrays
   type(ptxrt_device) :: device
   type(ptxrt_module) :: kernels
   type(ptxrt_kernel) :: wa
-  type(ptxrt_buffer) :: a, b
   character(4096) :: path
-  integer :: i, total(8)
+  integer, target :: a(8), b(8)
+  integer :: i
 
   call get_command_argument(1, path)
   call device%open()
   call kernels%load(device, path)
   call wa%find(kernels, 'wa')
-  call a%create(device, [(i, i = 1, 8)])
-  call b%create(device, [(2 * i, i = 1, 8)])
-  call wa%launch(ptxrt_threads(8), a, b, 8)
-  call a%download(total)
-  print '(*(i0, :, 1x))', total
+  a = [(i, i = 1, 8)]
+  b = 2 * a
+  call wa%launch(ptxrt_threads(8), ptxrt_array(a), ptxrt_array(b), 8)
+  print '(*(i0, :, 1x))', a
 
-  call a%release()
-  call b%release()
   call wa%release()
   call kernels%release()
   call device%release()

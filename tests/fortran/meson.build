@@ -3,7 +3,7 @@ if not build_fortran
 endif
 
 fortran_checks = static_library('checks', 'checks.f90', dependencies: ptxrt_fortran_dep)
-foreach name : ['launch', 'memory', 'modules']
+foreach name : ['arrays', 'launch', 'memory', 'modules']
   test(
     'fortran_' + name,
     executable(
@@ -13,7 +13,7 @@ foreach name : ['launch', 'memory', 'modules']
       fortran_args: fc.get_supported_arguments('-Wno-compare-reals'),
       link_with: fortran_checks,
       dependencies: ptxrt_fortran_dep,
-      override_options: fortran_options + ['optimization=1'],
+      override_options: fortran_options + ['optimization=' + (name == 'arrays' ? '3' : '1')],
     ),
     depends: binding_kernels,
     suite: 'fortran',

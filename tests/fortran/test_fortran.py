@@ -128,11 +128,31 @@ end
     assert (done.returncode == 0) == compiles, done.stderr
 
 
+@pytest.mark.parametrize(
+    ("array", "compiles"),
+    [("kept", True), ("plain", False), ("[1, 2]", False), ("kept + 1", False)],
+)
+def test_only_a_target_compiles_as_a_host_array(work, array, compiles):
+    (work / "caller.f90").write_text(f"""use ptxrt
+use add_kernels
+type(add_kernels_t) :: kernels
+integer, target :: kept(2)
+integer :: plain(2)
+plain = 0
+call kernels%add(ptxrt_threads(1), ptxrt_array({array}), ptxrt_null, ptxrt_null, size(kept))
+end
+""")
+    wrapper = bind(work, BUILD / "ptx/add.ptx")
+    done = call(*FORTRAN, "-fsyntax-only", wrapper, "caller.f90", cwd=work)
+    assert (done.returncode == 0) == compiles, done.stderr
+
+
 def test_every_function_and_constant_of_the_header_is_bound():
     header = (ROOT / "include/ptxrt.h").read_text()
     source = "".join(path.read_text() for path in (ROOT / "bindings/fortran").glob("*.inc"))
     declared = set(re.findall(r"^PTXRT_API [^(]*\bptxrt_(\w+)\(", header, re.M))
     unused = {"error_status", "error_driver_code", "buffer_type", "buffer_host"}
+    unused |= {"launch_start", "pending_wait"}
     assert declared - set(re.findall(r"name='ptxrt_(\w+)'", source)) == unused
     constants = re.findall(r"(PTXRT_\w+ = -?\d+)", header)
     assert {line.lower() for line in constants} == set(
