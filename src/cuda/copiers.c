@@ -9,10 +9,9 @@
 /* Copies often come in runs, and waking a thread takes as long as copying a piece. */
 enum { LINGER_NS = 200000, SPINS_BEFORE_YIELD = 256 };
 
-extern long prt_tune[];
-
 static uint64_t piece_count(const prt_copy_job *job) { return (job->size - 1) / job->piece + 1; }
 
+/* Past the processor's cache, from which the GPU would read it at half the speed. */
 static void stream_to(char *to, const char *from, size_t size) {
     size_t at = 0;
     for (; at + 64 <= size; at += 64)
@@ -34,10 +33,10 @@ static bool copy_piece(prt_copiers *c) {
     uint64_t index = claimed - c->first, size = PRT_MIN(job->piece, job->size - index * job->piece);
     char *host = job->host + index * job->piece;
     char *staged = job->ring + index % (job->batch * job->slots) * job->piece;
-    if (job->is_upload && prt_tune[3])
+    if (job->is_upload)
         stream_to(staged, host, size);
     else
-        memcpy(job->is_upload ? staged : host, job->is_upload ? host : staged, size);
+        memcpy(host, staged, size);
     c->copied[index / job->batch % job->slots]++;
     return true;
 }

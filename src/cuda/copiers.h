@@ -5,7 +5,7 @@
 
 #include "base/thread.h"
 
-enum { PRT_MOST_COPIERS = 15, PRT_MOST_BATCHES = 32 };
+enum { PRT_MOST_COPIERS = 12, PRT_MOST_BATCHES = 16 };
 
 /* A copy between `host` and a ring of `slots` batches, of `batch` pieces each. */
 typedef struct prt_copy_job {

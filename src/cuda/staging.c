@@ -2,16 +2,22 @@
 
 #include "cuda/copiers.h"
 
-long prt_tune[8] = {11, 2 << 20, 16 << 20, 0, 64 << 10, 4, 7, 1};
-
 enum {
+    /* A thread copies a piece at a time, and the driver a batch. */
+    SMALL_PIECE = 32 << 10,
+    LARGE_PIECE = 256 << 10,
     SMALLEST_BATCH = 256 << 10,
+    LARGEST_BATCH = 4 << 20,
+    FEWEST_BATCHES = 4,
+    /* For a copy that is not large, more would wake too late to help. */
+    FEW_COPIERS = 7,
     /* Where threads copy at once, the driver's one thread for each does as well, and is steadier.
      */
     CONTENTION_NS = 20000000
 };
 
 struct prt_staging {
+    atomic_uint copying; /* threads within prt_staging_copy */
     _Atomic int64_t contended_until;
     pthread_mutex_t in_use; /* one copy at a time: they share the bus anyway. Guards the rest. */
     uint64_t unstaged;      /* bytes that were left to the driver for want of a ring */
@@ -73,7 +79,7 @@ static void upload(copy *c) {
             send_batch(c);
         else if (c->allowed < c->count && c->crossed < c->sent && see_batch_cross(c))
             allow(c, c->crossed + c->job.slots);
-        else if (prt_tune[7] || c->count <= c->job.slots)
+        else
             prt_copiers_help(&c->staging->copiers);
     }
 }
@@ -92,9 +98,9 @@ static void download(copy *c) {
 static CUresult run(prt_gpu *gpu, const prt_transfer *transfer) {
     struct prt_staging *staging = gpu->staging;
     bool is_large = transfer->size >= PRT_LARGE_COPY;
-    uint64_t piece = is_large ? 256 << 10 : prt_tune[4];
+    uint64_t piece = is_large ? LARGE_PIECE : SMALL_PIECE;
     uint64_t length =
-        PRT_MIN(PRT_MAX(transfer->size / prt_tune[5], SMALLEST_BATCH), (uint64_t)prt_tune[1]);
+        PRT_MIN(PRT_MAX(transfer->size / FEWEST_BATCHES, SMALLEST_BATCH), LARGEST_BATCH);
     uint64_t batch = (length + piece - 1) / piece;
     copy c = {.cu = gpu->cu,
               .staging = staging,
@@ -104,10 +110,10 @@ static CUresult run(prt_gpu *gpu, const prt_transfer *transfer) {
                       .size = transfer->size,
                       .piece = piece,
                       .batch = batch,
-                      .slots = PRT_MIN(prt_tune[2] / (batch * piece), PRT_MOST_BATCHES),
+                      .slots = PRT_MIN(PRT_STAGING_RING / (batch * piece), PRT_MOST_BATCHES),
                       .is_upload = transfer->is_upload}};
     c.count = prt_batch_count(&c.job);
-    prt_copiers_begin(&staging->copiers, &c.job, is_large ? prt_tune[0] : prt_tune[6]);
+    prt_copiers_begin(&staging->copiers, &c.job, is_large ? PRT_MOST_COPIERS : FEW_COPIERS);
     (transfer->is_upload ? upload : download)(&c);
     while (c.taken < c.allowed) /* after a failure */
         if (!take_batch(&c))
@@ -148,7 +154,7 @@ static bool assemble(prt_gpu *gpu) {
     struct prt_staging *staging = gpu->staging;
     const prt_driver *cu = gpu->cu;
     uint32_t processors = prt_processor_count();
-    if (processors < 2 || cu->MemHostAlloc(&staging->ring, 4 * PRT_STAGING_RING, 0) ||
+    if (processors < 2 || cu->MemHostAlloc(&staging->ring, PRT_STAGING_RING, 0) ||
         cu->StreamCreateWithPriority(&staging->stream, CU_STREAM_NON_BLOCKING, 0) ||
         cu->EventCreate(&staging->reached, CU_EVENT_DISABLE_TIMING))
         return false;
@@ -175,10 +181,7 @@ static bool is_ready(prt_gpu *gpu, uint64_t size) {
 static bool take_turn(struct prt_staging *staging, uint64_t size) {
     if (size >= PRT_LARGE_COPY)
         return pthread_mutex_lock(&staging->in_use) == 0;
-    if (pthread_mutex_trylock(&staging->in_use) == 0)
-        return true;
-    staging->contended_until = prt_now_ns() + CONTENTION_NS;
-    return false;
+    return pthread_mutex_trylock(&staging->in_use) == 0;
 }
 
 /* A wait for the default stream covers the streams that it is ordered with, but a wait for one of
@@ -191,11 +194,10 @@ static CUresult follow(prt_gpu *gpu, CUstream stream) {
     return result ? result : gpu->cu->StreamWaitEvent(staging->stream, staging->reached, 0);
 }
 
-bool prt_staging_copy(prt_gpu *gpu, CUstream stream, const prt_transfer *transfer,
-                      CUresult *out_result) {
+/* False if staging cannot be had, and then nothing was copied. */
+static bool stage(prt_gpu *gpu, CUstream stream, const prt_transfer *transfer,
+                  CUresult *out_result) {
     struct prt_staging *staging = gpu->staging;
-    if (transfer->size < PRT_LARGE_COPY && prt_now_ns() < staging->contended_until)
-        return false;
     /* Most of the waiting happens here, outside the lock, where it holds up no other stream. */
     if ((*out_result = gpu->cu->StreamSynchronize(stream)) != CUDA_SUCCESS)
         return true;
@@ -207,6 +209,20 @@ bool prt_staging_copy(prt_gpu *gpu, CUstream stream, const prt_transfer *transfe
         *out_result = run(gpu, transfer);
     pthread_mutex_unlock(&staging->in_use);
     return ready;
+}
+
+CUresult prt_staging_copy(prt_gpu *gpu, CUstream stream, const prt_transfer *transfer,
+                          prt_plain_copy *plain) {
+    struct prt_staging *staging = gpu->staging;
+    int64_t now = prt_now_ns();
+    if (staging->copying++ > 0)
+        staging->contended_until = now + CONTENTION_NS;
+    CUresult result;
+    bool would_pay = transfer->size >= PRT_LARGE_COPY || now >= staging->contended_until;
+    if (!would_pay || !stage(gpu, stream, transfer, &result))
+        result = plain(gpu->cu, stream, *transfer);
+    staging->copying--;
+    return result;
 }
 
 bool prt_staging_open(prt_gpu *gpu) {

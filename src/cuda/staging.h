@@ -13,7 +13,7 @@ enum {
     PRT_LARGEST_QUEUED_UPLOAD = 2 << 20,
     /* From this size it is worth waiting for another thread's copy to end. */
     PRT_LARGE_COPY = 16 << 20,
-    PRT_STAGING_RING = 16 << 20,
+    PRT_STAGING_RING = 32 << 20,
     /* Pinning the ring costs about what the driver takes to copy this much, so a program that
      * copies less in all is better off without it. */
     PRT_STAGING_BREAK_EVEN = 64 << 20
@@ -36,9 +36,11 @@ bool prt_staging_open(prt_gpu *gpu);
 void prt_staging_trim(prt_gpu *gpu);
 void prt_staging_close(prt_gpu *gpu);
 
-/* Within a relaxed scope: waits for the stream, then does the whole copy. False if staging would
- * not pay or cannot be had, and then nothing was copied. */
-bool prt_staging_copy(prt_gpu *gpu, CUstream stream, const prt_transfer *transfer,
-                      CUresult *out_result);
+typedef CUresult prt_plain_copy(const prt_driver *cu, CUstream stream, prt_transfer transfer);
+
+/* Within a relaxed scope: waits for the stream, then does the whole copy, through `plain` if
+ * staging would not pay or cannot be had. */
+CUresult prt_staging_copy(prt_gpu *gpu, CUstream stream, const prt_transfer *transfer,
+                          prt_plain_copy *plain);
 
 #endif

@@ -76,14 +76,11 @@ static bool can_queue(const prt_gpu *gpu, CUstream stream, const prt_memory *mem
 static CUresult copy_and_wait(prt_gpu *gpu, prt_gpu_queue *queue, const prt_memory *memory,
                               const prt_transfer *job) {
     uint64_t submitted = prt_gpu_awaited(queue);
-    CUresult result = CUDA_SUCCESS;
-    bool is_staged = prt_is_worth_staging(job) && !memory->host &&
-                     is_ordinary(gpu->cu, job->host) &&
-                     prt_staging_copy(gpu, queue->stream, job, &result);
-    if (!is_staged)
-        result = copy_in_parts(gpu->cu, queue->stream, *job);
+    bool may_stage = prt_is_worth_staging(job) && !memory->host && is_ordinary(gpu->cu, job->host);
+    CUresult result = may_stage ? prt_staging_copy(gpu, queue->stream, job, copy_in_parts)
+                                : copy_in_parts(gpu->cu, queue->stream, *job);
     /* A blocking upload may return while the driver's own staged copy is still on its way. */
-    if (!is_staged && job->is_upload && !queue->stream)
+    if (job->is_upload && !queue->stream)
         prt_gpu_submitted(gpu, queue);
     else if (result == CUDA_SUCCESS)
         prt_gpu_completed(gpu, queue, submitted);

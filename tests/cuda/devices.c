@@ -179,10 +179,10 @@ static void a_fault_is_kept_and_names_the_kernels_since_the_last_good_wait(void 
                  "the latest first: second.");
 }
 
-static void a_long_list_of_suspects_is_cut_short(void **state) {
-    for (int i = 0; i < 8; i++) {
+static void a_long_list_of_suspects_keeps_the_latest(void **state) {
+    for (int i = 0; i < 40; i++) {
         char name[120], text[300];
-        (void)snprintf(name, sizeof name, "k%0100d", i);
+        (void)snprintf(name, sizeof name, "k%d", i);
         (void)snprintf(
             text, sizeof text,
             ".version 7.0\n.target sm_75\n.address_size 64\n.entry %s(.param .u64 p) { ret; }",
@@ -191,8 +191,8 @@ static void a_long_list_of_suspects_is_cut_short(void **state) {
             launch(keep(test_kernel_from_text(text, name)), ptxrt_threads(1), ptxrt_arg_null()));
     }
     stand_in.fault = CUDA_ERROR_ILLEGAL_ADDRESS;
-    assert_fails(ptxrt_device_wait(test_device, 0, &test_error), PTXRT_ERROR_FAULT, "00, k",
-                 "03, ...", "restarts");
+    assert_fails(ptxrt_device_wait(test_device, 0, &test_error), PTXRT_ERROR_FAULT,
+                 "the latest first: k39, k38, k37, ", ", and earlier ones.", "restarts");
 }
 
 static void waits_on_streams_and_events_give_up_in_time(void **state) {
@@ -258,7 +258,7 @@ int main(void) {
         SCRIPTED(the_shared_memory_limit_is_only_ever_raised),
         SCRIPTED(an_older_gpu_refuses_clusters_and_runs_dependent_launches_in_turn),
         SCRIPTED(a_fault_is_kept_and_names_the_kernels_since_the_last_good_wait),
-        SCRIPTED(a_long_list_of_suspects_is_cut_short),
+        SCRIPTED(a_long_list_of_suspects_keeps_the_latest),
         SCRIPTED(waits_on_streams_and_events_give_up_in_time),
         SCRIPTED(the_watchdog_is_explained_before_and_after_it_strikes),
         SCRIPTED(ptx_newer_than_the_driver_is_retried_unless_strict),

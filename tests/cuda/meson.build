@@ -12,7 +12,7 @@ stand_in_dep = declare_dependency(
   dependencies: runtime_test_dep,
 )
 
-foreach name : ['devices', 'memory', 'programs', 'releases', 'rules', 'textures']
+foreach name : ['busy', 'devices', 'memory', 'programs', 'releases', 'rules', 'textures']
   test(
     'stand-in ' + name,
     executable(name, name + '.c', dependencies: stand_in_dep),

@@ -55,6 +55,8 @@ static void release_each_first(ptxrt_stream *stream) {
         make_victims(stream, victims);
         for (size_t i = 0; i < VICTIMS; i++)
             ptxrt_release(victims[(first + i) % VICTIMS]);
+        if (stand_in.is_fed)
+            assert_ok(ptxrt_device_wait(test_device, 10000, &test_error));
         assert_int_equal(destroyed() - before, VICTIMS);
     }
     static char mine[4];
@@ -101,6 +103,7 @@ static void a_capture_does_not_hide_the_default_stream(void **state) {
     stand_in.is_capturing = true;
     for (size_t i = 0; i < VICTIMS; i++)
         ptxrt_release(victims[i]);
+    assert_ok(ptxrt_device_trim(test_device, &test_error));
     assert_int_equal(destroyed(), VICTIMS);
 }
 
@@ -134,10 +137,10 @@ static void work_on_a_stream_released_in_a_capture_is_not_forgotten(void **state
     ptxrt_release(wrapped);
     ptxrt_release(buffer);
     stand_in.captured = NULL;
-    keep(create(0, 4));
+    fill(keep(create(0, 4)), NULL);
     assert_int_equal(stand_in_calls("MemAlloc"), 2);
     assert_ok(ptxrt_device_wait(test_device, PTXRT_FOREVER, &test_error));
-    keep(create(0, 4));
+    fill(keep(create(0, 4)), NULL);
     assert_int_equal(stand_in_calls("MemAlloc"), 2);
     assert_fails(
         ptxrt_stream_wrap(test_device, (uintptr_t)CU_STREAM_PER_THREAD, &wrapped, &test_error),

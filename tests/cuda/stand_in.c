@@ -161,8 +161,8 @@ CUresult stand_in_enter(const char *call, bool needs_context) {
     return result;
 }
 
-static size_t *use_of(const char *kind) {
-    static size_t other;
+static _Atomic size_t *use_of(const char *kind) {
+    static _Atomic size_t other;
     return strcmp(kind, "memory") == 0   ? &stand_in.memory_in_use
            : strcmp(kind, "pinned") == 0 ? &stand_in.pinned_in_use
                                          : &other;
@@ -241,12 +241,35 @@ void stand_in_queue(CUstream stream, const void *address) {
     stand_in_point end = stand_in_end_of(stream);
     end.count = ++lines[end.line].queued;
     stand_in_object *used = stand_in_find(address);
-    if (used)
+    if (used) {
         used->point = end;
+        stand_in.last_used = used->start;
+    }
     stand_in_unlock();
 }
 
+bool stand_in_is_stuck(stand_in_point point) {
+    enum { MOST_POLLS = 2000 };
+    stand_in_lock();
+    bool is_stuck = stand_in.stuck && stand_in_end_of(stand_in.stuck).line == point.line &&
+                    point.count > lines[point.line].reached;
+    if (is_stuck && ++stand_in.stuck_polls > MOST_POLLS) {
+        stand_in_misuse("a poll", "it waits for unrelated work");
+        stand_in.stuck = NULL;
+    }
+    stand_in_unlock();
+    return is_stuck;
+}
+
+void stand_in_wait_for_all(const char *call) {
+    CUstream stuck = stand_in.stuck;
+    if (stuck && stand_in_is_stuck(stand_in_end_of(stuck)))
+        stand_in_misuse(call, "it waits for unrelated work");
+}
+
 void stand_in_reach(stand_in_point point) {
+    if (stand_in_is_stuck(point))
+        stand_in_misuse("a wait", "it waits for unrelated work");
     stand_in_lock();
     lines[point.line].reached = PRT_MAX(lines[point.line].reached, point.count);
     stand_in_unlock();
@@ -272,6 +295,8 @@ CUresult stand_in_destroy(const char *call, const char *kind, const void *handle
     stand_in_object *found = find_own(call, kind, handle);
     if (!found)
         return CUDA_ERROR_INVALID_HANDLE;
+    if (strstr("MemFree MemFreeHost MemHostUnregister ArrayDestroy ModuleUnload", call))
+        stand_in_wait_for_all(call);
     stand_in_lock();
     if (is_under_work(found))
         stand_in_misuse(call, "queued work may still use it");

@@ -24,16 +24,20 @@ typedef struct {
     bool is_like_windows; /* it has no concurrent access to managed memory */
     atomic_bool is_busy;  /* polls say that work is not done */
     bool is_fed;          /* work ends, but more keeps coming, so no stream is ever empty */
-    bool is_capturing;    /* another library has a capture open, on a blocking stream */
-    CUstream captured;    /* that stream, if ptxrt knows of it */
-    CUresult fault;       /* what waits and polls find, and all work after that */
+    _Atomic(CUstream)
+        stuck;         /* its work does not end, and a call that would wait for it is misuse */
+    bool is_capturing; /* another library has a capture open, on a blocking stream */
+    CUstream captured; /* that stream, if ptxrt knows of it */
+    CUresult fault;    /* what waits and polls find, and all work after that */
     const char *jit_log;
 
     /* What happened. */
     const char *injected; /* the last call that was made to fail */
-    size_t memory_in_use, pinned_in_use;
+    _Atomic size_t memory_in_use, pinned_in_use;
+    const void *last_used;              /* the start of what the latest work used */
     int retains[STAND_IN_MOST_DEVICES]; /* of each primary context */
     int barriers; /* events in a default stream, which all blocking streams wait for */
+    int stuck_polls;
     int dynamic_shared;
     bool allows_large_clusters;
     CUlaunchConfig launch;
@@ -92,6 +96,10 @@ void stand_in_queue(CUstream stream, const void *address);
 stand_in_point stand_in_end_of(CUstream stream);
 void stand_in_reach(stand_in_point point);
 void stand_in_reach_all(void);
+/* Whether the point lies in unfinished work of the stuck stream. Endless asking is misuse. */
+bool stand_in_is_stuck(stand_in_point point);
+/* For a call that the real driver holds until the GPU is idle. */
+void stand_in_wait_for_all(const char *call);
 
 /* These do the work of a copy or a fill, for streams and graphs alike. */
 CUresult stand_in_copy(const char *call, const CUDA_MEMCPY3D *copy, CUstream stream);

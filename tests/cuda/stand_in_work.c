@@ -14,7 +14,7 @@ static CUresult StreamGetCtx(CUstream stream, CUcontext *context) {
 }
 static CUresult StreamQuery(CUstream stream) {
     TRY(USE("stream", stream));
-    if (stand_in.is_busy || stand_in.is_fed)
+    if (stand_in.is_busy || stand_in.is_fed || stand_in_is_stuck(stand_in_end_of(stream)))
         return CUDA_ERROR_NOT_READY;
     stand_in_reach(stand_in_end_of(stream));
     return CUDA_SUCCESS;
@@ -26,6 +26,7 @@ static CUresult StreamSynchronize(CUstream stream) {
 }
 static CUresult CtxSynchronize(void) {
     TRY(ENTER());
+    stand_in_wait_for_all(__func__);
     stand_in_reach_all();
     return CUDA_SUCCESS;
 }
@@ -70,7 +71,7 @@ static CUresult reach(CUevent event) {
 }
 static CUresult EventQuery(CUevent event) {
     TRY(USE("event", event));
-    if (stand_in.is_busy)
+    if (stand_in.is_busy || stand_in_is_stuck(stand_in_find(event)->point))
         return CUDA_ERROR_NOT_READY;
     return reach(event);
 }
