@@ -147,7 +147,7 @@ static size_t distance(const char *base, const char *declaration) {
     size_t allowed = PRT_MAX(length / 3, 1) + (length > 3);
     if (PRT_MAX(length, known_length) - PRT_MIN(length, known_length) <= allowed) {
         size_t edits = prt_edit_distance(base, length, declaration + known.base, known_length);
-        if (edits <= allowed)
+        if (edits <= allowed && edits < length) /* or any short name would be near */
             return edits;
     }
     const char *inside = length >= 3 ? strstr(declaration + known.base, base) : NULL;

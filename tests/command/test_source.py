@@ -74,6 +74,11 @@ def test_kernel_name_instantiates_its_template(ptxrt, nvrtc):
     assert "--instance" in ptxrt.result("list t.cu").stderr
 
 
+def test_a_short_template_is_not_taken_for_a_misspelling(ptxrt, nvrtc):
+    Path("t.cu").write_text("template <class T> __global__ void t(T *) {} __global__ void at() {}")
+    assert "Did you mean" not in ptxrt.fails(1, "run t.cu t --threads 1 null", "A template is")
+
+
 def test_edit_is_seen_though_size_and_time_are_unchanged(ptxrt, nvrtc):
     line = "run add.cu add --threads 1 -I 'my headers' out:i32:1 5 7"
     for extra, total in [(0, 12), (8, 20)]:
