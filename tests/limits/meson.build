@@ -13,7 +13,7 @@ if not windows
       'limits_' + name,
       test_python,
       args: [pytest_args, files('test_@0@.py'.format(name))],
-      depends: [ptxrt_command, command_fixtures, roomy_cubin],
+      depends: [ptxrt_command, ptxrt_shared, command_fixtures, roomy_cubin],
       suite: 'limits',
       kwargs: test_options + {'env': test_options['env'] + limits_env, 'timeout': 900},
     )
