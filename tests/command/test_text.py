@@ -45,7 +45,8 @@ SAME = {
     "quoted header": '"a, in m","b ""2""","c\n3"\n' + PLAIN,
     "title": "Results, final\n" + PLAIN,
     "title row": "Results,,\n,,\nx,y,z\nm,-,s\n" + PLAIN,
-    "no units": "x,y,z\n-,-,-\n" + PLAIN,
+    "no units": "x,y,z\n[-],[-],[-]\n" + PLAIN,
+    "title beside a margin": "Results,,,\n,a,b,c\n,1.5,-2.25,3\n,4,5000,0.125\n",
     "metadata": "Exported,2024-01-05\nRows,2,3\n\nx,y,z\n" + PLAIN,
     "title of as many words": "Results of today\n" + BLANKS,
     "title with a number": "Results of 2024\n" + BLANKS,
@@ -131,7 +132,21 @@ def test_nan_is_a_value_and_no_header(ptxrt):
         ("f64", "1,,3\n4,5,6\n", ["line 1", "cell 2 is empty"]),
         ("f64", "1\t2\n\t4\n", ["line 2", "cell 1 is empty"]),
         ("f64", "1,2,3\n4,5,\n", ["line 2 has 2 values", "line 1 has 3"]),
-        ("f64", "x,y,z\n1,2,\n4,5,\n", ["line 1", "a column is empty"]),
+        ("f64", "x,y,z\n1,2,\n4,5,\n", ["line 1", "column 3", "is empty"]),
+        ("f64", "x,y,z\n\n1,2,\n4,5,\n", ["line 1", "column 3", "is empty"]),
+        ("f64", "x,y,z\n1,2\n4,5\n", ["line 1", "a column is empty"]),
+        *(
+            ("f64", text, ["line 1", "column 1", "is empty"])
+            for text in [
+                "a,b,c\n,1,2\n,3,4\n",
+                "a;b;c\n;1;2\n;3;4\n",
+                "a\tb\n\t1\n\t2\n",
+                "a,b,c\n,m,s\n\n,1,2\n",
+            ]
+        ),
+        ("f64", "x,y\n-,-\n1,2\n", ["line 2", "missing", "[-]"]),
+        ("f64", "Na\n1\n", ["line 1", "missing", "rename it"]),
+        ("f64", " (1.0,2.0) (3.0,4.0)\n", ["line 1", "complex", "c128"]),
         ("f64", 'x\n1\n""\n2\n', ["line 3", "empty"]),
         ("f64", 'x\n""\n2\n', ["line 2", "empty"]),
         ("f64", "1 2 3\n4 5\n", ["line 2", "give its shape"]),
@@ -183,7 +198,7 @@ def test_nan_is_a_value_and_no_header(ptxrt):
         ("i32", "1 234\n2 000\n", ["line 2", "'2 000'", "thousands"]),
         ("i32", "x\n1 234\n2 345\n", ["line 2", "thousands"]),
         ("f64", "1\t\n\t2\n", ["line 2", "cell 1 is empty"]),
-        ("f64", "a\tb\n1\t\n2\t\n", ["line 1", "a column is empty"]),
+        ("f64", "a\tb\n1\t\n2\t\n", ["line 1", "column 2", "is empty"]),
         ("f64", "ï»¿1\n3\n", ["line 1", "not a number"]),
         ("f64", " The result is  1.0  2.0\n  4.0  5.0\n", ["line 1", "'The'"]),
         ("f64", "1,5\n2\n", ["line 2", "decimal comma"]),
@@ -213,6 +228,28 @@ def test_nan_is_a_value_and_no_header(ptxrt):
 def test_what_is_ambiguous_or_wrong_is_refused(ptxrt, form, text, phrases):
     write(text)
     ptxrt.fails(1, KEEP + f"inout:{form}=a.csv", "a.csv", *phrases)
+
+
+@pytest.mark.parametrize("mark", ["n.d.", "ND", "k.A.", "<LOD", "\u2014", "-", "#N/A", "#DIV/0!"])
+def test_a_missing_first_value_is_no_heading(ptxrt, mark):
+    for text in f"x\n{mark}\n1\n", f"x,y\n{mark},{mark}\n1,2\n", f"x,y\n5,{mark}\n1,2\n":
+        write(text)
+        assert "'# '" not in ptxrt.fails(1, KEEP + "in:f32=a.csv", "line 2", mark, "missing")
+
+
+def test_a_word_under_a_name_is_not_dropped_in_silence(ptxrt):
+    for word, is_noted in ("broken", True), ("[m]", False):
+        write(f"x\n{word}\n1\n2\n")
+        result = ptxrt.result(KEEP + "inout:i32=a.csv")
+        assert (result.stdout, word in result.stderr) == ("arg0: 1 2\n", is_noted)
+
+
+def test_tiny_values_round_to_zero_with_a_note(ptxrt):
+    write("0.0e-70\n1e-60\n1e-61\n1\n")
+    result = ptxrt.result(KEEP + "inout:f32=a.csv")
+    assert result.stdout == "arg0: 0 0 0 1\n"
+    assert "line 2: '1e-60' is too small for f32" in result.stderr
+    assert ptxrt.result(KEEP + "inout:f64=a.csv").stderr == ""
 
 
 def test_reals_that_may_have_decimal_commas_get_a_note(ptxrt):

@@ -13,6 +13,8 @@ MODULE = """
 .global .u32 count;
 .global .u32 _ZN2ns5callsE;
 .global .align 4 .b8 table[8];
+.global .align 2 .b8 half[2];
+.global .align 1 .b8 odd[3];
 .entry idle() { ret; }
 .entry put(.param .u64 out, .param .b16 x) {
     .reg .b16 %h;
@@ -26,6 +28,8 @@ MODULE = """
 .entry _Z4ints4int2(.param .align 8 .b8 x[8]) { ret; }
 .entry _Z4wide6float4(.param .align 16 .b8 x[16]) { ret; }
 .entry _Z7vectorsP6float2(.param .u64 x) { ret; }
+.entry _Z7doublesP7double2(.param .u64 x) { ret; }
+.entry _Z5realsPd(.param .u64 x) { ret; }
 .entry _Z7lettersPc(.param .u64 x) { ret; }
 .entry _Z5codesPj(.param .u64 x) { ret; }
 """
@@ -85,6 +89,31 @@ def test_strings_and_times_are_no_numbers(ptxrt):
 def test_text_takes_the_type_of_a_vectors_numbers(ptxrt):
     Path("a.csv").write_text("x,y\n1.5,2\n")
     assert ptxrt(RUN + "vectors inout=a.csv") == "arg0: 1.5 2\n"
+
+
+@pytest.mark.parametrize("text", ["   (1.5,-1.0)   ( 2.0, 3.0 )\n", "z\n1.5-1j\n2+3j\n"])
+def test_complex_text_fills_pairs(ptxrt, text):
+    Path("a.txt").write_text(text)
+    for kernel in "vectors", "doubles":
+        assert ptxrt(RUN + f"{kernel} inout=a.txt") == "arg0: 1.5-1j 2+3j\n"
+    ptxrt.fails(1, RUN + "reals inout=a.txt", "complex")
+    ptxrt.fails(1, RUN + "doubles inout:f64=a.txt", "complex")
+
+
+@pytest.mark.parametrize(
+    ("status", "words", "remedy"),
+    [
+        (2, "--set half=1.5", "--set half:f16=1.5"),
+        (2, "--set table=1,2,3,4", "--set table:f16=1,2,3,4"),
+        (2, "--set odd=1,2", "--set odd:u8=1,2"),
+        (2, "--get half", "--get half:f16"),
+        (1, "--set half=a.csv", "half:f16=a.csv"),
+    ],
+)
+def test_the_type_that_is_suggested_fits_the_variable(ptxrt, status, words, remedy):
+    Path("a.csv").write_text("1.5\n")
+    ptxrt.fails(status, IDLE + words, remedy)
+    ptxrt(IDLE + (remedy if remedy.startswith("--") else "--set " + remedy))
 
 
 @pytest.mark.parametrize(

@@ -31,6 +31,8 @@ def test_help_is_the_same_however_it_is_asked_for(ptxrt, name):
         ("list", "one file"),
         ("list kernels.ptx --frob", "unknown option --frob"),
         ("list kernels.ptx -z", "unknown option -z"),
+        ("run kernels.ptx keep --threads 1 --fmad=false null", "write --nvrtc --fmad=false"),
+        ("compile kernels.ptx -use_fast_math", "write --nvrtc -use_fast_math"),
         ("list kernels.ptx --js", "did you mean --json?"),
         ("list kernels.ptx --ar sm_90", "did you mean --arch?"),
         ("run kernels.ptx keep --thread=1 null", "did you mean --threads?"),

@@ -5,10 +5,10 @@
 #include <ctype.h>
 #include <string.h>
 
-static int parse(const void *data, size_t size, size_t wanted, array *values) {
+static int parse(const void *data, size_t size, bool may_be_complex, array *values) {
     char *text = allocate(size + 1, 1);
     memcpy(text, data, size);
-    int status = table_parse("fuzz.csv", &text, size, wanted, values);
+    int status = table_parse("fuzz.csv", &text, size, ANY_COUNT, may_be_complex, values);
     free(text);
     return status;
 }
@@ -21,7 +21,7 @@ static void save_and_read(const array *values, char separator) {
     table_write(values, separator, stream);
     require(fclose(stream) == 0);
     array again = {.type = values->type};
-    require(parse(text, size, ANY_COUNT, &again) == 0);
+    require(parse(text, size, false, &again) == 0);
     require(again.size == values->size && memcmp(again.data, values->data, values->size) == 0);
     array_free(&again);
     free(text);
@@ -44,7 +44,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         return 0;
     for (size_t i = 0; i < COUNT_OF(types); i++) {
         array values = {.type = types[i]};
-        if (parse(data, size, ANY_COUNT, &values) == 0)
+        if (parse(data, size, size % 2, &values) == 0)
             save_and_read(&values, ",\t "[size % 3]);
         array_free(&values);
     }

@@ -254,8 +254,9 @@ static int parse_text(const array_source *source, char **text, size_t size, arra
         return fail("%s: text cannot hold records or strings; compare with a .npy file", path);
     if (values->type == PTXRT_BYTES)
         return fail("%s: neither the text nor the code tells the values' type; give it, as in "
-                    "%.*s:f32%s",
-                    path, (int)strcspn(source->text, "="), source->text, strchr(source->text, '='));
+                    "%.*s:%s%s",
+                    path, (int)strcspn(source->text, "="), source->text,
+                    type_example(source->implied_size, 0), strchr(source->text, '='));
     array wanted = {.shape = *stated, .item_size = ptxrt_type_size(values->type)};
     if (!stated->rank)
         wanted.count = source->implied_size || source->like
@@ -263,7 +264,8 @@ static int parse_text(const array_source *source, char **text, size_t size, arra
                            : ANY_COUNT;
     else if (!array_measure(&wanted))
         return usage("%s is too large", source->text);
-    if (table_parse(path, text, size, wanted.count, values))
+    if (table_parse(path, text, size, wanted.count,
+                    source->may_be_complex && source->type == PTXRT_BYTES, values))
         return EXIT_FAILURE;
     if (source->like && found->rank == 2 && has_rows_of(values, source->like))
         values->shape = source->like->shape;

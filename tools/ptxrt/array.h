@@ -41,6 +41,7 @@ typedef struct array_source {
     shape shape;     /* of rank 0 if not given */
     /* What a NumPy file tells itself, and other sources are told by their place. */
     ptxrt_type implied_type;
+    bool may_be_complex; /* the implied type is that of a vector's or a complex number's parts */
     size_t implied_size; /* in bytes; 0 if any will do */
     const array *like;   /* what it will be compared with, if anything */
 } array_source;
@@ -96,8 +97,10 @@ char *npy_field_name(const array *values, size_t offset);
 /* ---- table/: numbers as text ----------------------------------------------------------------- */
 
 /* Fills an array whose type is set. `wanted` is how many values there should be, or ANY_COUNT; it
- * settles some doubts, but the caller checks it. The text ends in a NUL, and may be replaced. */
-int table_parse(const char *path, char **text, size_t size, size_t wanted, array *values);
+ * settles some doubts, but the caller checks it. The text ends in a NUL, and may be replaced.
+ * With `may_be_complex`, complex numbers in the first row turn f32 into c64, and f64 into c128. */
+int table_parse(const char *path, char **text, size_t size, size_t wanted, bool may_be_complex,
+                array *values);
 /* A row holds the last dimension. A flat array is a column. */
 void table_write(const array *values, char separator, FILE *stream);
 

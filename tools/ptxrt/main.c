@@ -73,6 +73,9 @@ static int refuse_option(const char *word, const struct option *options) {
         if (spells(name, options->name))
             return name - word == 2 ? usage("--%s takes no value", options->name)
                                     : usage("unknown option %s; write --%s", word, name);
+    if (command_takes("--nvrtc"))
+        return usage("unknown option %s; if it is for the CUDA compiler, write --nvrtc %s", word,
+                     word);
     return usage("unknown option %s", word);
 }
 

@@ -20,6 +20,12 @@ ptxrt_type type_part(ptxrt_type type) {
     return type == PTXRT_C64 ? PTXRT_F32 : type == PTXRT_C128 ? PTXRT_F64 : type;
 }
 
+const char *type_example(uint64_t size, uint64_t count) {
+    return size % 4 == 0 && size / 4 >= count   ? "f32"
+           : size % 2 == 0 && size / 2 >= count ? "f16"
+                                                : "u8";
+}
+
 static bool is_signed(ptxrt_type type) {
     return type == PTXRT_I8 || type == PTXRT_I16 || type == PTXRT_I32 || type == PTXRT_I64;
 }

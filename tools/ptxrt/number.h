@@ -18,6 +18,8 @@ ptxrt_type type_named(const char *name, size_t length);
 bool type_is_float(ptxrt_type type);
 /* f32 for c64 and f64 for c128; any other type is its own part. */
 ptxrt_type type_part(ptxrt_type type);
+/* For a message: a type of which `size` bytes hold a whole number, and at least `count`. */
+const char *type_example(uint64_t size, uint64_t count);
 
 parse_result parse_element(ptxrt_type type, const char *text, void *element);
 void format_element(ptxrt_type type, const void *element, char text[NUMBER_TEXT_SIZE]);

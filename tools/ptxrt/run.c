@@ -205,6 +205,8 @@ static int bind_argument(job *work, uint32_t index) {
         return argument_number(given->text, kernel, index, work->path, &work->args[index]);
     array_source source = given->source;
     source.implied_type = parameter_element(kernel, index);
+    source.may_be_complex =
+        source.implied_type != ptxrt_signature_param_get(kernel, index, PTXRT_PARAM_TYPE);
     int status = array_source_awaits_type(&source) ? read_slot(work, index, &source) : 0;
     if (status)
         return status;

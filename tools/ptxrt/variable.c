@@ -44,9 +44,14 @@ static int read_as(const setting *given, ptxrt_type declared, uint64_t room, con
     source.implied_size = room;
     if (source.origin != LIST)
         return array_load(&source, 0, input);
+    uint64_t count = 1;
+    for (const char *c = source.values; *c; c++)
+        count += *c == ',';
     if (declared == PTXRT_BYTES)
-        return usage("%s does not tell the type of %s; give it, as in --set %s:f32=%.100s", path,
-                     given->symbol, given->symbol, source.values);
+        return usage("%s does not tell the type of %s, which holds %" PRIu64
+                     " byte%s; give it, as in --set %s:%s=%.100s",
+                     path, given->symbol, room, plural(room), given->symbol,
+                     type_example(room, count), source.values);
     source.type = strchr(source.values, '-') ? signed_twin(declared) : declared;
     return array_load(&source, 0, input);
 }
@@ -81,8 +86,8 @@ int variable_prepare_result(const setting *given, ptxrt_module *module, const pt
     if (type == PTXRT_BYTES)
         type = declared_type(module, given->symbol);
     if (type == PTXRT_BYTES)
-        return usage("%s does not tell the type of %s; write SYMBOL:TYPE, as in --get %s:f32", path,
-                     given->symbol, given->symbol);
+        return usage("%s does not tell the type of %s; write SYMBOL:TYPE, as in --get %s:%s", path,
+                     given->symbol, given->symbol, type_example(ptxrt_buffer_size(buffer), 1));
     size_t size = ptxrt_buffer_size(buffer), each = ptxrt_type_size(type);
     if (size % each)
         return fail("%s: %s holds %zu bytes, which is not a whole number of %s values", path,

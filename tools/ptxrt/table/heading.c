@@ -20,8 +20,8 @@ static bool is_number(const table *in, span text) {
 typedef struct census {
     size_t first, width; /* the first cell that is not empty, and the place after the last */
     size_t filled, quoted, numbers;
-    size_t suspects; /* no numbers, but like them */
-    size_t dashes;
+    size_t suspects;       /* no numbers, but like them */
+    size_t missing;        /* those of them that mark a missing value */
     size_t last_fractions; /* numbers with a decimal point that end it */
     bool starts_with_word;
     span odd; /* the first that is no number, or else one that is empty */
@@ -45,7 +45,7 @@ static census take_census(const table *in, cell_reader cells) {
         found.filled++;
         found.numbers += is_good;
         found.suspects += is_suspect;
-        found.dashes += *next.text.start == '-' && next.text.end == next.text.start + 1;
+        found.missing += is_suspect && value_is_missing(next.text);
         bool has_point = memchr(next.text.start, '.', (size_t)(next.text.end - next.text.start));
         found.last_fractions = is_good && has_point ? found.last_fractions + 1 : 0;
         found.width = column + 1;
@@ -118,6 +118,41 @@ static bool may_be_numbers(const table *in, census cells, bool is_above_names) {
     return in->separator != BLANKS || !cells.starts_with_word || 2 * alike >= cells.filled;
 }
 
+static int refuse_row(const table *in, row given, census cells) {
+    const char *remedy = ". If the line is a title or a header, start it with '# '";
+    /* To pass over a missing value would lose its row. */
+    if (*cells.odd.start && value_is_missing(cells.odd)) {
+        bool is_all = cells.missing == cells.filled,
+             is_word = isalpha((unsigned char)*cells.odd.start);
+        remedy = is_all && in->has_names && *cells.odd.start == '-'
+                     ? ". If it stands for no unit, write [-]"
+                 : is_all && !in->has_names && is_word ? ". If it is a column's name, rename it"
+                                                       : "";
+    }
+    return fail("%s: line %zu: '%.*s' %s%s", in->path, given.line, SHOWN(cells.odd),
+                value_fault(cells.odd), remedy);
+}
+
+static bool has_empty_last_cell(const table *in) {
+    const char *end = in->body.at + strcspn(in->body.at, "\n");
+    return end > in->body.at && end[-1] == in->separator;
+}
+
+/* A row that names every column of numbers, and an empty one beside them too. */
+static int check_empty_columns(const table *in, row names, census cells, bool ends_empty) {
+    size_t width = in->margin + in->columns;
+    if (in->separator == BLANKS || cells.numbers || cells.filled != cells.width - cells.first)
+        return 0;
+    bool is_left = cells.first < in->margin && cells.width >= width;
+    bool is_right =
+        cells.first == in->margin && cells.width > width && ends_empty && !in->has_names;
+    if (!is_left && !is_right)
+        return 0;
+    return fail("%s: line %zu names column %zu, but that column is empty. Write numbers or nan "
+                "there, or delete it. If the line is a title, start it with '# '",
+                in->path, names.line, (is_left ? cells.first : width) + 1);
+}
+
 /* `names` is the last row above the numbers. */
 static int check_names(table *in, row names, bool is_adjacent) {
     census cells = census_of_cells(in, names);
@@ -155,13 +190,13 @@ static bool next_heading(const table *in, row_reader *rows, row *out_row) {
 }
 
 int heading_check(table *in) {
-    row next, last = {0}, with_number = {0};
+    row next, last = {0}, doubtful = {0};
     size_t names_line = 0;
     for (row_reader rows = in->heading; next_heading(in, &rows, &next);)
         if (names_each_column(in, census_of_cells(in, next)))
             names_line = next.line;
     in->has_names = names_line != 0;
-    bool is_adjacent = false;
+    bool is_adjacent = false, follows_word = false, ends_empty = has_empty_last_cell(in);
     for (row_reader rows = in->heading; next_heading(in, &rows, &next);) {
         census cells = census_of_cells(in, next);
         census words = census_of_words(in, next);
@@ -172,20 +207,23 @@ int heading_check(table *in) {
         /* "about 5", where a title would be "Run 5". */
         bool is_hedged = is_last && words.filled == 2 && words.numbers &&
                          islower((unsigned char)*cells.odd.start);
-        bool has_no_units = in->has_names && cells.dashes > 1 && cells.dashes == cells.filled;
-        if (is_hedged || (!has_no_units && may_be_numbers(in, cells, next.line < names_line)))
-            return fail("%s: line %zu: '%.*s' %s. If the line is a title or a header, start it "
-                        "with '# '",
-                        in->path, next.line, SHOWN(cells.odd), value_fault(cells.odd));
-        if (next.line >= names_line + (in->columns > 1) && words.numbers)
-            with_number = next;
+        if (is_hedged || may_be_numbers(in, cells, next.line < names_line))
+            return refuse_row(in, next, cells);
+        if (check_empty_columns(in, next, cells, ends_empty))
+            return EXIT_FAILURE;
+        /* In one column, a word under a name may be a value in a spelling that is not known. */
+        bool is_second_name =
+            is_last && follows_word && cells.filled == 1 && !strchr("([", *cells.odd.start);
+        if (is_second_name || (next.line >= names_line + (in->columns > 1) && words.numbers))
+            doubtful = next;
+        follows_word = words.filled == 1;
         is_adjacent = cells.filled;
         last = cells.filled ? next : last;
     }
     if (last.line && check_names(in, last, is_adjacent))
         return EXIT_FAILURE;
-    if (with_number.line)
-        note("%s: line %zu, '%.*s', is taken as a title", in->path, with_number.line,
-             SHOWN(with_number.text));
+    if (doubtful.line)
+        note("%s: line %zu, '%.*s', is taken as a heading, not as data", in->path, doubtful.line,
+             SHOWN(doubtful.text));
     return 0;
 }

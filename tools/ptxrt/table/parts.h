@@ -60,6 +60,7 @@ typedef struct value {
     bool may_group;  /* the mark may as well be a thousands separator, as in 1,234 */
     bool is_plain;   /* only digits, and perhaps a sign */
     bool is_complex;
+    bool has_vanished; /* too small for its type, and so rounded to zero */
 } value;
 
 value_problem value_read(span text, ptxrt_type type, value *out_value);

@@ -19,6 +19,7 @@ typedef struct reader {
     size_t wanted, capacity, repeated;
     size_t rows, first_line;
     bool has_complex;
+    place vanished; /* the first that was rounded to zero */
 
     place points, commas; /* the first with each decimal mark */
     place grouped;        /* the first whose mark may be a thousands separator */
@@ -186,6 +187,8 @@ static int read_row(reader *r, row given) {
         if (plain.start)
             observe_split(r, plain, at, &read);
         r->has_complex |= read.is_complex;
+        if (read.has_vanished)
+            remember(&r->vanished, at);
         plain = read.is_plain ? next.text : (span){0};
         filled++;
     }
@@ -297,11 +300,28 @@ static int read_body(reader *r) {
            (!has_wanted_count(r) && check_columns(r));
 }
 
-int table_parse(const char *path, char **text, size_t size, size_t wanted, array *values) {
+/* The complex type of such parts, if the first row of numbers needs it. */
+static ptxrt_type complex_if_needed(const char *text, ptxrt_type part) {
+    table in = {.type = part == PTXRT_F32 ? PTXRT_C64 : PTXRT_C128};
+    row first;
+    if (type_part(in.type) != part || !heading_split(&in, text) || !next_row(&in.body, &first))
+        return part;
+    cell_reader cells = cells_of(&in, first);
+    value read;
+    for (cell next; next_cell(&cells, &next);)
+        if (value_read(next.text, in.type, &read) != NO_NUMBER && read.is_complex)
+            return in.type;
+    return part;
+}
+
+int table_parse(const char *path, char **text, size_t size, size_t wanted, bool may_be_complex,
+                array *values) {
     if (!text_normalise(text, size))
         return fail("%s is not text. Save a spreadsheet as CSV, or give raw bytes in a .bin or "
                     ".raw file",
                     path);
+    if (may_be_complex)
+        values->type = complex_if_needed(*text, values->type);
     reader r = {.in = {.path = path, .type = values->type, .is_numbered = true},
                 .values = values,
                 .wanted = wanted,
@@ -315,6 +335,9 @@ int table_parse(const char *path, char **text, size_t size, size_t wanted, array
         return fail("%s %s", path, **text ? "holds no numbers" : "is empty");
     if (has_numbers && read_body(&r))
         return EXIT_FAILURE;
+    if (r.vanished.line)
+        note("%s: line %zu: '%.*s' is too small for %s; such values are rounded to zero", path,
+             r.vanished.line, SHOWN(r.vanished.text), ptxrt_type_name(values->type));
     bool is_grid = r.rows > 1 && r.in.columns > 1 && !r.ragged.line;
     values->shape = is_grid ? (shape){2, {r.rows, r.in.columns}} : (shape){1, {values->count}};
     values->size = values->count * values->item_size;

@@ -125,7 +125,11 @@ static value_problem read_part(const char **at, const char *marks, ptxrt_type ty
     if (!scan_decimal(at, marks, &read, facts))
         return NO_NUMBER;
     *at += strspn(*at, " \n");
-    return store(&read, type, element);
+    value_problem problem = store(&read, type, element);
+    if (!problem && !read.special && load_element(type, element).real == 0)
+        for (size_t i = 0; i < read.count; i++)
+            facts->has_vanished |= read.digits[i] != '0';
+    return problem;
 }
 
 static bool accept_unit(const char **at) { return accept(at, "j") || accept(at, "i"); }
@@ -234,13 +238,19 @@ static bool holds_only(span text, const char *characters) {
 }
 
 bool value_is_missing(span text) {
-    static const char *const words[] = {"na",   "n/a",  "n.a.", "<na>", "#n/a", "#nv",
-                                        "#n/d", "#n/b", "null", "none", "nil",  "missing"};
+    static const char *const words[] = {
+        "na",        "n/a",     "n.a.",          "n.a",         "<na>", "nd",      "n/d",
+        "n.d.",      "n.d",     "n.b.",          "n.c.",        "n.r.", "n.v.",    "k.a.",
+        "#n/a",      "#nv",     "#n/d",          "#n/b",        "bdl",  "<lod",    "<loq",
+        "tbd",       "null",    "\\n",           "none",        "nil",  "missing", "unknown",
+        "undefined", "no data", "not available", "not detected"};
+    /* En and em dashes, in UTF-8 and in Windows' code pages. */
+    static const char *const dashes[] = {"\xe2\x80\x93", "\xe2\x80\x94", "\x96", "\x97"};
     if (text.end - text.start <= 2 && holds_only(text, "-.?"))
         return true;
     bool is_error = *text.start == '#' && strchr("!?", text.end[-1]);
     return is_error || !strncmp(text.start, "Err:", 4) || holds_only(text, "*") ||
-           is_one_of(text, words, COUNT_OF(words));
+           is_one_of(text, words, COUNT_OF(words)) || is_one_of(text, dashes, COUNT_OF(dashes));
 }
 
 static bool starts_with_wide_digit(const char *at) {
@@ -281,6 +291,10 @@ const char *value_fault(span text) {
         return "marks a missing value; write a number there, or nan";
     if (value_read(text, PTXRT_C128, &ignored) != NO_NUMBER)
         return "is a complex number; read the file as c64 or c128";
+    span rest = trimmed((span){text.start + 1, text.end});
+    if (*text.start == '(' &&
+        (rest.start == rest.end || value_read(rest, PTXRT_F64, &ignored) != NO_NUMBER))
+        return "seems to start a complex number; read the file as c64 or c128";
     if (value_read(text, PTXRT_BOOL, &ignored) != NO_NUMBER)
         return "is not a number; to read true and false, give the type bool";
     /* The last are the bytes of no-break spaces. */
