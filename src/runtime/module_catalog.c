@@ -147,9 +147,52 @@ ptxrt_status prt_build_kernels(prt_build *build, const ptxrt_signature *const **
     return PTXRT_OK;
 }
 
+static const ptxrt_image *ptx_beside(const ptxrt_image *image) {
+    const ptxrt_image *each = image, *end = image->code->images + image->code->image_count;
+    while (each > image->code->images && each[-1].unit == image->unit)
+        each--;
+    for (; each < end && each->unit == image->unit; each++)
+        if (each->kind == PTXRT_IMAGE_PTX && !each->unreadable_form)
+            return each;
+    return NULL;
+}
+
+/* A cubin tells no variable's type, but PTX of the same source does. */
+static ptxrt_status take_types(catalog *list, size_t part_index, const ptxrt_image *image,
+                               ptxrt_error **error) {
+    const ptxrt_image *ptx = image->kind == PTXRT_IMAGE_CUBIN ? ptx_beside(image) : NULL;
+    const prt_contents *contents = NULL;
+    if (!ptx || prt_image_contents(image, &contents, NULL) || contents->variable_count == 0)
+        return PTXRT_OK;
+    ptxrt_status status = prt_image_contents(ptx, &contents, NULL);
+    for (uint32_t i = 0; !status && i < contents->variable_count; i++) {
+        const ptxrt_variable *typed = contents->variables[i];
+        const size_t *at = prt_map_find(&list->symbols, typed->symbol, strlen(typed->symbol));
+        const ptxrt_variable *known =
+            at && list->parts[*at] == part_index ? list->items[*at] : NULL;
+        if (known && known->size == typed->size && known->space == typed->space)
+            list->items[*at] = typed;
+    }
+    return status == PTXRT_ERROR_NO_MEMORY ? prt_no_memory(error) : PTXRT_OK;
+}
+
+static ptxrt_status type_variables(prt_build *build, ptxrt_error **error) {
+    for (; build->parts_typed < build->part_count; build->parts_typed++) {
+        const part *next = &build->parts[build->parts_typed];
+        for (size_t i = 0; i < next->count; i++)
+            if (next->images[i]->code != build->plan.device_runtime)
+                PRT_TRY(take_types(&build->variables, build->parts_typed, next->images[i], error));
+    }
+    return PTXRT_OK;
+}
+
 ptxrt_status prt_build_variables(prt_build *build, const ptxrt_variable *const **out,
                                  uint32_t *out_count, ptxrt_error **error) {
     PRT_TRY(read_all(build, error));
+    pthread_mutex_lock(&build->lock);
+    ptxrt_status status = type_variables(build, error);
+    pthread_mutex_unlock(&build->lock);
+    PRT_TRY(status);
     *out = (const ptxrt_variable *const *)build->variables.items;
     *out_count = (uint32_t)build->variables.count;
     return PTXRT_OK;

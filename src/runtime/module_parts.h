@@ -35,8 +35,8 @@ struct prt_build {
     part *parts;
     size_t part_count;
 
-    pthread_mutex_t lock; /* guards what follows, which stops changing once all parts are read */
-    size_t parts_read;
+    pthread_mutex_t lock; /* guards what follows, which stops changing once all parts are typed */
+    size_t parts_read, parts_typed;
     catalog kernels, variables;
 
     /* The module's copies of the catalogs, once asked for. Its `listing` guards them. */

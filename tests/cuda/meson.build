@@ -20,3 +20,9 @@ foreach name : ['busy', 'devices', 'memory', 'programs', 'releases', 'rules', 't
     kwargs: test_options,
   )
 endforeach
+test(
+  'stand-in mapped',
+  executable('mapped', '../runtime/mapped.c', dependencies: stand_in_dep),
+  suite: 'cuda',
+  kwargs: test_options,
+)

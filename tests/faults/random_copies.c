@@ -8,7 +8,7 @@
 
 #include <inttypes.h>
 
-enum { MIB = 1 << 20, CAPACITY = 34 * MIB, GUARD = 256, ROOM = CAPACITY + 4 * GUARD };
+enum { MIB = 1 << 20, CAPACITY = 36 * MIB, GUARD = 256, ROOM = CAPACITY + 4 * GUARD };
 
 /* Where a copy changes its method, or the ring starts to go round. */
 static const uint64_t thresholds[] = {
@@ -17,10 +17,9 @@ static const uint64_t thresholds[] = {
     MIB,      /* the CPU device queues smaller uploads */
     PRT_SMALLEST_STAGED_DOWNLOAD,
     PRT_LARGEST_QUEUED_UPLOAD,
-    8 * MIB, /* the largest batches */
     PRT_LARGE_COPY,
+    PRT_STAGING_RING, /* and two relays between devices */
     PRT_STAGING_RING + 2 * MIB,
-    32 * MIB, /* two relays between devices */
 };
 
 static uint8_t *noise, *model, *host;

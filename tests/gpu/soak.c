@@ -1,8 +1,9 @@
 /* Sixteen threads mix every kind of work in rounds, and the process is measured between rounds.
  *
- * Usage: soak [SECONDS] [--alone] [--instrumented]
+ * Usage: soak [SECONDS] [--alone] [--instrumented] [--only WORK]
  *   --alone         no other process uses the GPU, so its free memory can be judged too
- *   --instrumented  a sanitizer keeps released memory, so none can be judged */
+ *   --instrumented  a sanitizer keeps released memory, so none can be judged
+ *   --only WORK     does one kind of work, to find which makes a gauge grow */
 #include "soak.h"
 
 #include "base/memory.h"
@@ -19,14 +20,19 @@ enum { THREADS = 16, ROUNDS = 12, WARM_UP = 4, COMPARED = 3, KIB = 1024 };
 
 static long seconds = 3;
 static bool is_alone, is_instrumented;
+static const char *only;
 
 static size_t round_number;
 static int64_t round_end;
 static atomic_ulong done[SOAK_WORK_COUNT];
 static bool on_gpu;
 
+static bool is_left_out(const soak_work *work) {
+    return (work->needs_gpu && !on_gpu) || (only && strcmp(only, work->name) != 0);
+}
+
 static void do_work(soak_worker *worker, size_t index, ptxrt_stream *own) {
-    if (soak_works[index].needs_gpu && !on_gpu)
+    if (is_left_out(&soak_works[index]))
         return;
     worker->stream = soak_random(worker, 8) ? own : NULL;
     soak_works[index].run(worker);
@@ -49,7 +55,8 @@ static void *run_worker(void *argument) {
     soak_worker worker = {.seed = 2 + round_number * THREADS + number};
     ptxrt_stream *own;
     CHECK(&worker, ptxrt_stream_create, test_device, 0, &own);
-    do_work(&worker, (number + round_number) % SOAK_WORK_COUNT, own);
+    for (size_t i = (number + round_number) % THREADS; i < SOAK_WORK_COUNT; i += THREADS)
+        do_work(&worker, i, own);
     while (prt_now_ns() < round_end)
         do_work(&worker, choose_work(&worker), own);
     ptxrt_release(own);
@@ -87,6 +94,11 @@ static int64_t heap(void) {
     return (int64_t)(info.uordblks + info.hblkhd) / KIB;
 }
 
+static bool allow(void) { return true; }
+
+/* Unlike the heap, this leaves out the driver's and the C library's. */
+static int64_t own_blocks(void) { return prt_live_allocations; }
+
 static int64_t resident(void) {
     char line[200];
     malloc_trim(0);
@@ -108,11 +120,9 @@ typedef struct {
 } gauge;
 
 static gauge gauges[] = {
-    {"resident KiB", resident, 16 * KIB, {0}},
-    {"heap KiB", heap, KIB, {0}},
-    {"threads", threads, 0, {0}},
-    {"descriptors", descriptors, 0, {0}},
-    {"device KiB", device_memory, 2 * KIB, {0}},
+    {"resident KiB", resident, 16 * KIB, {0}}, {"heap KiB", heap, KIB, {0}},
+    {"own blocks", own_blocks, 0, {0}},        {"threads", threads, 0, {0}},
+    {"descriptors", descriptors, 0, {0}},      {"device KiB", device_memory, 2 * KIB, {0}},
 };
 
 static void measure(size_t round) {
@@ -155,7 +165,7 @@ static void sixteen_threads_get_right_results(void **state) {
     soak_finish();
     for (size_t i = 0; i < SOAK_WORK_COUNT; i++) {
         printf("%10lu %s\n", (unsigned long)done[i], soak_works[i].name);
-        assert_true(done[i] >= ROUNDS || (soak_works[i].needs_gpu && !on_gpu));
+        assert_true(done[i] >= ROUNDS || is_left_out(&soak_works[i]));
     }
 }
 
@@ -180,11 +190,15 @@ int main(int count, char **words) {
             is_alone = true;
         } else if (strcmp(words[i], "--instrumented") == 0) {
             is_instrumented = true;
+        } else if (strcmp(words[i], "--only") == 0 && i + 1 < count) {
+            only = words[++i];
         } else if ((seconds = strtol(words[i], NULL, 10)) <= 0) {
-            (void)fprintf(stderr, "Usage: soak [SECONDS] [--alone] [--instrumented]\n");
+            (void)fprintf(stderr,
+                          "Usage: soak [SECONDS] [--alone] [--instrumented] [--only WORK]\n");
             return 2;
         }
     }
+    prt_allocation_gate = allow;
     /* Left to adapt, malloc keeps large freed blocks resident in each thread's arena. */
     mallopt(M_MMAP_THRESHOLD, 128 * KIB);
     const struct CMUnitTest tests[] = {

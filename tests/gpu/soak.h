@@ -20,7 +20,7 @@ typedef struct {
     bool needs_gpu;
 } soak_work;
 
-enum { SOAK_WORK_COUNT = 16 };
+enum { SOAK_WORK_COUNT = 21 };
 extern const soak_work soak_works[SOAK_WORK_COUNT];
 
 void soak_prepare(ptxrt_device *chosen);

@@ -15,7 +15,7 @@ enum {
 };
 
 static ptxrt_device *device;
-static ptxrt_kernel *shared_mix;
+static ptxrt_kernel *shared_mix, *shared_late;
 static ptxrt_blob *cubin;
 /* Every input is a stretch of this, so that memory left over from other work cannot pass for it. */
 static uint32_t *noise;
@@ -105,6 +105,45 @@ static void launches(soak_worker *w) {
     RELEASE(w, m.in, m.out);
 }
 
+/* Nothing waits, so each block is reused while its last work may still be queued. */
+static void unawaited_launches(soak_worker *w) {
+    mixture m = new_mixture(w);
+    for (int i = 0; i < 8; i++) {
+        launch_mix(w, shared_mix, &m, w->stream);
+        ptxrt_buffer *temporary = create(w, PTXRT_MEMORY_DEVICE, 4 * m.count);
+        CHECK(w, ptxrt_buffer_copy, temporary, 0, m.out, 0, 4 * m.count, w->stream);
+        CHECK(w, ptxrt_buffer_fill, m.out, 0, 4 * m.count, "x", 1, w->stream);
+        CHECK(w, ptxrt_buffer_copy, m.out, 0, temporary, 0, 4 * m.count, w->stream);
+        ptxrt_release(temporary);
+    }
+    expect_mixed(w, &m, m.out, __func__);
+    RELEASE(w, m.in, m.out);
+}
+
+/* Its store comes long after the release, and spoils the work of whoever has the block too soon. */
+static void long_kernels(soak_worker *w) {
+    enum { CYCLES = 10 * 1000 * 1000 };
+    ptxrt_buffer *buffer = create(w, PTXRT_MEMORY_DEVICE, 4 + soak_random(w, MOST_BYTES));
+    ptxrt_launch_options one = on_stream(ptxrt_blocks(1, 1), w->stream);
+    ptxrt_arg args[] = {ptxrt_arg_buffer(buffer), ptxrt_arg_u32(0), ptxrt_arg_u32(CYCLES)};
+    CHECK(w, ptxrt_launch, shared_late, &one, args, 3);
+    ptxrt_release(buffer);
+}
+
+static void host_arrays(soak_worker *w) {
+    uint32_t got[MOST_WORDS], expected[MOST_WORDS];
+    uint32_t count = 1 + soak_random(w, MOST_WORDS), factor = next_random(&w->seed);
+    const uint32_t *input = some_words(w);
+    ptxrt_launch_options options = on_stream(ptxrt_threads(count), w->stream);
+    ptxrt_arg args[] = {ptxrt_arg_output(PTXRT_U32, got, 4 * count),
+                        ptxrt_arg_read_only(PTXRT_U32, input, 4 * count), ptxrt_arg_u32(factor),
+                        ptxrt_arg_u32(count)};
+    CHECK(w, ptxrt_launch, shared_mix, &options, args, 4);
+    for (uint32_t i = 0; i < count; i++)
+        expected[i] = input[i] * factor + i;
+    expect_equal(got, expected, 4 * count, __func__);
+}
+
 static void graphs(soak_worker *w) {
     mixture m = new_mixture(w);
     ptxrt_buffer *copy = create(w, PTXRT_MEMORY_DEVICE, 4 * m.count);
@@ -160,6 +199,19 @@ static void whole_loads(soak_worker *w) { load_ptx(w, PTXRT_LOAD_WHOLE); }
 
 static void eager_loads(soak_worker *w) { load_ptx(w, PTXRT_LOAD_EAGER); }
 
+static void reloads(soak_worker *w) {
+    ptxrt_module *module;
+    ptxrt_kernel *mix;
+    CHECK(w, ptxrt_module_load, device, PTX, NULL, &module);
+    CHECK(w, ptxrt_module_get_kernel, module, "mix", &mix);
+    mixture m = new_mixture(w);
+    launch_mix(w, mix, &m, w->stream);
+    CHECK(w, ptxrt_module_reload, module);
+    expect_mixed(w, &m, m.out, __func__);
+    RELEASE(w, mix, m.in, m.out);
+    use_module(w, module);
+}
+
 static void cubin_loads(soak_worker *w) {
     ptxrt_module *module;
     CHECK(w, ptxrt_module_load_memory, device, ptxrt_blob_data(cubin), ptxrt_blob_size(cubin), NULL,
@@ -182,6 +234,13 @@ static void round_trip(soak_worker *w, uint64_t size, char *got, const char *wor
 static void small_copies(soak_worker *w) {
     char got[MOST_BYTES];
     round_trip(w, 1 + soak_random(w, sizeof got), got, __func__);
+}
+
+static void requests(soak_worker *w) {
+    uint64_t size = UINT64_C(4096) << soak_random(w, 11);
+    char *got = malloc(size);
+    round_trip(w, size, got, __func__);
+    free(got);
 }
 
 /* Threads take turns at a few host arrays, which bounds the memory that the soak needs. */
@@ -302,12 +361,17 @@ static void trims(soak_worker *w) { CHECK(w, ptxrt_device_trim, device); }
 
 const soak_work soak_works[] = {
     {"launches", launches, 200, false},
+    {"unawaited launches", unawaited_launches, 60, false},
+    {"long kernels", long_kernels, 10, true},
+    {"host arrays", host_arrays, 100, false},
     {"graphs", graphs, 60, false},
     {"sliced loads", sliced_loads, 20, false},
     {"whole loads", whole_loads, 10, false},
     {"eager loads", eager_loads, 10, false},
+    {"reloads", reloads, 5, false},
     {"cubin loads", cubin_loads, 20, true},
     {"small copies", small_copies, 150, false},
+    {"requests", requests, 60, false},
     {"staged copies", staged_copies, 10, false},
     {"pinned copies", pinned_copies, 20, false},
     {"box copies", box_copies, 60, false},
@@ -341,8 +405,10 @@ void soak_prepare(ptxrt_device *chosen) {
         landings[i].bytes = memcpy(malloc(NOISE_SIZE), noise, NOISE_SIZE);
     }
     shared_mix = test_kernel(PTX, "mix");
-    if (test_on_gpu())
+    if (test_on_gpu()) {
+        shared_late = test_kernel(PTX, "store_late");
         compile_cubin(&w);
+    }
 }
 
 void soak_settle(void) {
@@ -353,6 +419,7 @@ void soak_settle(void) {
 
 void soak_finish(void) {
     ptxrt_release(shared_mix);
+    ptxrt_release(shared_late);
     ptxrt_release(cubin);
     for (size_t i = 0; i < COUNT(landings); i++) {
         pthread_mutex_destroy(&landings[i].lock);

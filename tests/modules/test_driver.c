@@ -125,6 +125,23 @@ static void a_cuda_12_driver_gets_ptx_for_machine_code_of_cuda_13(void **state) 
     assert_given("ptx;");
 }
 
+static void a_cubins_variable_has_the_type_that_its_ptx_tells(void **state) {
+    ptxrt_module *module = NULL;
+    const ptxrt_variable *const *variables = NULL;
+    uint32_t count = 0;
+    start_driver(CUDA_VERSION);
+    assert_ok(
+        ptxrt_module_load(test_device, FIXTURE("first.fatbin"), &plain, &module, &test_error));
+    assert_ok(ptxrt_module_variables(keep(module), &variables, &count, &test_error));
+    assert_int_equal(count, 2);
+    for (uint32_t i = 0; i < count; i++)
+        assert_int_equal(ptxrt_variable_type(variables[i]), PTXRT_U32);
+    ptxrt_kernel *kernel = NULL;
+    assert_ok(ptxrt_module_get_kernel(module, "first", &kernel, &test_error));
+    keep(kernel);
+    assert_given("cubin;");
+}
+
 static void relocatable_code_gives_way_to_its_ptx_for_an_older_linker(void **state) {
     ptxrt_code *code = NULL;
     assert_ok(ptxrt_code_open(FIXTURE("caller.o"), &code, &test_error));
@@ -155,6 +172,7 @@ static void machine_code_that_is_refused_names_both_versions(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         SCRIPTED(options_go_to_the_driver_in_a_fatbin),
+        SCRIPTED(a_cubins_variable_has_the_type_that_its_ptx_tells),
         SCRIPTED(the_callers_options_come_before_the_stored_ones),
         SCRIPTED(an_option_that_the_driver_lacks_is_dropped),
         SCRIPTED(a_cuda_12_driver_gets_ptx_for_machine_code_of_cuda_13),
