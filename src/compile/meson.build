@@ -16,5 +16,6 @@ library_sources += files(
   'source.c',
   'source_command.c',
   'toolkit.c',
+  'variables.c',
 )
 subdir('std')

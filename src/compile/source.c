@@ -4,6 +4,7 @@
 #include "compile/host_code.h"
 #include "compile/nvrtc.h"
 #include "compile/source_command.h"
+#include "compile/variables.h"
 
 enum { MESSAGE_LOG_LINES = 20 };
 
@@ -207,6 +208,8 @@ static ptxrt_status compile(prt_command *c, prt_product *out, ptxrt_error **erro
     ptxrt_status status = run_with_remedies(c, is_tried, out, error);
     if (status == PTXRT_ERROR_COMPILE)
         explain_refusal(c, prt_text_string(&out->log), error);
+    if (status == PTXRT_OK)
+        status = prt_describe_source_variables(c, out, error);
     if (status == PTXRT_OK && c->ignores_parameters)
         forget_unchecked_symbols(c, &out->symbols);
     return status == PTXRT_OK && out->symbols.failed ? prt_no_memory(error) : status;

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/library.h"
 #include "compile/nvrtc.h"
+#include "compile/std_headers.h"
 #include "compile/toolkit.h"
 
 #define FORCED_HEADERS "(forced headers)"
@@ -272,6 +273,9 @@ prt_key prt_command_key(prt_command *c) {
     char arch[PRT_ARCH_NAME_SIZE];
     prt_arch_name(c->arch, arch);
     prt_key_add_string(&key, PRT_VERSION); /* its remedies decide the code too */
+    for (const prt_std_header *entry = prt_std_headers; entry->name; entry++)
+        if (strncmp(entry->name, "ptxrt-", strlen("ptxrt-")) == 0) /* these may be read unasked */
+            prt_key_add_string(&key, entry->text);
     prt_key_add_string(&key, c->nvrtc_path);
     prt_key_add(&key, &c->nvrtc_version, sizeof c->nvrtc_version);
     prt_key_add_string(&key, c->name);

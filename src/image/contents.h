@@ -46,6 +46,13 @@ uint32_t prt_long_size(const prt_source_name *name, const prt_param *params, uin
 void prt_apply_types(const prt_source_name *name, uint32_t long_size, prt_param *params,
                      uint32_t count);
 
+/* In PTX that ptxrt compiled from source, this may follow a variable's statement. The rest of the
+ * line is the name of its numbers' type, or marks a constant, which is not described. */
+#define PRT_VARIABLE_NOTE " // ptxrt: "
+#define PRT_CONSTANT_NOTE "const"
+/* PTXRT_BYTES for any text but a type's name. */
+ptxrt_type prt_noted_type(prt_span note);
+
 void prt_describe_ptx(const prt_ptx_index *index, prt_builder *builder);
 
 /* What a kernel uses, itself or through the functions that it calls. */

@@ -1,5 +1,5 @@
 # CUDA source, compiled through the command.
-foreach name : ['headers', 'encodings', 'like_nvcc', 'toolkits']
+foreach name : ['headers', 'encodings', 'like_nvcc', 'toolkits', 'variables']
   test(
     'source_' + name,
     test_python,

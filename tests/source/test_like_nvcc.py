@@ -29,6 +29,12 @@ def test_what_nvcc_includes_unasked(value):
     assert value() == 36
 
 
+def test_names_that_need_no_include_draw_no_warning(ptxrt):
+    save("k.cu", "#define VALUE ushort(INFINITY > RAND_MAX)" + KERNEL)
+    result = ptxrt.result("run k.cu k --threads 1 out:i32:1")
+    assert (result.stdout, result.stderr) == ("arg0: 1\n", "")
+
+
 def test_source_may_define_standard_names_itself(ptxrt, value):
     save("k.cu", "typedef long int64_t; enum { INT_MAX = 5 };\n#define VALUE INT_MAX" + KERNEL)
     assert value() == 5

@@ -1,6 +1,8 @@
 /* What nvcc includes unasked, through cuda_runtime.h. */
 #if __has_include(<cuda_device_runtime_api.h>) && __has_include(<crt/host_defines.h>)
+#define __CUDA_INCLUDE_COMPILER_INTERNAL_HEADERS__
 #include <cuda_device_runtime_api.h>
+#undef __CUDA_INCLUDE_COMPILER_INTERNAL_HEADERS__
 #endif
 #include <alloca.h>
 #include <cassert>

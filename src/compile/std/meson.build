@@ -40,6 +40,7 @@ std_table = {
   'sys/types.h': ['types.cuh', 'c'],
   'ptxrt-infinity.h': ['infinity.cuh', 'c'],
   'ptxrt-forward.h': ['forward.cuh', 'c++'],
+  'ptxrt-variables.h': ['variables.cuh', 'c++'],
   'ptxrt-implicit.h': ['implicit.cuh', 'c++'],
 }
 foreach name : std_from_c
