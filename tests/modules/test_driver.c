@@ -130,8 +130,7 @@ static void a_cubins_variable_has_the_type_that_its_ptx_tells(void **state) {
     const ptxrt_variable *const *variables = NULL;
     uint32_t count = 0;
     start_driver(CUDA_VERSION);
-    assert_ok(
-        ptxrt_module_load(test_device, FIXTURE("first.fatbin"), &plain, &module, &test_error));
+    assert_ok(ptxrt_module_load(test_device, FIXTURE("first.fatbin"), NULL, &module, &test_error));
     assert_ok(ptxrt_module_variables(keep(module), &variables, &count, &test_error));
     assert_int_equal(count, 2);
     for (uint32_t i = 0; i < count; i++)
