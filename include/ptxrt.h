@@ -274,7 +274,7 @@ enum {
     PTXRT_DEVICE_MAX_SHARED = 13, /* static plus dynamic, for each block */
     PTXRT_DEVICE_WATCHDOG = 14,   /* 1 if the system kills kernels that run for seconds */
     PTXRT_DEVICE_POOL_SIZE = 15,  /* released memory that is being kept for reuse */
-    PTXRT_DEVICE_POOL_LIMIT = 16, /* settable: the most to keep */
+    PTXRT_DEVICE_POOL_LIMIT = 16, /* settable: the most to keep while no work is queued */
     /* 0 on Windows and WSL: the host must touch no managed memory while any kernel runs. */
     PTXRT_DEVICE_CONCURRENT_MANAGED = 17
 };
@@ -284,7 +284,7 @@ PTXRT_API ptxrt_status ptxrt_device_get(ptxrt_device *device, int32_t key, int64
 PTXRT_API ptxrt_status ptxrt_device_set(ptxrt_device *device, int32_t key, int64_t value,
                                         ptxrt_error **error);
 
-/* Gives back the memory that is kept for reuse: the pool, and the staging memory of copies. */
+/* Waits for queued work, then gives back the memory that is kept for reuse or awaits freeing. */
 PTXRT_API ptxrt_status ptxrt_device_trim(ptxrt_device *device, ptxrt_error **error);
 
 /* Every wait takes a limit in milliseconds: 0 polls, and a negative one never expires. */
@@ -307,7 +307,8 @@ PTXRT_API ptxrt_status ptxrt_device_wait(ptxrt_device *device, int64_t timeout_m
 PTXRT_API ptxrt_status ptxrt_device_cancel(ptxrt_device *device, ptxrt_error **error);
 
 /* The driver's own object behind a handle: a device's CUcontext, a kernel's CUfunction, a CUstream,
- * a CUevent or a CUtexObject. It stays ours. 0 on the CPU device, and for other handles. */
+ * a CUevent or a CUtexObject. It stays ours, and lasts as long as the handle, even through a reload.
+ * 0 on the CPU device, and for other handles. */
 PTXRT_API uint64_t ptxrt_native(void *handle);
 
 /* ---- Modules and kernels --------------------------------------------------------------------- */
@@ -352,9 +353,9 @@ PTXRT_API ptxrt_status ptxrt_module_link(ptxrt_device *device, ptxrt_code *const
 /* Reads the module's files again. If the code has changed, the handles of kernels and variables
  * move to the new code. A variable that the host wrote keeps its contents, for which the call waits
  * for the device; the others start afresh. The buffer of a variable that is gone, or has another
- * size or type, fails from then on. Queued work and recorded graphs keep running the old code.
- * On failure nothing changes: the new code must compile, and every kernel that has a
- * handle must still be there with the same parameters. */
+ * size or a type known to differ, fails from then on. Queued work and recorded graphs keep running
+ * the old code, which is freed once nothing can run it. On failure nothing changes: the new code
+ * must compile, and every kernel that has a handle must still be there with the same parameters. */
 PTXRT_API ptxrt_status ptxrt_module_reload(ptxrt_module *module, ptxrt_error **error);
 
 /* The paths of the headers that CUDA source may include, one to a line, apart from the toolkit's:
@@ -382,8 +383,8 @@ PTXRT_API ptxrt_status ptxrt_module_get_kernel(ptxrt_module *module, const char 
 PTXRT_API ptxrt_status ptxrt_module_get_variable(ptxrt_module *module, const char *name,
                                                  ptxrt_buffer **out_buffer, ptxrt_error **error);
 /* Binds a texture or surface reference, as CUDA had them before version 12, for later launches;
- * NULL unbinds it. The module keeps the texture alive. A kernel that uses an unbound one is
- * refused. */
+ * NULL unbinds it. The module keeps the texture alive, which must not be over a variable. A kernel
+ * that uses an unbound one is refused. */
 PTXRT_API ptxrt_status ptxrt_module_set_texture(ptxrt_module *module, const char *name,
                                                 ptxrt_texture *texture, ptxrt_error **error);
 
@@ -440,8 +441,9 @@ PTXRT_API ptxrt_type ptxrt_buffer_type(const ptxrt_buffer *buffer);
  * Copies move bytes and check no types, so call this where you know your data's. */
 PTXRT_API ptxrt_status ptxrt_buffer_expect(const ptxrt_buffer *buffer, ptxrt_type type,
                                            ptxrt_error **error);
-/* The address that kernels and other libraries use. Since ptxrt cannot see their work, releasing
- * a buffer whose address was taken waits for the whole GPU. */
+/* The address that kernels and other libraries use. Since ptxrt cannot see their work, such memory
+ * is never pooled, and is freed only after all of the GPU's work. A variable's address lasts as
+ * long as the buffer, but stays with the old code after a reload. 0 if memory has run out. */
 PTXRT_API uint64_t ptxrt_buffer_address(ptxrt_buffer *buffer);
 /* Where the host reaches pinned or managed memory; NULL for device memory. */
 PTXRT_API void *ptxrt_buffer_host(const ptxrt_buffer *buffer);
