@@ -4,6 +4,7 @@
 #include "compile/header_search.h"
 #include "image/encoding.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -184,6 +185,51 @@ static const char *stand_in_defining(prt_span macro) {
     return is_word(macro, "offsetof") ? "<stddef.h>" : NULL;
 }
 
+/* A copy of NVIDIA's headers may also be reached through -I. */
+static bool is_nvidias(const prt_includes *s, size_t index, const char *text) {
+    return s->headers[index].is_toolkit || strstr(text, "Licensed Deliverables") ||
+           (strstr(text, "Part of") && strstr(text, "NVIDIA CORPORATION") && strstr(text, "CCCL_"));
+}
+
+static bool is_platform_macro(prt_span word) {
+    static const char *const headers[] = {"ptxrt-platform.h", "ptxrt-constants.h"};
+    char test[48];
+    snprintf(test, sizeof test, "#ifndef %.*s\n", (int)PRT_MIN(word.length, 32), word.text);
+    for (size_t i = 0; i < PRT_COUNT(headers); i++)
+        if (strstr(prt_stand_in_named((prt_span){headers[i], strlen(headers[i])})->text, test))
+            return true;
+    return false;
+}
+
+/* M_PI has its value whenever it is needed, so only a test of it counts. */
+static bool tests_platform(const char *line) {
+    line = skip_spaces(line);
+    bool is_condition = strncmp(line, "if", 2) == 0 || strncmp(line, "elif", 4) == 0;
+    for (const char *at = line; *at;) {
+        prt_span word = word_at(at);
+        if (word.length > 2 && at[1] == '_' && (is_condition || at[0] == '_') &&
+            is_platform_macro(word))
+            return true;
+        at += PRT_MAX(word.length, 1);
+    }
+    return false;
+}
+
+/* NVIDIA's headers would take these for a host compiler and its C library. */
+static const char *hide_platform(prt_includes *s, const char *text) {
+    static const char *const prefixes[] = {"__GNUC", "__GNUG", "__linux", "__unix"};
+    char *copy = NULL;
+    for (size_t i = 0; i < PRT_COUNT(prefixes); i++) {
+        for (const char *at = text; (at = strstr(at, prefixes[i])); at++) {
+            copy = copy ? copy : prt_includes_keep(s, text, strlen(text));
+            if (s->failed)
+                return text;
+            copy[at - text + 1] = 'X';
+        }
+    }
+    return copy ? copy : text;
+}
+
 static void rewrite_directive(prt_includes *s, size_t from, const char *line, prt_text *out) {
     prt_span word = word_at(skip_spaces(line));
     request wanted = {.from = from, .is_next = is_word(word, "include_next")};
@@ -220,6 +266,8 @@ static const char *rewrite(prt_includes *s, size_t index, const char *text) {
         !s->headers[index].is_toolkit && (strstr(text, "?\?=") || strstr(text, "?\?/"));
     s->may_test_nvcc |= !s->headers[index].is_toolkit && strstr(text, "__NVCC__");
     s->may_test_arch |= !s->headers[index].is_toolkit && strstr(text, "__CUDA_ARCH");
+    bool is_users = !is_nvidias(s, index, text);
+    s->names_int64 |= is_users && (strstr(text, "int64_t") || strstr(text, "intptr_t"));
     while ((stop = prt_walk_on(&walk, "")) != PRT_AT_END && stop != PRT_AT_UNCLEAR_BYTE) {
         if (walk.start && walk.start >= copied)
             directive_offset = out.length + (size_t)(walk.start - copied);
@@ -230,6 +278,7 @@ static const char *rewrite(prt_includes *s, size_t index, const char *text) {
         if (stop != PRT_AT_DIRECTIVE || out.failed || !walk.directive.data)
             continue;
         line.length = 0;
+        s->tests_platform |= is_users && tests_platform(walk.directive.data);
         rewrite_directive(s, index, walk.directive.data, &line);
         if (line.length == 0)
             continue;
@@ -263,7 +312,7 @@ static const char *rewrite_file(prt_includes *s, size_t index, const ptxrt_blob 
     s->failed |= decoded.failed || prt_clean_source(&text, &copy, NULL) != PTXRT_OK;
     const char *start = (const char *)text.data;
     if (!s->failed && is_text)
-        out = rewrite(s, index, start);
+        out = rewrite(s, index, is_nvidias(s, index, start) ? hide_platform(s, start) : start);
     else if (!s->failed)
         out = refusal(s, start, start + text.size, "the text is damaged: a NUL byte interrupts it");
     prt_free(copy);

@@ -39,6 +39,7 @@ typedef struct prt_includes {
     bool is_incomplete; /* the compiler may look at files that `key` does not cover */
     /* Of the files outside the toolkit: whether one has `#include MACRO`, or tests these. */
     bool may_ask, may_test_arch, may_test_nvcc;
+    bool tests_platform, names_int64; /* likewise for a macro of std/platform.cuh, and int64_t */
     bool needs_quiet_includes; /* an answer draws the warning of extra text after a directive */
     bool has_hidden_header;    /* PRT_OWN_HEADERS_FIRST would make a difference */
     bool failed;

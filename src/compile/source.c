@@ -59,6 +59,7 @@ enum {
     IMPLICIT_HEADERS,
     NO_HOST_NAMES,
     NO_PARAMETERS,
+    LONG_INT64,
     REMEDIES
 };
 
@@ -78,6 +79,8 @@ static const struct remedy {
     [IMPLICIT_HEADERS] = {{UNKNOWN_NAME}, PRT_LATE_INCLUDE("ptxrt-implicit.h"), IF_FEWER_ERRORS},
     [NO_HOST_NAMES] = {{PRT_STD_COMPLAINT}, NULL, ALWAYS},
     [NO_PARAMETERS] = {{INSTANCES}, NULL, ALWAYS},
+    /* It changes symbols, so source that compiles without it never gets it. */
+    [LONG_INT64] = {{"error: "}, PRT_LATE_INCLUDE("ptxrt-long-int64.h"), IF_NO_ERRORS},
 };
 
 static bool has_parameter_lists(const prt_command *c) {
@@ -90,6 +93,8 @@ static bool has_parameter_lists(const prt_command *c) {
 /* False if it would change nothing. */
 static bool apply(prt_command *c, size_t remedy, const char *log) {
     if (remedy == OWN_HEADERS && !c->includes.has_hidden_header)
+        return false;
+    if (remedy == LONG_INT64 && !(PRT_HOST_IS_LINUX && c->includes.names_int64))
         return false;
     if (remedies[remedy].option) {
         prt_command_add(c, &c->options, "%s", remedies[remedy].option);
@@ -159,7 +164,10 @@ static const char *advice_for(const prt_command *c, const char *log) {
         return "\nIt holds host code, which NVRTC does not compile. Build it with nvcc -ptx and "
                "load "
                "that, or put the host code inside #ifndef __CUDACC_RTC__.";
-    return "";
+    if (strstr(log, "nvrtc: error"))
+        return "";
+    return "\nIf nvcc compiles it, load the output of nvcc -ptx: NVRTC has no host compiler's "
+           "headers.";
 }
 
 /* The message starts at the first error, which warnings would otherwise push out of it. */
@@ -202,10 +210,41 @@ static ptxrt_status run_with_remedies(prt_command *c, bool *is_tried, prt_produc
     return status;
 }
 
-static ptxrt_status compile(prt_command *c, prt_product *out, ptxrt_error **error) {
+static ptxrt_status run_afresh(prt_command *c, prt_product *out, ptxrt_error **error) {
     /* In a link, host functions would clash with those of other files. */
     bool is_tried[REMEDIES] = {[LINKAGE] = c->has_linkage, [AS_DEVICE_CODE] = c->has_linkage};
-    ptxrt_status status = run_with_remedies(c, is_tried, out, error);
+    return run_with_remedies(c, is_tried, out, error);
+}
+
+/* What a source keeps for gcc or Linux may be beyond NVRTC. If it fails either way, `out` stays. */
+static ptxrt_status run_without_platform(prt_command *c, prt_product *out, ptxrt_error **error) {
+    prt_product without = {0};
+    c->omits_platform = true;
+    c->ignores_parameters = false;
+    ptxrt_status status = run_afresh(c, &without, error);
+    if (status != PTXRT_OK) {
+        prt_product_free(&without);
+        return status;
+    }
+    const char *cause = first_error(prt_text_string(&out->log));
+    prt_text_printf(&without.log,
+                    "note: %s: compiled without __GNUC__, __linux__ and the like, which nvcc "
+                    "defines, since with them: %.*s\n",
+                    c->name, (int)strcspn(cause, "\n"), cause);
+    prt_product_free(out);
+    *out = without;
+    return out->log.failed ? prt_no_memory(error) : PTXRT_OK;
+}
+
+static ptxrt_status compile(prt_command *c, prt_product *out, ptxrt_error **error) {
+    const char *source = c->source;
+    size_t option_count = c->options.count;
+    ptxrt_status status = run_afresh(c, out, error);
+    if (status == PTXRT_ERROR_COMPILE && prt_command_has_platform(c)) {
+        c->source = source;
+        c->options.count = option_count;
+        status = run_without_platform(c, out, error);
+    }
     if (status == PTXRT_ERROR_COMPILE)
         explain_refusal(c, prt_text_string(&out->log), error);
     if (status == PTXRT_OK)
@@ -278,7 +317,7 @@ ptxrt_status prt_source_compile(const prt_source_job *job, prt_product *out, ptx
 /* An #error at the end spares the making of code. The target is not known, so each is tried if it
  * may matter. */
 static ptxrt_status ask_for_headers(prt_command *c, ptxrt_error **error) {
-    bool is_tried[REMEDIES] = {[LINKAGE] = c->has_linkage};
+    bool is_tried[REMEDIES] = {[LINKAGE] = c->has_linkage, [LONG_INT64] = true};
     prt_text halted = {0};
     prt_text_printf(&halted, "%s\n#error\n", c->source);
     replace_source(c, &halted);

@@ -292,6 +292,8 @@ ptxrt_status prt_command_run(prt_command *c, prt_product *out, ptxrt_error **err
     char arch[PRT_ARCH_NAME_SIZE];
     prt_arch_name(c->arch, arch);
     prt_command_add(c, &c->options, "-arch=compute_%s", arch + strlen("sm_"));
+    if (prt_command_has_platform(c))
+        prt_command_add(c, &c->options, PRT_LATE_INCLUDE("ptxrt-platform.h"));
     if (c->forced.length > 0)
         prt_command_add(c, &c->options, "--pre-include=" FORCED_HEADERS);
     if (c->includes.needs_quiet_includes && c->nvrtc_version >= 12010)

@@ -20,6 +20,7 @@ typedef struct prt_command {
     prt_text forced;                       /* an #include for each --pre-include */
     prt_includes includes;
     bool has_linkage, has_line_info, reads_unseen_files, ignores_parameters, has_host_code;
+    bool omits_platform; /* the macros of std/platform.cuh */
     prt_arena arena;
     bool failed; /* memory ran out */
 } prt_command;
@@ -33,6 +34,16 @@ const char *prt_command_add(prt_command *command, prt_strings *list, const char 
 
 /* Of everything but the files, which `includes` has a key for. */
 prt_key prt_command_key(prt_command *command);
+
+#ifdef __linux__
+#define PRT_HOST_IS_LINUX true
+#else
+#define PRT_HOST_IS_LINUX false
+#endif
+
+static inline bool prt_command_has_platform(const prt_command *command) {
+    return PRT_HOST_IS_LINUX && command->includes.tests_platform && !command->omits_platform;
+}
 
 /* As prt_nvrtc_run. It first frees what `out` holds. */
 ptxrt_status prt_command_run(prt_command *command, prt_product *out, ptxrt_error **error);

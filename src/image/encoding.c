@@ -32,9 +32,19 @@ static prt_bytes decode_utf16(prt_bytes file, bool big_endian, prt_text *storage
     return (prt_bytes){(const uint8_t *)prt_text_string(storage), storage->length};
 }
 
+static prt_bytes decode_utf32(prt_bytes file, bool big_endian, prt_text *storage) {
+    for (size_t at = 0; at + 3 < file.size; at += 4) {
+        uint32_t point = big_endian ? __builtin_bswap32(prt_u32(file, at)) : prt_u32(file, at);
+        append_utf8(storage, point <= 0x10ffff ? point : 0xfffd);
+    }
+    return (prt_bytes){(const uint8_t *)prt_text_string(storage), storage->length};
+}
+
 bool prt_decode_text(prt_bytes file, prt_text *storage, prt_bytes *out) {
     /* Without its mark, UTF-16 shows in the zero half of the first character. */
-    if (prt_u16(file, 0) == 0xfffe || (prt_u8(file, 0) == 0 && prt_u8(file, 1) != 0))
+    if (prt_u32(file, 0) == 0xfeff || prt_u32(file, 0) == 0xfffe0000)
+        file = decode_utf32(file, prt_u8(file, 0) == 0, storage);
+    else if (prt_u16(file, 0) == 0xfffe || (prt_u8(file, 0) == 0 && prt_u8(file, 1) != 0))
         file = decode_utf16(file, true, storage);
     else if (prt_u16(file, 0) == 0xfeff || (prt_u8(file, 1) == 0 && prt_u8(file, 2) != 0))
         file = decode_utf16(file, false, storage);

@@ -7,8 +7,8 @@
 
 #include <ptxrt.h>
 
-/* Gives a file's text with no byte-order mark and no padding at the end. UTF-16 is converted into
- * `storage`, whose `failed` the caller checks. False if the file is not text. */
+/* Gives a file's text with no byte-order mark and no padding at the end. UTF-16 or 32 is converted
+ * into `storage`, whose `failed` the caller checks. False if the file is not text. */
 bool prt_decode_text(prt_bytes file, prt_text *storage, prt_bytes *out);
 
 /* Makes PTX plain ASCII with the same line numbers. *out_copy is NULL if it already is, and else a

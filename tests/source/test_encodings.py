@@ -74,3 +74,10 @@ def test_damaged_header_is_refused_only_if_it_is_read(ptxrt, value):
     save("v.h", b"// one\n\0#define VALUE 7\n")
     assert value() == 0
     ptxrt.fails(1, "run k.cu k --threads 1 -DREAD out:i32:1", "v.h(2)", "NUL")
+
+
+@pytest.mark.parametrize("encoding", ["utf-32-le", "utf-32-be"])
+def test_utf32(value, encoding):
+    save("v.h", '\ufeff#define VALUE sizeof("\U0001f600")'.encode(encoding))
+    save("k.cu", ('\ufeff#include "v.h"' + KERNEL).encode(encoding))
+    assert value() == 5

@@ -1,6 +1,7 @@
 """Source that nvcc -ptx takes."""
 
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -33,6 +34,79 @@ def test_names_that_need_no_include_draw_no_warning(ptxrt):
     save("k.cu", "#define VALUE ushort(INFINITY > RAND_MAX)" + KERNEL)
     result = ptxrt.result("run k.cu k --threads 1 out:i32:1")
     assert (result.stdout, result.stderr) == ("arg0: 1\n", "")
+
+
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="nvcc has these from gcc")
+
+
+@on_linux
+@pytest.mark.parametrize(
+    "test",
+    [
+        "if defined(__GNUC__) && __GNUC__ >= 4",
+        "ifdef __linux__",
+        "if __BYTE_ORDER__ != __ORDER_BIG_ENDIAN__",
+        "ifdef M_PI",
+    ],
+)
+def test_macros_of_the_platform(value, test):
+    save("v.h", f"#{test}\n#define VALUE 1\n#else\n#define VALUE 2\n#endif")
+    save("k.cu", '#include "v.h"' + KERNEL)
+    assert [value(), value()] == [1, 1]
+
+
+@on_linux
+def test_toolkit_does_not_see_the_platform(ptxrt):
+    text = "#include <cooperative_groups.h>\n#include <cuda_fp16.h>\n#include <limits>\n"
+    text += "#ifdef __GNUC__\n#define ALIGNED __attribute__((aligned(16)))\n#endif\n"
+    save("k.cu", text + "struct ALIGNED P { float x, y, z; };\n#define VALUE sizeof(P)" + KERNEL)
+    result = ptxrt.result("run k.cu k --threads 1 out:i32:1")
+    assert (result.stdout, result.stderr) == ("arg0: 16\n", "")
+
+
+@on_linux
+def test_source_that_cannot_have_the_platform_does_without(ptxrt):
+    save("k.cu", "#ifdef __linux__\n#include <sys/epoll.h>\n#endif\n#define VALUE 1" + KERNEL)
+    result = ptxrt.result("run k.cu k --threads 1 out:i32:1")
+    assert result.stdout == "arg0: 1\n"
+    assert "without __GNUC__" in result.stderr and "sys/epoll.h" in result.stderr
+
+
+@on_linux
+@pytest.mark.parametrize(
+    "text, expression",
+    [
+        ("#include <algorithm>\n#include <cstdint>", "std::min(size_t(3), std::uint64_t(4))"),
+        ("__device__ int f(long) { return 3; } __device__ int f(int);", "f(int64_t(1))"),
+        ("typedef unsigned long uint64_t; typedef unsigned uint;", "uint64_t(2) + ushort(1)"),
+    ],
+)
+def test_int64_is_long_where_it_must_be(value, text, expression):
+    save("k.cu", f"{text}\n#define VALUE {expression}" + KERNEL)
+    assert value() == 3
+
+
+def test_int64_keeps_its_symbol_otherwise(ptxrt):
+    save("k.cu", "#include <cstdint>\n__global__ void k(int64_t *) {}")
+    assert '"_Z1kPx"' in ptxrt("list --json k.cu")
+
+
+def test_more_of_the_hosts_names(value):
+    text = "#include <bits/stdc++.h>\n#include <cuda/std/ctime>\n"
+    text += "using namespace std;\n#define VALUE "
+    save("k.cu", text + "sqrt(4.f) + time_t(CLOCKS_PER_SEC > 0) + sizeof(M_PIf)" + KERNEL)
+    assert value() == 7
+
+
+def test_complex_numbers_of_thrust(value):
+    text = "#include <thrust/complex.h>\n#define VALUE thrust::abs(thrust::complex<float>(3, 4))"
+    save("k.cu", text + " + 0.5f" + KERNEL)
+    assert value() == 5
+
+
+def test_any_refusal_points_to_nvcc(ptxrt):
+    save("k.cu", "#include <sys/epoll.h>\n#define VALUE 1" + KERNEL)
+    ptxrt.fails(1, "run k.cu k --threads 1 out:i32:1", "sys/epoll.h", "nvcc -ptx")
 
 
 def test_source_may_define_standard_names_itself(ptxrt, value):

@@ -34,10 +34,16 @@ std_empty = '''
 std_table = {
   'limits': ['numeric_limits.cuh', 'c++'],
   'cub/cub.cuh': ['cub.cuh', 'c++'],
+  # Not 'c++', or each of Thrust's headers that includes it would cost the compiler a start.
+  'thrust/complex.h': ['thrust_complex.cuh', 'c'],
   'alloca.h': ['alloca.cuh', 'c'],
   'inttypes.h': ['inttypes.cuh', 'c'],
   'cinttypes': ['inttypes.cuh', 'c'],
   'sys/types.h': ['types.cuh', 'c'],
+  'bits/stdc++.h': ['everything.cuh', 'c++'],
+  'ptxrt-constants.h': ['constants.cuh', 'c'],
+  'ptxrt-platform.h': ['platform.cuh', 'c'],
+  'ptxrt-long-int64.h': ['long_int64.cuh', 'c++'],
   'ptxrt-infinity.h': ['infinity.cuh', 'c'],
   'ptxrt-forward.h': ['forward.cuh', 'c++'],
   'ptxrt-variables.h': ['variables.cuh', 'c++'],
