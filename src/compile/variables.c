@@ -103,8 +103,16 @@ static void read_answers(const prt_ptx_index *index, const char *log, facts *all
     }
 }
 
-static bool hides_warnings(const char *option) {
-    return strcmp(option, "-w") == 0 || strstr(option, "-disable-warnings");
+/* NVRTC warns of nothing deprecated before C++14. */
+static void allow_warnings(prt_strings *options) {
+    size_t kept = 0;
+    for (size_t i = 0; i < options->count; i++) {
+        const char *option = options->items[i];
+        bool is_old = strstr(option, "-std=c++03") || strstr(option, "-std=c++11");
+        if (strcmp(option, "-w") != 0 && !strstr(option, "-disable-warnings"))
+            options->items[kept++] = is_old ? "-std=c++14" : option;
+    }
+    options->count = kept;
 }
 
 /* The #error spares the making of code. This spends the command's source and options. */
@@ -114,11 +122,7 @@ static ptxrt_status ask(prt_command *c, const prt_ptx_index *index, const char *
     prt_text source = {0};
     prt_text_printf(&source, "%s\n%s%s}\n#error\n", c->source,
                     prt_stand_in_named((prt_span){prelude, strlen(prelude)})->text, questions);
-    size_t kept = 0;
-    for (size_t i = 0; i < c->options.count; i++)
-        if (!hides_warnings(c->options.items[i]))
-            c->options.items[kept++] = c->options.items[i];
-    c->options.count = kept;
+    allow_warnings(&c->options);
     c->source = prt_text_string(&source);
     c->failed |= source.failed;
     prt_product answers = {0};

@@ -27,7 +27,9 @@ __device__ int real;
 """
 
 
-@pytest.mark.parametrize("option", ["-DPLAIN", "--nvrtc=-w", "--nvrtc=-G", "--nvrtc=-rdc=true"])
+@pytest.mark.parametrize(
+    "option", ["-DPLAIN", "--nvrtc=-w", "--nvrtc=-G", "--nvrtc=-rdc=true", "--nvrtc=-std=c++11"]
+)
 def test_constants_are_not_variables(ptxrt, value, option):
     save("k.cu", CONSTANTS + KERNEL)
     assert variables(ptxrt, "k.cu", option) == {"real": "i32"}
