@@ -83,6 +83,21 @@ def test_an_array_in_a_pinned_buffer_is_read_after_the_work_that_writes_it(devic
     assert out.tolist() == [4]
 
 
+@pytest.mark.parametrize("view, part", [(np.s_[:], np.s_[1:]), (np.s_[::-1], np.s_[:1])])
+@pytest.mark.parametrize("is_uploaded", [True, False])
+def test_so_is_an_array_that_starts_outside_the_buffer(
+    device, module, hold, view, part, is_uploaded
+):
+    x, out, add = np.ones(2, "int32"), np.zeros(2, "int32"), module["add"]
+    wrapped = device.wrap(x[part])
+    add(out, out, out, 0, threads=1)
+    threading.Timer(0.05, hold()).start()
+    add(wrapped, wrapped, wrapped, 1, threads=1)
+    given = device.upload(x[view]) if is_uploaded else x[view]
+    add(out, given, given, 2, threads=2)
+    assert out.tolist() == [2, 4]
+
+
 def test_an_allocation_does_not_wait_to_drop_wrapped_memory(cpu, hold):
     x = array.array("i", [0])
     hold()

@@ -235,12 +235,25 @@ void array_copy_packed(const array *view, char *packed, bool gather) {
         copy_strided(view, 0, view->data, packed, gather);
 }
 
+void array_span(const array *view, uintptr_t span[2]) {
+    span[0] = (uintptr_t)view->data;
+    span[1] = span[0] + (uintptr_t)view->element.size;
+    for (int i = 0; i < view->shape.rank; i++)
+        span[view->strides[i] > 0] += (uintptr_t)(view->strides[i] * (view->shape.extents[i] - 1));
+}
+
+bool array_reaches(const array *view, uintptr_t start, uintptr_t end) {
+    uintptr_t span[2];
+    array_span(view, span);
+    return view->size && start < end && span[0] < end && start < span[1];
+}
+
 bool array_upload_waits(const array *view, const Device *device) {
     uint64_t most_queued = device->index < 0 ? 1 << 20 : 2 << 20; /* by the library */
     if (view->size > most_queued)
         return true;
     for (const Buffer *buffer = device->shared; buffer; buffer = buffer->next_shared)
-        if ((uintptr_t)view->data - (uintptr_t)buffer->host < buffer->size)
+        if (array_reaches(view, (uintptr_t)buffer->host, (uintptr_t)buffer->host + buffer->size))
             return true;
     return false;
 }

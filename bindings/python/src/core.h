@@ -250,6 +250,9 @@ bool array_download(const array *view, Device *device, ptxrt_buffer *buffer, uin
 /* Whether an upload must first wait for its stream: it is large, or the array lies in a pinned or
  * managed Buffer, which queued work may be writing. */
 bool array_upload_waits(const array *view, const Device *device);
+/* The addresses of the first byte of an array, and of the one past its last. */
+void array_span(const array *view, uintptr_t span[2]);
+bool array_reaches(const array *view, uintptr_t start, uintptr_t end);
 /* Copies to or from packed memory. Needs no GIL. */
 void array_copy_packed(const array *view, char *packed, bool gather);
 /* A buffer over the array's own memory, ordered after its producer's work. */

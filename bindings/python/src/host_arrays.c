@@ -2,20 +2,6 @@
  * goes through a packed copy, and is checked for overlaps here. */
 #include "held.h"
 
-/* The addresses of the first byte of an array, and of the one past its last. */
-static void find_span(const array *view, uintptr_t span[2]) {
-    span[0] = (uintptr_t)view->data;
-    span[1] = span[0] + (uintptr_t)view->element.size;
-    for (int i = 0; i < view->shape.rank; i++)
-        span[view->strides[i] > 0] += (uintptr_t)(view->strides[i] * (view->shape.extents[i] - 1));
-}
-
-static bool reaches(const array *view, uintptr_t start, uintptr_t end) {
-    uintptr_t span[2];
-    find_span(view, span);
-    return view->size && start < end && span[0] < end && start < span[1];
-}
-
 static bool is_same_view(const array *a, const array *b) {
     size_t bytes = (size_t)a->shape.rank * sizeof(Py_ssize_t);
     return a->data == b->data && a->size == b->size && a->shape.rank == b->shape.rank &&
@@ -26,8 +12,8 @@ static bool is_same_view(const array *a, const array *b) {
 /* Whether two host arrays have an element in common; -1 on failure. */
 static int overlap(const array *a, const array *b) {
     uintptr_t span[2];
-    find_span(b, span);
-    if (!b->size || !reaches(a, span[0], span[1]))
+    array_span(b, span);
+    if (!b->size || !array_reaches(a, span[0], span[1]))
         return 0;
     if (array_is_packed(a) && array_is_packed(b))
         return 1;
@@ -61,12 +47,12 @@ static bool check_apart_from_buffers(arguments *list, uint32_t index, PyObject *
         if (!host || !may_change(list, i))
             continue;
         uintptr_t start = host + buffer->offset;
-        if (may_change(list, index) && reaches(&held->view, start, start + buffer->size))
+        if (may_change(list, index) && array_reaches(&held->view, start, start + buffer->size))
             return refuse("it overlaps argument %u, so copying it back could undo the kernel's "
                           "work. Pass the Buffer for both.",
                           i);
         held->needs_packing |=
-            reaches(&held->view, start, host + ptxrt_buffer_size(buffer->handle));
+            array_reaches(&held->view, start, host + ptxrt_buffer_size(buffer->handle));
     }
     return true;
 }
