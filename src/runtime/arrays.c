@@ -7,6 +7,7 @@
 #include "runtime/arguments.h"
 #include "runtime/mapped.h"
 #include "runtime/queueing.h"
+#include "runtime/visit.h"
 
 #include <inttypes.h>
 
@@ -134,7 +135,7 @@ static ptxrt_status check_apart(const ptxrt_pending *pending, const ptxrt_arg *a
 /* Fills in the arrays, and `passed` with buffers that have no memory yet in their place. */
 static ptxrt_status read_arrays(ptxrt_pending *pending, const ptxrt_arg *args, uint32_t count,
                                 ptxrt_arg *passed, ptxrt_error **error) {
-    if (pending->stream && pending->stream->recording)
+    if (pending->stream && (pending->stream->recording || prt_is_captured(pending->stream)))
         return prt_fail(error, PTXRT_ERROR_INVALID,
                         "a graph cannot hold host arrays; upload them to buffers first");
     for (uint32_t i = 0; i < count; i++) {
@@ -179,6 +180,30 @@ static uint64_t room_for_all(const ptxrt_pending *pending) {
         if (__builtin_add_overflow(total, room_for(&pending->arrays[i]), &total))
             return UINT64_MAX;
     return total;
+}
+
+/* Queued work may be writing pinned or managed memory, which only an upload reads in the stream's
+ * order. A GPU refuses to wrap any other host memory as its own. */
+static bool is_ordinary(prt_device *base, const host_array *array) {
+    prt_memory *memory = NULL;
+    ptxrt_status status = base->backend->memory_wrap(base, PTXRT_MEMORY_DEVICE,
+                                                     (uintptr_t)array->host, 1, &memory, NULL);
+    if (memory)
+        base->backend->memory_destroy(memory);
+    return status == PTXRT_ERROR_INVALID;
+}
+
+static prt_mapped *borrow_block(const ptxrt_pending *pending, uint64_t threads) {
+    const ptxrt_kernel *kernel = pending->kernel;
+    prt_mapped *block = prt_mapped_borrow(kernel, room_for_all(pending), threads);
+    for (uint32_t i = 0; block && i < pending->count; i++) {
+        const host_array *array = &pending->arrays[i];
+        if (array->first == array && array->goes_in && !is_ordinary(kernel->device->base, array)) {
+            prt_mapped_abandon(kernel, block, PRT_MAPPED_IDLE);
+            block = NULL;
+        }
+    }
+    return block;
 }
 
 static ptxrt_status copy_in(ptxrt_pending *pending, ptxrt_error **error) {
@@ -237,7 +262,7 @@ static ptxrt_status queue(ptxrt_pending *pending, const ptxrt_launch_options *op
 
     /* With no wait, nothing would tell that the bus slows the kernel down. */
     if (pending->has_results)
-        pending->block = prt_mapped_borrow(kernel, room_for_all(pending), threads);
+        pending->block = borrow_block(pending, threads);
     PRT_TRY(copy_in(pending, error));
     return ptxrt_launch(kernel, options, passed, count, error);
 }

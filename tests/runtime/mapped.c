@@ -142,6 +142,32 @@ static void device_memory_serves_when_none_can_be_pinned(void **state) {
     assert_int_equal(total, 6);
 }
 
+/* Queued work may be writing it, so only a copy in the stream's order reads the right values. */
+static void an_array_in_pinned_memory_is_not_read_at_the_call(void **state) {
+    prepare();
+    ptxrt_buffer *pinned;
+    assert_ok(
+        ptxrt_buffer_create(test_device, PTXRT_MEMORY_PINNED, PTXRT_I32, 4, &pinned, &test_error));
+    int32_t *total = ptxrt_buffer_host(keep(pinned));
+    *total = 1;
+    assert_ok(ptxrt_pending_wait(start(total, 4, 1), PTXRT_FOREVER, &test_error));
+    assert_false(was_mapped());
+    assert_int_equal(*total, 6);
+}
+
+/* Each replay of their graph would write to memory that other launches have taken since. */
+static void another_librarys_capture_takes_no_arrays(void **state) {
+    prepare();
+    int32_t total = 1;
+    ptxrt_stream *stream = new_stream();
+    ptxrt_arg arg = ptxrt_arg_array(PTXRT_I32, &total, 4);
+    stand_in.captured = (CUstream)(uintptr_t)ptxrt_native(stream);
+    assert_fails(launch(kernel, on_stream(ptxrt_threads(1), stream), arg, arg), PTXRT_ERROR_INVALID,
+                 "a graph cannot hold host arrays");
+    stand_in.captured = NULL;
+    assert_int_equal(stand_in_calls("LaunchKernelEx"), 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         SCRIPTED(small_launches_share_one_block_and_wait_for_nothing_else),
@@ -150,6 +176,8 @@ int main(void) {
         SCRIPTED(an_abandoned_block_is_reused_only_once_its_kernel_has_ended),
         SCRIPTED(a_fault_leaves_the_arrays_untouched),
         SCRIPTED(device_memory_serves_when_none_can_be_pinned),
+        SCRIPTED(an_array_in_pinned_memory_is_not_read_at_the_call),
+        SCRIPTED(another_librarys_capture_takes_no_arrays),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
