@@ -110,7 +110,7 @@ static ptxrt_status hold_buffer(ptxrt_graph *graph, holdings *held, ptxrt_buffer
     for (size_t i = 0; !old && i < graph->work.version_count; i++) {
         prt_build *build = graph->work.versions[i].build;
         if (prt_module_of(build) == buffer->owner)
-            PRT_TRY(prt_find_variable_in(build, buffer->state, &old, error));
+            PRT_TRY(prt_find_variable_in(build, buffer->state->variable, &old, error));
     }
     if (old)
         *memory = old;

@@ -24,7 +24,7 @@ static ptxrt_status add_copy(const prt_recording *recording, prt_lending *lendin
     bool may_change = variable->space == PTXRT_SPACE_GLOBAL || recording->names_variables;
     prt_memory *old = NULL, *current = state->memory;
     if (variable->size > 0 && (may_change || !is_back))
-        PRT_TRY(prt_find_variable_in(build, state, &old, error));
+        PRT_TRY(prt_find_variable_in(build, variable, &old, error));
     if (!old)
         return PTXRT_OK;
     prt_command command = {.kind = PRT_COMMAND_COPY,

@@ -195,8 +195,8 @@ ptxrt_status prt_module_check_references(ptxrt_module *module, const ptxrt_signa
 
 /* Where a build of its module has the variable. *out is NULL if it has no such one, and for a
  * reference. */
-ptxrt_status prt_find_variable_in(prt_build *build, const prt_variable_state *state,
-                                  prt_memory **out, ptxrt_error **error);
+ptxrt_status prt_find_variable_in(prt_build *build, const ptxrt_variable *before, prt_memory **out,
+                                  ptxrt_error **error);
 ptxrt_module *prt_module_of(const prt_build *build);
 
 #endif

@@ -16,6 +16,7 @@ library_sources += files(
   'module.c',
   'module_build.c',
   'module_catalog.c',
+  'module_initializers.c',
   'module_plan.c',
   'module_pointers.c',
   'module_reload.c',

@@ -52,12 +52,25 @@ ptxrt_status prt_variables_prepare(ptxrt_module *module, prt_build *build, prt_m
                                    int64_t deadline, ptxrt_error **error);
 prt_variable_state *prt_variables_move(ptxrt_module *module, prt_map *symbols);
 
+/* The build's description of a variable of another build, and the program that holds it. *out is
+ * NULL if it is gone or has changed. */
+ptxrt_status prt_match_variable(prt_build *build, const ptxrt_variable *before,
+                                const ptxrt_variable **out, prt_program **out_program,
+                                ptxrt_error **error);
+
+/* For a variable that the build has. `marks` has a place for each of prt_build_variables, and is
+ * set for those that its initial value may point into. */
+ptxrt_status prt_may_start_with_address(prt_build *build, const ptxrt_variable *variable, bool *out,
+                                        ptxrt_error **error);
+ptxrt_status prt_mark_pointees(prt_build *build, const ptxrt_variable *variable, bool *marks,
+                               ptxrt_error **error);
+
 /* While variables are being prepared. */
 static inline bool prt_is_carried(const prt_variable_state *state) {
     return state->successor && state->is_written && state->variable->size > 0;
 }
 /* Once their contents have been carried over. */
-ptxrt_status prt_mend_pointers(ptxrt_module *module, prt_text *log, ptxrt_error **error);
+ptxrt_status prt_mend_pointers(ptxrt_module *module, prt_build *build, ptxrt_error **error);
 
 /* Hold no lock, since releasing a bound texture may wait. */
 void prt_variables_release(prt_variable_state *list);

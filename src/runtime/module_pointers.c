@@ -7,19 +7,29 @@
 
 enum { WORD = sizeof(uint64_t), CHUNK = 1 << 20, LARGEST_TABLE = 64 << 10 };
 
+/* A variable of the old code that others may point into. */
+typedef struct target {
+    const ptxrt_variable *variable;
+    uint64_t address;
+    prt_memory *next; /* NULL if it is gone */
+} target;
+
 typedef struct mender {
     ptxrt_module *module;
+    prt_build *build; /* the new one */
     prt_device *device;
     prt_queue *queue; /* its own, which no other thread's kernel holds up */
     prt_text *log;
-    uint64_t lowest, highest; /* the old addresses of the exposed variables lie within these */
+    target *targets;
+    size_t target_count, target_capacity;
+    uint64_t lowest, highest; /* the targets lie within these */
     prt_arena arena;
     prt_map changes; /* from a word of a variable that starts afresh, to what it is now */
 } mender;
 
 /* What was found in one variable. */
 typedef struct findings {
-    const prt_variable_state *gone;
+    const ptxrt_variable *gone;
     bool has_renewed, has_doubt;
 } findings;
 
@@ -39,6 +49,10 @@ static bool needs_mending(const prt_variable_state *state) {
 }
 
 static ptxrt_status read_changes(mender *m, const prt_variable_state *table, ptxrt_error **error) {
+    bool is_table = false;
+    PRT_TRY(prt_may_start_with_address(m->module->build, table->variable, &is_table, error));
+    if (!is_table)
+        return PTXRT_OK;
     size_t count = table->variable->size / WORD;
     uint64_t *before = prt_arena_alloc(&m->arena, 2 * count, WORD);
     if (!before)
@@ -55,29 +69,63 @@ static ptxrt_status read_changes(mender *m, const prt_variable_state *table, ptx
     return PTXRT_OK;
 }
 
-/* The exposed variable that an old address lies in, or else one that it lies just past. */
-static const prt_variable_state *find_target(const mender *m, uint64_t address) {
-    const prt_variable_state *ending = NULL;
+static ptxrt_status add_target(mender *m, const ptxrt_variable *variable, ptxrt_error **error) {
+    prt_memory *old = NULL, *next = NULL;
+    PRT_TRY(prt_find_variable_in(m->module->build, variable, &old, error));
+    if (!old)
+        return PTXRT_OK;
+    PRT_TRY(prt_find_variable_in(m->build, variable, &next, error));
+    if (!prt_reserve(&m->targets, &m->target_capacity, m->target_count + 1, sizeof(target)))
+        return prt_no_memory(error);
+    m->targets[m->target_count++] = (target){variable, old->address, next};
+    m->lowest = PRT_MIN(m->lowest, old->address);
+    m->highest = PRT_MAX(m->highest, old->address + variable->size);
+    return PTXRT_OK;
+}
+
+/* Those whose address the host took, and those that a carried variable may start out pointing into.
+ * Finding the others could mean compiling code that never ran. */
+static ptxrt_status find_targets(mender *m, ptxrt_error **error) {
+    const ptxrt_variable *const *variables = NULL;
+    uint32_t count = 0;
+    PRT_TRY(prt_build_variables(m->module->build, &variables, &count, error));
+    bool *marks = prt_arena_alloc(&m->arena, count, sizeof *marks);
+    if (!marks)
+        return prt_no_memory(error);
+    for (const prt_variable_state *state = m->module->variables; state; state = state->next) {
+        if (state->is_exposed)
+            PRT_TRY(add_target(m, state->variable, error));
+        if (needs_mending(state))
+            PRT_TRY(prt_mark_pointees(m->module->build, state->variable, marks, error));
+    }
+    /* A cubin may list a variable that the driver does not give, which must not stop a reload. */
+    for (uint32_t i = 0; i < count; i++)
+        if (marks[i] && add_target(m, variables[i], NULL) == PTXRT_ERROR_NO_MEMORY)
+            return prt_no_memory(error);
+    return PTXRT_OK;
+}
+
+/* The one that an old address lies in, or else one that it lies just past. */
+static const target *find_target(const mender *m, uint64_t address) {
+    const target *ending = NULL;
     if (address < m->lowest || address > m->highest)
         return NULL;
-    for (const prt_variable_state *state = m->module->variables; state; state = state->next) {
-        if (!state->is_exposed)
-            continue;
-        uint64_t offset = address - state->memory->address;
-        if (offset < state->variable->size)
-            return state;
-        if (offset == state->variable->size)
-            ending = state;
+    for (const target *each = m->targets; each < m->targets + m->target_count; each++) {
+        uint64_t offset = address - each->address;
+        if (offset < each->variable->size)
+            return each;
+        if (offset == each->variable->size)
+            ending = each;
     }
     return ending;
 }
 
 static uint64_t mend_word(const mender *m, uint64_t word, bool is_copied, findings *found) {
-    const prt_variable_state *target = find_target(m, word);
-    if (target && target->successor)
-        return target->next_memory->address + (word - target->memory->address);
-    if (target) {
-        found->gone = target;
+    const target *pointee = find_target(m, word);
+    if (pointee && pointee->next)
+        return pointee->next->address + (word - pointee->address);
+    if (pointee) {
+        found->gone = pointee->variable;
         return 0;
     }
     const size_t *renewed = prt_map_find(&m->changes, (const char *)&word, WORD);
@@ -91,7 +139,7 @@ static void report(const mender *m, const char *name, const findings *found) {
         prt_text_printf(m->log,
                         "%s held a pointer into %s, which is gone or has changed, so that pointer "
                         "is now null.\n",
-                        name, found->gone->variable->name);
+                        name, found->gone->name);
     if (found->has_renewed)
         prt_text_printf(m->log,
                         "%s held a copy of another variable's value, such as a function's address, "
@@ -128,6 +176,7 @@ static ptxrt_status mend_variable(const mender *m, const prt_variable_state *sta
 }
 
 static ptxrt_status mend_all(mender *m, ptxrt_error **error) {
+    PRT_TRY(find_targets(m, error));
     for (const prt_variable_state *state = m->module->variables; state; state = state->next)
         if (may_be_table(state))
             PRT_TRY(read_changes(m, state, error));
@@ -142,23 +191,22 @@ static ptxrt_status mend_all(mender *m, ptxrt_error **error) {
     return m->device->backend->queue_wait(m->device, m->queue, INT64_MAX, error);
 }
 
-ptxrt_status prt_mend_pointers(ptxrt_module *module, prt_text *log, ptxrt_error **error) {
-    prt_device *device = module->device->base;
-    mender m = {.module = module, .device = device, .log = log, .lowest = UINT64_MAX};
-    bool has_tables = false, has_work = false;
-    for (const prt_variable_state *state = module->variables; state; state = state->next) {
-        has_tables |= may_be_table(state);
-        has_work |= needs_mending(state);
-        if (state->is_exposed) {
-            m.lowest = PRT_MIN(m.lowest, state->memory->address);
-            m.highest = PRT_MAX(m.highest, state->memory->address + state->variable->size);
-        }
-    }
-    if (!has_work || !(has_tables || m.highest))
+ptxrt_status prt_mend_pointers(ptxrt_module *module, prt_build *build, ptxrt_error **error) {
+    const prt_variable_state *state = module->variables;
+    while (state && !needs_mending(state))
+        state = state->next;
+    if (!state)
         return PTXRT_OK;
+    prt_device *device = module->device->base;
+    mender m = {.module = module,
+                .build = build,
+                .device = device,
+                .log = prt_build_notes(build),
+                .lowest = UINT64_MAX};
     PRT_TRY(device->backend->queue_create(device, 0, &m.queue, error));
     ptxrt_status status = mend_all(&m, error);
     device->backend->queue_destroy(device, m.queue);
+    prt_free(m.targets);
     prt_map_free(&m.changes);
     prt_arena_free(&m.arena);
     return status;

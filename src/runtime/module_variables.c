@@ -196,11 +196,10 @@ static bool is_unchanged(const ptxrt_variable *before, const ptxrt_variable *aft
            prt_elements_fit((prt_elements){.type = after->type}, before->type);
 }
 
-/* *out is NULL if the variable is gone or has changed. The symbol of a static one may hold a hash
- * of its file, so its name is tried too. */
-static ptxrt_status find_successor(prt_build *build, const ptxrt_variable *before,
-                                   const ptxrt_variable **out, prt_program **out_program,
-                                   ptxrt_error **error) {
+/* The symbol of a static one may hold a hash of its file, so its name is tried too. */
+ptxrt_status prt_match_variable(prt_build *build, const ptxrt_variable *before,
+                                const ptxrt_variable **out, prt_program **out_program,
+                                ptxrt_error **error) {
     const char *names[] = {before->symbol, before->name};
     for (size_t i = 0; i < PRT_COUNT(names); i++) {
         ptxrt_error *failure = NULL;
@@ -220,7 +219,7 @@ static ptxrt_status prepare(ptxrt_module *module, prt_build *build, prt_variable
                             prt_map *symbols, ptxrt_error **error) {
     const prt_backend *backend = module->device->base->backend;
     prt_program *program = NULL;
-    PRT_TRY(find_successor(build, state->variable, &state->successor, &program, error));
+    PRT_TRY(prt_match_variable(build, state->variable, &state->successor, &program, error));
     const ptxrt_variable *after = state->successor;
     if (!after)
         return PTXRT_OK;
@@ -236,7 +235,7 @@ ptxrt_status prt_variables_load(ptxrt_module *module, prt_build *build, bool *ou
                                 ptxrt_error **error) {
     for (const prt_variable_state *state = prt_variables_of(module); state; state = state->next) {
         prt_memory *memory = NULL;
-        PRT_TRY(prt_find_variable_in(build, state, &memory, error));
+        PRT_TRY(prt_find_variable_in(build, state->variable, &memory, error));
         *out_carries |= memory && state->is_written;
     }
     return PTXRT_OK;
@@ -266,7 +265,7 @@ ptxrt_status prt_variables_prepare(ptxrt_module *module, prt_build *build, prt_m
     prt_text *log = prt_build_notes(build);
     if (carries) {
         PRT_TRY(carry(module, deadline, error));
-        PRT_TRY(prt_mend_pointers(module, log, error));
+        PRT_TRY(prt_mend_pointers(module, build, error));
     }
     for (const prt_variable_state *state = module->variables; state; state = state->next) {
         if (!state->successor && state->is_written)
@@ -298,12 +297,12 @@ prt_variable_state *prt_variables_move(ptxrt_module *module, prt_map *symbols) {
     return lost;
 }
 
-ptxrt_status prt_find_variable_in(prt_build *build, const prt_variable_state *state,
-                                  prt_memory **out, ptxrt_error **error) {
+ptxrt_status prt_find_variable_in(prt_build *build, const ptxrt_variable *before, prt_memory **out,
+                                  ptxrt_error **error) {
     const ptxrt_variable *variable = NULL;
     prt_program *program = NULL;
     *out = NULL;
-    PRT_TRY(find_successor(build, state->variable, &variable, &program, error));
+    PRT_TRY(prt_match_variable(build, before, &variable, &program, error));
     return variable && !is_reference(variable) ? locate(build, program, variable, out, error)
                                                : PTXRT_OK;
 }

@@ -378,6 +378,50 @@ static void a_copy_of_a_kernels_result_is_kept(void **state) {
     finish(20);
 }
 
+static void so_is_one_of_a_result_that_has_an_initial_value(void **state) {
+    start("k.ptx", DECLARES(".global .u64 result = 1000, saved;", "7"));
+    ptxrt_buffer *result = variable("result"), *saved = variable("saved");
+    assert_int_equal(run_kernel_on(kernel, result), 1007);
+    assert_ok(ptxrt_buffer_copy(saved, 0, result, 0, 8, NULL, &test_error));
+    assert_ok(reload("k.ptx", DECLARES(".global .u64 result = 1000, saved;", "15")));
+    assert_int_equal(download(result), 1000);
+    assert_int_equal(download(saved), 1007);
+    release_all((void *[]){result, saved, NULL});
+    finish(20);
+}
+
+#define STARTS_POINTING(second)                                                                    \
+    DECLARES(".global .u32 t[2] = {1, " second "}; .global .u64 s[2] = {0, generic(t) + 4};", "7") \
+    PTX_KERNEL("through", ".reg .u64 q; ld.global.u64 q, [s + 8]; ld.u32 v, [q];")
+
+/* As when the host sets one field of a struct. */
+static void a_pointer_from_an_initialiser_follows_its_variable(void **state) {
+    start("k.ptx", STARTS_POINTING("2"));
+    write_word("s", 0, 160);
+    for (int i = 0; i < 3; i++) {
+        assert_ok(reload("k.ptx", i % 2 ? STARTS_POINTING("2") : STARTS_POINTING("3")));
+        assert_int_equal(run(module, "through", 0), i % 2 ? 2 : 3);
+        assert_int_equal(read_word("s", 0), 160);
+    }
+    assert_ok(reload("k.ptx", DECLARES(".global .u64 s[2];", "15")));
+    assert_int_equal(read_word("s", 8), 0);
+    assert_true(log_holds(module, "s held a pointer into t"));
+    finish(20);
+}
+
+/* Linked code, like a cubin, is not searched for initialisers. */
+static void so_does_one_in_linked_code(void **state) {
+    const char *texts[] = {STARTS_POINTING("2"), PTX_HEADER ".visible .global .u32 apart;"};
+    ptxrt_code *codes[2];
+    for (int i = 0; i < 2; i++)
+        assert_ok(ptxrt_code_open(save(i ? "j.ptx" : "k.ptx", texts[i]), &codes[i], &test_error));
+    assert_ok(ptxrt_module_link(test_device, codes, 2, NULL, &module, &test_error));
+    write_word("s", 0, 160);
+    assert_ok(reload("k.ptx", STARTS_POINTING("3")));
+    assert_int_equal(run(module, "through", 0), 3);
+    release_all((void *[]){codes[0], codes[1], module, NULL});
+}
+
 static void descriptions_outlive_their_code(void **state) {
     start("k.ptx", ADDS("7"));
     const ptxrt_signature *const *kernels, *own = ptxrt_kernel_signature(kernel);
@@ -631,6 +675,9 @@ int main(void) {
         cmocka_unit_test(pointers_into_variables_follow_them),
         cmocka_unit_test(a_copied_function_pointer_follows_its_function),
         cmocka_unit_test(a_copy_of_a_kernels_result_is_kept),
+        cmocka_unit_test(so_is_one_of_a_result_that_has_an_initial_value),
+        cmocka_unit_test(a_pointer_from_an_initialiser_follows_its_variable),
+        cmocka_unit_test(so_does_one_in_linked_code),
         cmocka_unit_test(descriptions_outlive_their_code),
         cmocka_unit_test(memory_stays_flat),
         cmocka_unit_test(old_code_goes_though_calls_always_overlap),
