@@ -182,6 +182,36 @@ static void an_overrun_on_the_cpu_device_leaves_the_arrays_untouched(void **stat
     assert_ints(c, 2, 4);
 }
 
+/* A GPU reaches small arrays across the bus. Each launch has a new handle, which no slow one has
+ * banned. */
+static void atomics_on_small_arrays_lose_nothing(void **state) {
+    static const char ptx[] =
+        ".version 7.0\n.target sm_75\n.address_size 64\n"
+        ".entry count(.param .u64 p) { .reg .u64 at, w; .reg .u32 v; .reg .f32 f; .reg .f64 d;"
+        "ld.param.u64 at, [p]; atom.global.add.f64 d, [at], 1.0; atom.global.add.u64 w, [at + 8], "
+        "1;"
+        "add.u64 w, w, 1; red.global.max.u64 [at + 16], w; atom.global.inc.u32 v, [at + 24], 9999;"
+        "atom.global.add.f32 f, [at + 28], 1.0; ret; }\n";
+    ptxrt_module *module;
+    assert_ok(ptxrt_module_load_memory(test_device, ptx, strlen(ptx), NULL, &module, &test_error));
+    keep(module);
+    for (uint32_t blocks = 1; blocks <= 64; blocks *= 4) {
+        struct {
+            double wide;
+            uint64_t sum, most;
+            uint32_t count;
+            float narrow;
+        } got = {0};
+        ptxrt_kernel *count;
+        assert_ok(ptxrt_module_get_kernel(module, "count", &count, &test_error));
+        assert_ok(launch(keep(count), ptxrt_blocks(blocks, 64),
+                         ptxrt_arg_array(PTXRT_BYTES, &got, sizeof got)));
+        uint64_t all[] = {(uint64_t)got.wide, got.sum, got.most, got.count, (uint64_t)got.narrow};
+        for (size_t i = 0; i < COUNT(all); i++)
+            assert_int_equal(all[i], 64 * blocks);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(arrays_are_copied_in_and_back),
@@ -195,6 +225,7 @@ int main(void) {
         TEST(results_come_back_only_in_the_first_wait_that_succeeds),
         TEST(inputs_alone_leave_nothing_to_wait_for),
         TEST(an_overrun_on_the_cpu_device_leaves_the_arrays_untouched),
+        TEST(atomics_on_small_arrays_lose_nothing),
     };
     return RUN(tests);
 }
