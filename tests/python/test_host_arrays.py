@@ -116,6 +116,20 @@ def test_a_copy_on_the_default_stream_does_not_wait_for_a_foreign_one(gpu, hold)
     assert not foreign.done
 
 
+@pytest.mark.parametrize("is_variable", [True, False])
+def test_an_upload_follows_the_foreign_stream_that_reads_its_buffer(gpu, module, hold, is_variable):
+    cupy = pytest.importorskip("cupy")
+    foreign, weigh = cupy.cuda.Stream(non_blocking=True), module["weigh"]
+    x, weights = gpu.upload([1] * 4, "float32"), module.variable("weights", "float32")
+    weights.upload(np.full(4, 2, "float32"))
+    weigh(x, threads=4)
+    gpu.wait()
+    threading.Timer(0.1, hold(foreign)).start()
+    weigh(x, threads=4, stream=foreign)
+    (weights if is_variable else x).upload(np.full(4, 9, "float32"))
+    assert x.download().tolist() == [4 if is_variable else 9] * 4
+
+
 def test_threads_get_their_own_results(device, module):
     add, results = module["add"], {}
 

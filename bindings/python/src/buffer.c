@@ -15,6 +15,9 @@ static void buffer_dealloc(PyObject *object) {
 }
 
 bool buffer_wait_foreign(Buffer *self, Stream *stream) {
+    /* Kernels reach a variable by its name, so any stream may be using it. */
+    if (!stream && self->root->is_variable && self->device->has_foreign_streams)
+        return wait_for((Handle *)self->device, NULL);
     Stream *foreign = (Stream *)Py_XNewRef((PyObject *)self->root->foreign_stream);
     bool ok = !foreign || foreign == stream || wait_for_stream(self->device, foreign);
     Py_XDECREF((PyObject *)foreign);
@@ -65,7 +68,7 @@ static bool copy_host(Buffer *self, PyObject *object, Stream *stream, bool uploa
     bool ok = array_open_host(object, self->device, !upload, &view) &&
               check_match(self, "array", view.element, view.size);
     if (ok && upload)
-        ok = check_writable(self) &&
+        ok = check_writable(self) && (stream || buffer_wait_foreign(self, NULL)) &&
              array_upload(&view, self->device, self->handle, self->offset, stream) &&
              note_use(stream, self);
     else if (ok)

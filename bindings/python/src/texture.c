@@ -149,8 +149,9 @@ static bool copy_box(Device *device, PyObject *to, PyObject *from, const uint64_
         ok = fields[i] &&
              read_region(device, fields[i], i == 0, box, stream, &regions[i], &views[i]);
     }
+    /* The default stream would not follow another library's, and a texture's uses are not noted. */
     if (ok && (regions[0].host || regions[1].host))
-        ok = wait_for_stream(device, stream);
+        ok = wait_for(stream ? (Handle *)stream : (Handle *)device, NULL);
     if (ok)
         CALL(ok, ptxrt_copy_box(&regions[0], &regions[1], box[0], box[1], box[2],
                                 stream_handle(stream), &error));
