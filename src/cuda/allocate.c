@@ -8,6 +8,22 @@
 
 typedef prt_block block;
 
+void prt_gpu_begin_allocating(prt_gpu *gpu) {
+    enum { GIVE_WAY_NS = 5000000 };
+    gpu->give_way_until = prt_now_ns() + GIVE_WAY_NS;
+    gpu->allocating++;
+}
+
+void prt_gpu_end_allocating(prt_gpu *gpu) { gpu->allocating--; }
+
+void prt_gpu_give_way(prt_gpu *gpu) {
+    if (!gpu->allocating)
+        return;
+    int64_t started = prt_now_ns(), deadline = gpu->give_way_until;
+    while (gpu->allocating && prt_gpu_pause(started, deadline)) {
+    }
+}
+
 /* This cannot be put off, even during a capture: the memory's owner may free it next. Unpinning
  * waits for the whole GPU in any case. */
 static void hand_back_host(prt_gpu *gpu, block *released) {
@@ -25,6 +41,7 @@ static CUresult allocate(prt_gpu *gpu, block *made) {
     uint64_t size = PRT_MAX(made->capacity, 1);
     CUdeviceptr address = 0;
     CUresult result;
+    prt_gpu_begin_allocating(gpu);
     if (made->source == PRT_FROM_PINNED) {
         result = gpu->cu->MemHostAlloc(&made->base.host, size,
                                        CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP);
@@ -36,6 +53,7 @@ static CUresult allocate(prt_gpu *gpu, block *made) {
     } else {
         result = gpu->cu->MemAlloc(&address, size);
     }
+    prt_gpu_end_allocating(gpu);
     made->base.address = address;
     return result;
 }

@@ -60,6 +60,8 @@ typedef struct prt_gpu {
 
     struct prt_collector *collector;
     bool copies_pageable_memory; /* so that a queued upload is done with it on return */
+    atomic_uint allocating;      /* threads that are asking the driver for memory */
+    _Atomic int64_t give_way_until;
 
     pthread_mutex_t lock; /* guards what follows, and the pool */
     prt_gpu_queue default_queue;

@@ -2,6 +2,7 @@
  * IPC and CUDA-aware MPI, and keeping or taking one needs no driver call. */
 #include "cuda/pool.h"
 
+#include "cuda/allocate.h"
 #include "cuda/queue.h"
 
 #include <assert.h>
@@ -229,6 +230,7 @@ static prt_block *allocate(prt_gpu *gpu, uint64_t capacity) {
     pthread_mutex_unlock(&gpu->lock);
     CUdeviceptr address = 0;
     prt_block *made = prt_alloc(1, sizeof *made);
+    prt_gpu_begin_allocating(gpu);
     if (made && gpu->cu->MemAlloc(&address, capacity) == CUDA_SUCCESS) {
         made->base.device = &gpu->base;
         made->base.address = address;
@@ -237,6 +239,7 @@ static prt_block *allocate(prt_gpu *gpu, uint64_t capacity) {
         prt_free(made);
         made = NULL;
     }
+    prt_gpu_end_allocating(gpu);
     pthread_mutex_lock(&gpu->lock);
     return made;
 }

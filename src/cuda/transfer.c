@@ -1,5 +1,6 @@
 /* Copies and fills. */
 #include "base/memory.h"
+#include "cuda/allocate.h"
 #include "cuda/queue.h"
 #include "cuda/staging.h"
 #include "cuda/texture.h"
@@ -95,6 +96,7 @@ static ptxrt_status transfer(prt_queue *queue, prt_memory *memory, uint64_t offs
     PRT_TRY(use(gpu, queue, memory, error));
     PRT_TRY(prt_gpu_enter_relaxed(gpu, &scope, error));
     job.device = memory->address + offset;
+    prt_gpu_give_way(gpu);
     CUresult result;
     if (can_queue(gpu, own->stream, memory, &job)) {
         result = gpu->cu->MemcpyHtoDAsync(job.device, job.host, job.size, own->stream);

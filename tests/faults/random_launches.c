@@ -97,7 +97,8 @@ static ptxrt_arg pick_argument(const param_form *form) {
     case 4: arg = ptxrt_arg_buffer_at(buffers[0][form->type], below(80)); break;
     case 5: arg = ptxrt_arg_buffer(ANY_OF(streams)); break;
     case 6:
-        arg.kind = (int32_t)below(11);
+        /* Not a host array, whose copy has another address each time. */
+        arg.kind = one_in(11) ? PTXRT_ARG_READ_ONLY + 1 : (int32_t)below(PTXRT_ARG_ARRAY);
         arg.value = below(LARGEST_PARAM + 1);
         arg.pointer = buffers[0][form->type];
         break;

@@ -102,6 +102,10 @@ static CUresult MemcpyHtoD(CUdeviceptr to, const void *from, size_t size) {
                     &error);
 }
 
+static CUresult MemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t size, CUstream stream) {
+    return MemcpyHtoD(to, from, size);
+}
+
 static CUresult MemcpyDtoH(void *to, CUdeviceptr from, size_t size) {
     ptxrt_error *error = NULL;
     return conclude(ptxrt_buffer_download((void *)(uintptr_t)from, 0, to, size, NULL, &error),
@@ -119,6 +123,7 @@ static const prt_driver own_table = {
     .FuncGetAttribute = FuncGetAttribute,
     .LaunchKernelEx = LaunchKernelEx,
     .MemcpyHtoD = MemcpyHtoD,
+    .MemcpyHtoDAsync = MemcpyHtoDAsync,
     .MemcpyDtoH = MemcpyDtoH,
 };
 

@@ -143,5 +143,6 @@ def test_a_graph_keeps_wrapped_memory_alive(device, module):
     assert alive() is not None
     graph.launch()
     assert out.download().tolist() == [6] * 4
+    device.wait()
     del graph
     assert alive() is None
