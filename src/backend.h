@@ -24,6 +24,7 @@ typedef struct prt_device {
     bool watchdog, has_clusters, has_cooperative_launch;
     bool has_exclusive_managed; /* the host must not touch managed memory while kernels run */
     uint64_t native;
+    struct prt_queue *default_queue; /* of a GPU: what NULL stands for, to wait for it alone */
 } prt_device;
 
 typedef struct prt_memory {

@@ -197,6 +197,7 @@ ptxrt_status prt_cuda_open(uint32_t index, prt_device **out, ptxrt_error **error
     gpu->base.index = (int32_t)index;
     gpu->cu = cu;
     gpu->default_queue.references = 1;
+    gpu->base.default_queue = &gpu->default_queue.base;
     gpu->fault = prt_driver_recall_fault(index);
     pthread_mutex_init(&gpu->lock, NULL);
     ptxrt_status status = prt_gpu_check(gpu, connect_gpu(gpu), "cannot open the GPU", error);

@@ -232,18 +232,20 @@ static ptxrt_status copy_in(ptxrt_pending *pending, ptxrt_error **error) {
     return PTXRT_OK;
 }
 
-/* Waiting for an event leaves out other streams, and what other threads add to this one. */
+/* An event leaves out what is queued later, but costs 2 us, so a wait that follows at once has
+ * none. */
 static ptxrt_status mark_end(ptxrt_pending *pending, bool is_timed, ptxrt_error **error) {
     ptxrt_device *device = pending->kernel->device;
-    if (pending->block) {
-        ptxrt_status status = device->base->backend->event_record(
-            device->base, prt_queue_of(pending->stream), pending->block->event, error);
-        pending->block_state = status ? PRT_MAPPED_UNKNOWN : PRT_MAPPED_RUNNING;
-        pending->launched_at = prt_now_ns();
-        return status;
-    }
+    pending->launched_at = prt_now_ns();
+    pending->block_state = PRT_MAPPED_UNKNOWN;
     if (!is_timed)
         return PTXRT_OK;
+    if (pending->block) {
+        PRT_TRY(device->base->backend->event_record(device->base, prt_queue_of(pending->stream),
+                                                    pending->block->event, error));
+        pending->block_state = PRT_MAPPED_RUNNING;
+        return PTXRT_OK;
+    }
     PRT_TRY(ptxrt_event_create(device, &pending->event, error));
     return ptxrt_event_record(pending->event, pending->stream, error);
 }
@@ -299,6 +301,10 @@ static ptxrt_status wait_for_kernel(ptxrt_pending *pending, int64_t timeout_ms,
                                     ptxrt_error **error) {
     ptxrt_device *device = pending->kernel->device;
     prt_device *base = device->base;
+    if (pending->block && pending->block_state == PRT_MAPPED_UNKNOWN) {
+        prt_queue *queue = pending->stream ? prt_queue_of(pending->stream) : base->default_queue;
+        return base->backend->queue_wait(base, queue, INT64_MAX, error);
+    }
     if (pending->block) {
         ptxrt_status status =
             base->backend->event_wait(base, pending->block->event, prt_deadline(timeout_ms), error);

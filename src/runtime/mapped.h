@@ -31,7 +31,7 @@ void prt_mapped_finish(const ptxrt_kernel *kernel, prt_mapped *block, int64_t du
 typedef enum prt_mapped_state {
     PRT_MAPPED_IDLE,
     PRT_MAPPED_RUNNING, /* in use until its event is reached */
-    PRT_MAPPED_UNKNOWN, /* in use, and its event could not be recorded */
+    PRT_MAPPED_UNKNOWN, /* in use, and its event was not recorded */
     PRT_MAPPED_STATES
 } prt_mapped_state;
 

@@ -35,7 +35,10 @@ static void upload_first(int side) { (side ? our_upload : bare_upload)(); }
 
 static void download_first(int side) { (side ? our_download : bare_download)(); }
 
-static void pause_first(int side) { prt_sleep_ns(PAUSE_NS); }
+static void pause_first(int side) {
+    (void)side;
+    prt_sleep_ns(PAUSE_NS);
+}
 
 static double target_for(bool is_upload) {
     if (size == 8 * MIB)
