@@ -366,7 +366,10 @@ static bool take_exact(const ptxrt_device *device, const void *user, const prt_p
     *slot = buffer->memory->address;
     bool takes_buffer =
         param->kinds & PTXRT_KIND_POINTER && param->size == sizeof *slot && !param->is_offset;
-    return takes_buffer && buffer->type == param->type && !arg->value && *slot % sizeof *slot == 0;
+    /* The argument's own type counts for a buffer that has none. */
+    bool claims_elements = arg->type && !buffer->type && param->elements.type;
+    return takes_buffer && buffer->type == param->type && !claims_elements && !arg->value &&
+           *slot % sizeof *slot == 0;
 }
 
 ptxrt_status ptxrt_launch(ptxrt_kernel *kernel, const ptxrt_launch_options *options,

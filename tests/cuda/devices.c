@@ -146,6 +146,18 @@ static void the_shared_memory_limit_is_only_ever_raised(void **state) {
     }
 }
 
+static void a_plain_launch_checks_the_type_that_an_argument_claims(void **state) {
+    ptxrt_kernel *vectors =
+        keep(test_kernel_from_text(".version 7.0\n.target sm_75\n.address_size 64\n"
+                                   ".entry _Z5scaleP6float4(.param .u64 p) { ret; }\n",
+                                   "scale"));
+    ptxrt_arg arg = ptxrt_arg_buffer(zeros(PTXRT_BYTES, 16));
+    arg.type = PTXRT_F32;
+    assert_ok(launch(vectors, ptxrt_threads(1), arg));
+    arg.type = PTXRT_F64;
+    assert_fails(launch(vectors, ptxrt_threads(1), arg), PTXRT_ERROR_INVALID, "a buffer of f64");
+}
+
 static void an_older_gpu_refuses_clusters_and_runs_dependent_launches_in_turn(void **state) {
     restart();
     stand_in.arch = 86;
@@ -256,6 +268,7 @@ int main(void) {
         SCRIPTED(the_callers_context_is_restored_and_not_pushed_again),
         SCRIPTED(a_launch_allocates_nothing),
         SCRIPTED(the_shared_memory_limit_is_only_ever_raised),
+        SCRIPTED(a_plain_launch_checks_the_type_that_an_argument_claims),
         SCRIPTED(an_older_gpu_refuses_clusters_and_runs_dependent_launches_in_turn),
         SCRIPTED(a_fault_is_kept_and_names_the_kernels_since_the_last_good_wait),
         SCRIPTED(a_long_list_of_suspects_keeps_the_latest),
