@@ -29,12 +29,15 @@ void prt_gpu_give_way(prt_gpu *gpu) {
 static void hand_back_host(prt_gpu *gpu, block *released) {
     prt_gpu_scope scope;
     if (prt_gpu_enter_to_release(gpu, &scope)) {
-        prt_gpu_catch_up(gpu, INT64_MAX);
-        if (released->source == PRT_REGISTERED)
+        if (released->source == PRT_REGISTERED) {
+            prt_gpu_catch_up(gpu, INT64_MAX);
             gpu->cu->MemHostUnregister(released->base.host);
+        } else {
+            prt_pool_wait_for(gpu, released);
+        }
         prt_gpu_leave(&scope);
     }
-    prt_free(released);
+    prt_block_free(gpu, released);
 }
 
 static CUresult allocate(prt_gpu *gpu, block *made) {
@@ -168,6 +171,7 @@ static ptxrt_status register_host(prt_gpu *gpu, block *made, ptxrt_error **error
                                  CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP);
     if (result == CUDA_ERROR_INVALID_VALUE && is_pinned(gpu->cu, made->base.host)) {
         made->source = PRT_FOREIGN_PINNED;
+        prt_pool_follow(made);
         return check_foreign(gpu, made, error);
     }
     if (result == CUDA_SUCCESS &&

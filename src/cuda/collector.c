@@ -152,7 +152,11 @@ void prt_gpu_collect_all(prt_gpu *gpu) {
 }
 
 void prt_gpu_bound_remains(prt_gpu *gpu) {
-    if (gpu->collector->size > gpu->collector->limit)
+    uint64_t pooled = prt_pool_size(gpu);
+    bool is_hoarding = pooled > gpu->base.total_memory / 2 && pooled > prt_pool_limit(gpu);
+    if (is_hoarding)
+        add(gpu->collector, prt_pool_evict(gpu, false));
+    if (is_hoarding || gpu->collector->size > gpu->collector->limit)
         wait_and_destroy(gpu);
 }
 

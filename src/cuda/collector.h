@@ -21,7 +21,8 @@ void prt_gpu_collect_if_idle(prt_gpu *gpu);
 void prt_gpu_collect_all(prt_gpu *gpu);
 
 /* Call before taking more from the driver. If a GPU that is never idle has let remains pile up to
- * an eighth of its memory, or of the host's, this waits to destroy them. */
+ * an eighth of its memory, or of the host's, or the pool outgrow its limit to half of its memory,
+ * this waits to destroy them. */
 void prt_gpu_bound_remains(prt_gpu *gpu);
 
 #endif

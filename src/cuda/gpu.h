@@ -25,11 +25,13 @@ typedef struct prt_gpu_queue {
     _Atomic uint64_t submitted, completed;
     _Atomic(const char *) latest; /* the first of `suspects`, if its count is current; or NULL */
     bool is_ours;
+    atomic_bool has_busy_block; /* it took a block that its earlier work may still use */
 
     /* The GPU's lock guards the rest. */
     bool is_abandoned; /* only `mark` remains, to tell when its work has ended */
     size_t references; /* from its handle, the list of busy queues, and the memory that it used */
-    CUevent mark;      /* follows the work up to the count `marked` */
+    struct prt_block *pooled; /* the blocks in the pool that wait for it, the newest first */
+    CUevent mark;             /* follows the work up to the count `marked` */
     uint64_t marked;
     uint64_t owed; /* the count that the latest sweep waits for */
     uint64_t loss; /* its number among the queues that were abandoned with no mark; else 0 */

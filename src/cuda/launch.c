@@ -96,12 +96,23 @@ prt_gpu_prepare_launch(prt_gpu *gpu, const prt_launch *launch, CUlaunchConfig *c
 PRT_COLD static ptxrt_status explain_launch(prt_gpu *gpu, prt_gpu_queue *queue,
                                             prt_gpu_function *function, CUresult result,
                                             ptxrt_error **error) {
+    queue->has_busy_block = true; /* a launch that failed has waited for nothing */
     if (prt_gpu_is_fault(result))
         prt_gpu_launched(gpu, queue, function);
     ptxrt_status status;
     prt_gpu_explain(gpu, result, &status, error, "cannot launch %s",
                     function->base.signature->name);
     return status;
+}
+
+/* A dependent kernel could write to a block that the one before it still uses under its last owner.
+ * So the first after such a block was taken waits for that kernel to end. */
+PRT_COLD static CUresult prepare_dependent(prt_gpu *gpu, prt_gpu_queue *queue,
+                                           const prt_launch *launch, CUlaunchConfig *config) {
+    prt_launch changed = *launch;
+    if (atomic_exchange(&queue->has_busy_block, false))
+        changed.flags &= ~(uint32_t)PTXRT_LAUNCH_DEPENDENT;
+    return prt_gpu_prepare_launch(gpu, &changed, config);
 }
 
 /* cuLaunchKernelEx serves plain launches too: it is about 1% quicker than cuLaunchKernel. */
@@ -116,7 +127,9 @@ ptxrt_status prt_gpu_launch(prt_device *device, prt_queue *queue, const prt_laun
     CUlaunchAttribute modes[PRT_MOST_MODES];
     CUlaunchConfig config = {grid[0],  grid[1],        grid[2],     block[0], block[1],
                              block[2], launch->shared, own->stream, modes,    0};
-    CUresult result = prt_gpu_prepare_launch(gpu, launch, &config);
+    CUresult result = launch->flags & PTXRT_LAUNCH_DEPENDENT
+                          ? prepare_dependent(gpu, own, launch, &config)
+                          : prt_gpu_prepare_launch(gpu, launch, &config);
     if (result == CUDA_SUCCESS)
         result = gpu->cu->LaunchKernelEx(&config, prt_gpu_handle_of(launch->function),
                                          launch->params, NULL);

@@ -14,7 +14,9 @@ enum {
     /* The driver packs blocks of up to half a page, and gives larger ones whole pages. */
     PAGE = 2 << 20,
     /* How many blocks of a class a search looks at, so that its cost is bounded. */
-    MOST_TRIED = 8
+    MOST_TRIED = 8,
+    /* The same for the blocks of one queue, which are of all classes. */
+    MOST_TRIED_OF_QUEUE = 64
 };
 
 #define DEFAULT_LIMIT (UINT64_C(256) << 20)
@@ -65,6 +67,14 @@ static void put_in(struct prt_pool *pool, prt_block *block) {
     *(list->newest ? &list->newest->newer : &list->oldest) = block;
     list->newest = block;
     pool->size += block->capacity;
+
+    prt_gpu_queue *queue = block->point_count > 0 ? block->points[0].queue : NULL;
+    block->link = queue ? &queue->pooled : NULL;
+    block->next = queue ? queue->pooled : NULL;
+    if (block->next)
+        block->next->link = &block->next;
+    if (queue)
+        queue->pooled = block;
 }
 
 static prt_block *take_out(struct prt_pool *pool, prt_block *block) {
@@ -72,6 +82,10 @@ static prt_block *take_out(struct prt_pool *pool, prt_block *block) {
     *(block->older ? &block->older->newer : &list->oldest) = block->newer;
     *(block->newer ? &block->newer->older : &list->newest) = block->older;
     pool->size -= block->capacity;
+    if (block->link)
+        *block->link = block->next;
+    if (block->next)
+        block->next->link = block->link;
     return block;
 }
 
@@ -104,6 +118,12 @@ static void drop_point(prt_block *block, size_t index) {
 static void drop_points(prt_block *block) {
     while (block->point_count > 0)
         drop_point(block, 0);
+}
+
+static void drop_passed_points(const prt_gpu *gpu, prt_block *block) {
+    for (size_t i = block->point_count; i-- > 0;)
+        if (prt_gpu_has_passed(gpu, block->points[i]))
+            drop_point(block, i);
 }
 
 /* The default stream is ordered with all the streams that ptxrt makes. */
@@ -179,6 +199,15 @@ static prt_block *find(prt_gpu *gpu, const search *wanted) {
     return NULL;
 }
 
+/* Many other busy queues' blocks may hide these from a search by class. */
+static prt_block *find_own(prt_gpu *gpu, const search *wanted) {
+    prt_block *block = wanted->queue ? wanted->queue->pooled : NULL;
+    for (int tried = 0; block && tried < MOST_TRIED_OF_QUEUE; block = block->next, tried++)
+        if (has_room(block, wanted) && is_free_for(gpu, block, wanted->queue))
+            return take_out(gpu->pool, block);
+    return NULL;
+}
+
 static search search_for(uint64_t size, const prt_gpu_queue *queue) {
     uint64_t capacity = capacity_for(size);
     return (search){.least = capacity, .most = largest_for(capacity), .queue = queue};
@@ -189,9 +218,11 @@ static search search_for(uint64_t size, const prt_gpu_queue *queue) {
 /* Until its first use, a block is its own user. */
 static bool is_unused(const prt_block *block) { return block->base.user == block; }
 
+void prt_pool_follow(prt_block *block) { block->base.user = block; }
+
 void prt_pool_adopt(prt_block *block) {
     block->capacity = capacity_for(block->base.size);
-    block->base.user = block;
+    prt_pool_follow(block);
 }
 
 prt_block *prt_pool_take(prt_gpu *gpu, uint64_t size) {
@@ -208,21 +239,27 @@ prt_block *prt_pool_take(prt_gpu *gpu, uint64_t size) {
     return found;
 }
 
+static void copy_memory(prt_block *to, const prt_block *from) {
+    to->base.address = from->base.address;
+    to->capacity = from->capacity;
+    to->point_count = from->point_count;
+    memcpy(to->points, from->points, sizeof to->points);
+}
+
 /* Puts the block's memory back in the pool, in exchange for that of `other`. */
 static void exchange(prt_gpu *gpu, prt_block *block, prt_block *other) {
-    prt_block busy = {.base.address = block->base.address,
-                      .capacity = block->capacity,
-                      .point_count = block->point_count};
-    memcpy(busy.points, block->points, sizeof busy.points);
-    block->base.address = other->base.address;
-    block->capacity = other->capacity;
-    block->point_count = 0;
-    drop_points(other);
-    other->base.address = busy.base.address;
-    other->capacity = busy.capacity;
-    other->point_count = busy.point_count;
-    memcpy(other->points, busy.points, sizeof busy.points);
+    prt_block busy;
+    copy_memory(&busy, block);
+    copy_memory(block, other);
+    copy_memory(other, &busy);
     put_in(gpu->pool, other);
+}
+
+/* Lets go of the lock meanwhile. */
+static void pause_unlocked(prt_gpu *gpu, int64_t started) {
+    pthread_mutex_unlock(&gpu->lock);
+    prt_gpu_pause(started, INT64_MAX);
+    pthread_mutex_lock(&gpu->lock);
 }
 
 /* Lets go of the lock meanwhile. NULL if there is no memory. */
@@ -255,6 +292,7 @@ static CUresult make_free_for(prt_gpu *gpu, prt_block *block, const prt_gpu_queu
             break;
         wanted.accepts = KNOWN_FREE;
         prt_block *other = find(gpu, &wanted);
+        other = other ? other : find_own(gpu, &wanted);
         wanted.accepts = FREE_IF_ASKED;
         other = other ? other : find(gpu, &wanted);
         other = other || is_out_of_memory ? other : allocate(gpu, wanted.least);
@@ -263,10 +301,27 @@ static CUresult make_free_for(prt_gpu *gpu, prt_block *block, const prt_gpu_queu
         } else if (other) {
             put_in(gpu->pool, other);
         } else if (result == CUDA_ERROR_NOT_READY) {
-            pthread_mutex_unlock(&gpu->lock);
-            prt_gpu_pause(started, INT64_MAX);
-            pthread_mutex_lock(&gpu->lock);
+            pause_unlocked(gpu, started);
         } else {
+            return result;
+        }
+    }
+    return CUDA_SUCCESS;
+}
+
+/* Within a relaxed scope, and with the lock, which it may let go of: makes `queue` wait for the
+ * last owner's work, or the caller if that is NULL. What a capture hides cannot be waited for. */
+static CUresult follow_last_owner(prt_gpu *gpu, const prt_block *block, prt_gpu_queue *queue) {
+    int64_t started = prt_now_ns();
+    for (size_t i = 0; i < block->point_count;) {
+        prt_gpu_point point = block->points[i++];
+        CUresult result = follows(gpu, queue, point) ? CUDA_SUCCESS : prt_gpu_ask_about(gpu, point);
+        if (result == CUDA_ERROR_NOT_READY && queue)
+            result = prt_gpu_hold_until(gpu, queue, point);
+        if (result == CUDA_ERROR_NOT_READY) {
+            pause_unlocked(gpu, started);
+            i = 0;
+        } else if (result != CUDA_SUCCESS && result != CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED) {
             return result;
         }
     }
@@ -275,19 +330,25 @@ static CUresult make_free_for(prt_gpu *gpu, prt_block *block, const prt_gpu_queu
 
 /* With the lock. Past a few queues, a block counts as used by all. */
 static void add_user(prt_gpu *gpu, prt_block *block, const void *user, prt_gpu_queue *queue) {
-    if (is_unused(block))
-        drop_points(block);
-    else if (block->base.user == PRT_ANY_USER)
+    if (block->base.user == PRT_ANY_USER)
         return;
+    if (is_unused(block)) {
+        drop_passed_points(gpu, block);
+        block->is_used_by_all = false;
+    }
+    if (queue && !is_free_for(gpu, block, NULL))
+        atomic_store_explicit(&queue->has_busy_block, true, memory_order_relaxed);
     bool is_known = false;
     for (size_t i = block->point_count; i-- > 0;) {
         is_known |= block->points[i].queue == queue;
         if (prt_gpu_queue_is_spent(gpu, block->points[i].queue))
             drop_point(block, i);
     }
-    if (!queue || (!is_known && block->point_count == PRT_MOST_USERS)) {
-        drop_points(block);
-        user = PRT_ANY_USER;
+    block->is_used_by_all |= !queue || (!is_known && block->point_count == PRT_MOST_USERS);
+    if (block->is_used_by_all) {
+        /* Until the last owner is done, every use must come here, so name no one's queue. */
+        drop_passed_points(gpu, block);
+        user = block->point_count > 0 ? (const void *)block->points : PRT_ANY_USER;
     } else if (!is_known) {
         queue->references++;
         block->points[block->point_count++] = (prt_gpu_point){.queue = queue};
@@ -302,7 +363,10 @@ static ptxrt_status use_busy_block(prt_gpu *gpu, prt_block *block, const void *u
     PRT_TRY(prt_gpu_enter_relaxed(gpu, &scope, error));
     bool is_captured = queue && queue->stream && prt_gpu_is_captured(gpu, queue->stream);
     pthread_mutex_lock(&gpu->lock);
-    CUresult result = make_free_for(gpu, block, is_captured ? NULL : queue);
+    prt_gpu_queue *follower = is_captured ? NULL : queue;
+    CUresult result = make_free_for(gpu, block, follower);
+    if (result == CUDA_SUCCESS)
+        result = follow_last_owner(gpu, block, follower);
     if (result == CUDA_SUCCESS)
         add_user(gpu, block, user, queue);
     pthread_mutex_unlock(&gpu->lock);
@@ -316,7 +380,7 @@ ptxrt_status prt_pool_use(prt_memory *memory, const void *user, ptxrt_error **er
     prt_block *block = (prt_block *)memory;
     prt_gpu_queue *queue = user == &gpu->base ? &gpu->default_queue : (prt_gpu_queue *)user;
     pthread_mutex_lock(&gpu->lock);
-    bool is_free = !is_unused(block) || is_free_for(gpu, block, NULL);
+    bool is_free = is_free_for(gpu, block, is_unused(block) ? NULL : queue);
     if (is_free)
         add_user(gpu, block, user, queue);
     pthread_mutex_unlock(&gpu->lock);
@@ -325,15 +389,35 @@ ptxrt_status prt_pool_use(prt_memory *memory, const void *user, ptxrt_error **er
 
 /* It waits for all that its streams hold now, not only for its last use there, since a kernel may
  * have stored its address for a later one. */
+static void end_use(prt_gpu *gpu, prt_block *block) {
+    if (is_unused(block))
+        return;
+    if (block->is_used_by_all) {
+        drop_points(block);
+        block->points[block->point_count++] = (prt_gpu_point){0};
+    }
+    for (size_t i = 0; i < block->point_count; i++)
+        block->points[i] = prt_gpu_point_at_end(gpu, block->points[i].queue);
+    drop_passed_points(gpu, block);
+}
+
+void prt_pool_wait_for(prt_gpu *gpu, prt_block *block) {
+    pthread_mutex_lock(&gpu->lock);
+    end_use(gpu, block);
+    follow_last_owner(gpu, block, NULL);
+    pthread_mutex_unlock(&gpu->lock);
+}
+
+void prt_block_free(prt_gpu *gpu, prt_block *block) {
+    pthread_mutex_lock(&gpu->lock);
+    drop_points(block);
+    pthread_mutex_unlock(&gpu->lock);
+    prt_free(block);
+}
+
 bool prt_pool_keep(prt_gpu *gpu, prt_block *block) {
     pthread_mutex_lock(&gpu->lock);
-    if (block->base.user == PRT_ANY_USER)
-        block->points[block->point_count++] = (prt_gpu_point){0};
-    for (size_t i = is_unused(block) ? 0 : block->point_count; i-- > 0;) {
-        block->points[i] = prt_gpu_point_at_end(gpu, block->points[i].queue);
-        if (prt_gpu_has_passed(gpu, block->points[i]))
-            drop_point(block, i);
-    }
+    end_use(gpu, block);
     put_in(gpu->pool, block);
     bool is_within_limit = gpu->pool->size <= gpu->pool->limit;
     pthread_mutex_unlock(&gpu->lock);

@@ -276,6 +276,12 @@ CUresult prt_gpu_ask_about(prt_gpu *gpu, prt_gpu_point point) {
     return result == CUDA_SUCCESS ? HIDDEN : result;
 }
 
+CUresult prt_gpu_hold_until(prt_gpu *gpu, prt_gpu_queue *later, prt_gpu_point point) {
+    if (point.queue->marked < point.count && !mark(gpu, point.queue))
+        return CUDA_ERROR_NOT_READY;
+    return gpu->cu->StreamWaitEvent(later->stream, point.queue->mark, 0);
+}
+
 void prt_gpu_progress_close(prt_gpu *gpu) {
     prt_gpu_scope scope;
     bool entered = gpu->context && prt_gpu_enter_to_release(gpu, &scope);

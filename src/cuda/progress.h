@@ -68,5 +68,8 @@ bool prt_gpu_has_passed(const prt_gpu *gpu, prt_gpu_point point);
 /* Within a relaxed scope: asks the driver, and sees to it that asking again will tell in the end,
  * even if the stream never empties. Its results are those of prt_gpu_catch_up. */
 CUresult prt_gpu_ask_about(prt_gpu *gpu, prt_gpu_point point);
+/* Within a relaxed scope: makes `later` wait for a point of one queue, which has not passed.
+ * CUDA_ERROR_NOT_READY if its place cannot be marked now. */
+CUresult prt_gpu_hold_until(prt_gpu *gpu, prt_gpu_queue *later, prt_gpu_point point);
 
 #endif

@@ -74,6 +74,7 @@ void stand_in_install(void) {
                                 .device_count = 2,
                                 .arch = 90,
                                 .max_pitch = INT32_MAX,
+                                .total_memory = (size_t)16 << 30,
                                 .memory_limit = 1 << 30,
                                 .failure = CUDA_ERROR_UNKNOWN};
     memset(counts, 0, sizeof counts);

@@ -15,6 +15,7 @@ typedef struct {
     /* The script. */
     int version, device_count, arch, max_pitch;
     bool has_watchdog;
+    size_t total_memory; /* what the GPU claims to have */
     size_t memory_limit;
     const char *missing;   /* a symbol that the driver lacks */
     const char *failing;   /* a call, as "MemAlloc", that returns `failure` */
@@ -38,6 +39,7 @@ typedef struct {
     int retains[STAND_IN_MOST_DEVICES]; /* of each primary context */
     int barriers; /* events in a default stream, which all blocking streams wait for */
     int stuck_polls;
+    CUstream held; /* the last stream that was made to wait for the stuck one */
     int dynamic_shared;
     bool allows_large_clusters;
     CUlaunchConfig launch;

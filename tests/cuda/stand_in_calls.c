@@ -31,7 +31,7 @@ static CUresult DeviceGetName(char *name, int size, CUdevice device) {
     return GLOBAL();
 }
 static CUresult DeviceTotalMem(size_t *size, CUdevice device) {
-    *size = (size_t)16 << 30;
+    *size = stand_in.total_memory;
     return GLOBAL();
 }
 static CUresult DeviceGetAttribute(int *value, CUdevice_attribute key, CUdevice device) {

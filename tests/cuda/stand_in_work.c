@@ -31,7 +31,11 @@ static CUresult CtxSynchronize(void) {
     return CUDA_SUCCESS;
 }
 static CUresult StreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {
-    return USE("stream", stream);
+    TRY(USE("stream", stream));
+    const stand_in_object *marked = stand_in_find(event);
+    if (marked && stand_in_is_stuck(marked->point))
+        LOCKED(stand_in.held = stream);
+    return CUDA_SUCCESS;
 }
 /* The status is unspecified after an error. */
 static CUresult StreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status) {
