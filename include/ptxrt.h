@@ -307,8 +307,8 @@ PTXRT_API ptxrt_status ptxrt_device_wait(ptxrt_device *device, int64_t timeout_m
 PTXRT_API ptxrt_status ptxrt_device_cancel(ptxrt_device *device, ptxrt_error **error);
 
 /* The driver's own object behind a handle: a device's CUcontext, a kernel's CUfunction, a CUstream,
- * a CUevent or a CUtexObject. It stays ours, and lasts as long as the handle, even through a reload.
- * 0 on the CPU device, and for other handles. */
+ * a CUevent or a CUtexObject. It stays ours, and lasts as long as the handle, even through a
+ * reload. 0 on the CPU device, and for other handles. */
 PTXRT_API uint64_t ptxrt_native(void *handle);
 
 /* ---- Modules and kernels --------------------------------------------------------------------- */
@@ -429,8 +429,8 @@ PTXRT_API ptxrt_status ptxrt_buffer_create(ptxrt_device *device, int32_t memory,
                                            ptxrt_error **error);
 /* Makes a buffer over memory that stays the caller's, and must outlive the buffer and the work
  * queued on it. PTXRT_MEMORY_DEVICE and _MANAGED take another library's pointer. _PINNED takes
- * host memory that was allocated pinned, or ordinary memory, which it pins. Releasing the latter
- * waits for the device, then unpins it. */
+ * host memory that was allocated pinned, or ordinary memory, which it pins. Releasing the former
+ * waits for the streams that used it, and the latter for the device, before it is unpinned. */
 PTXRT_API ptxrt_status ptxrt_buffer_wrap(ptxrt_device *device, int32_t memory, ptxrt_type type,
                                          uint64_t address, uint64_t size, ptxrt_buffer **out_buffer,
                                          ptxrt_error **error);

@@ -29,10 +29,11 @@ typedef struct prt_device {
 
 typedef struct prt_memory {
     prt_device *device;
-    uint64_t address, size; /* a size of 0 is valid */
-    void *host;             /* NULL for device memory */
-    bool is_managed;        /* set by a GPU, which may have to keep the host off it */
-    atomic_bool exported;   /* its address was handed out, so unseen work may use it */
+    _Atomic uint64_t address; /* checks may read it while a first use changes it */
+    uint64_t size;            /* 0 is valid */
+    void *host;               /* NULL for device memory */
+    bool is_managed;          /* set by a GPU, which may have to keep the host off it */
+    atomic_bool exported;     /* its address was handed out, so unseen work may use it */
     /* NULL unless the back end wants to hear of its uses, through prt_memory_use. Then it names the
      * latest queue that the back end knows of. Until the first use, `address` may change. */
     _Atomic(const void *) user;

@@ -155,6 +155,11 @@ static bool may_overlap(const prt_box *box) {
 
 static ptxrt_status copy_through_spare(prt_device *device, prt_queue *queue, const prt_box *box,
                                        ptxrt_error **error) {
+    if (queue && device->backend->queue_is_captured &&
+        device->backend->queue_is_captured(device, queue))
+        return prt_fail(error, PTXRT_ERROR_INVALID,
+                        "a box that overlaps its source cannot be copied in another library's "
+                        "capture; copy it through a second buffer");
     prt_box_end spare = {.pitch = box->width, .rows = box->height};
     PRT_TRY(device->backend->memory_create(
         device, PTXRT_MEMORY_DEVICE, box->width * box->height * box->depth, &spare.memory, error));

@@ -278,10 +278,10 @@ typedef struct {
 
 enum { PARTS = 6, PART_SIZE = 16 };
 
-static void *upload_part(void *argument) {
+static void *fill_part(void *argument) {
     const part *mine = argument;
-    bool has_failed = ptxrt_buffer_upload(mine->buffer, mine->offset, "abcdabcdabcdabcd", PART_SIZE,
-                                          mine->stream, NULL);
+    bool has_failed =
+        ptxrt_buffer_fill(mine->buffer, mine->offset, PART_SIZE, "abcd", 4, mine->stream, NULL);
     return has_failed ? argument : NULL;
 }
 
@@ -297,7 +297,7 @@ static void threads_may_race_for_the_first_use_of_a_busy_block(void **state) {
         ptxrt_buffer *buffer = create(PARTS * PART_SIZE);
         for (size_t i = 0; i < PARTS; i++) {
             parts[i].buffer = buffer;
-            assert_int_equal(pthread_create(&threads[i], NULL, upload_part, &parts[i]), 0);
+            assert_int_equal(pthread_create(&threads[i], NULL, fill_part, &parts[i]), 0);
         }
         for (size_t i = 0; i < PARTS; i++) {
             void *failure;

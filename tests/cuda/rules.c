@@ -147,6 +147,16 @@ static void work_on_a_stream_released_in_a_capture_is_not_forgotten(void **state
         PTXRT_ERROR_UNSUPPORTED, "per-thread");
 }
 
+static void a_capture_is_not_given_a_copy_through_spare_memory(void **state) {
+    ptxrt_buffer *buffer = keep(create(0, 64));
+    ptxrt_stream *stream = new_stream();
+    stand_in.captured = (CUstream)(uintptr_t)ptxrt_native(stream);
+    assert_fails(ptxrt_copy_box(REGION(.buffer = buffer, .x = 1), REGION(.buffer = buffer), 8, 1, 1,
+                                stream, &test_error),
+                 PTXRT_ERROR_INVALID, "second buffer");
+    stand_in.captured = NULL;
+}
+
 static void a_graph_is_a_chain_of_nodes_on_every_driver(void **state) {
     for (size_t is_old = 0; is_old < 2; is_old++) {
         restart();
@@ -265,6 +275,7 @@ int main(void) {
         SCRIPTED(a_capture_does_not_hide_the_default_stream),
         SCRIPTED(what_a_capture_hides_is_destroyed_after_it),
         SCRIPTED(work_on_a_stream_released_in_a_capture_is_not_forgotten),
+        SCRIPTED(a_capture_is_not_given_a_copy_through_spare_memory),
         SCRIPTED(a_graph_is_a_chain_of_nodes_on_every_driver),
         SCRIPTED(a_kernel_that_requires_a_large_cluster_is_opted_in),
         SCRIPTED(a_box_whose_pitch_is_past_the_limit_goes_by_rows),

@@ -31,9 +31,9 @@ def test_bytes_fit_any_pointer(types):
 def test_a_vector_by_value_takes_its_own_numbers(types):
     types["float4_value"](np.zeros(4, "float32"), threads=1)
     for wrong in np.zeros(2), np.zeros(4, "int32"), np.complex128(1):
-        with pytest.raises(ptxrt.InvalidError, match="takes float4|parameter is not"):
+        with pytest.raises(ptxrt.InvalidError, match=r"takes float4|parameter is not"):
             types["float4_value"](wrong, threads=1)
-    with pytest.raises(ptxrt.InvalidError, match="takes int2|parameter is not"):
+    with pytest.raises(ptxrt.InvalidError, match=r"takes int2|parameter is not"):
         types["int2_value"](np.complex64(1), threads=1)
 
 
