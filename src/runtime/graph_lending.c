@@ -40,11 +40,9 @@ static ptxrt_status add_copies(const prt_recording *recording, prt_lending *lend
     for (size_t i = 0; status == PTXRT_OK && i < recording->version_count; i++) {
         prt_build *build = recording->versions[i].build;
         ptxrt_module *module = prt_module_of(build);
-        prt_module_begin_write(module);
         const prt_variable_state *state = build == module->build ? NULL : prt_variables_of(module);
         for (; state && status == PTXRT_OK; state = state->next)
             status = add_copy(recording, lending, build, state, is_back, error);
-        prt_module_end_write(module);
     }
     return status;
 }
@@ -95,8 +93,8 @@ static ptxrt_status follow(prt_device *device, prt_queue *later, prt_queue *earl
     return device->backend->queue_wait_event(device, later, event, error);
 }
 
-ptxrt_status prt_replay(const prt_recording *recording, prt_lending *lending, prt_queue *queue,
-                        ptxrt_error **error) {
+static ptxrt_status replay(const prt_recording *recording, prt_lending *lending, prt_queue *queue,
+                           ptxrt_error **error) {
     prt_device *device = recording->device;
     PRT_TRY(update(recording, lending, error));
     prt_graph *native = lending->native ? lending->native : recording->native;
@@ -108,4 +106,24 @@ ptxrt_status prt_replay(const prt_recording *recording, prt_lending *lending, pr
     PRT_TRY(follow(device, NULL, queue, lending->event, error));
     PRT_TRY(device->backend->graph_launch(device, NULL, native, error));
     return follow(device, queue, NULL, lending->event, error);
+}
+
+static void for_each_module(const prt_recording *recording, void (*action)(ptxrt_module *)) {
+    for (size_t i = 0; i < recording->version_count; i++) {
+        ptxrt_module *module = prt_module_of(recording->versions[i].build);
+        size_t first = 0;
+        while (prt_module_of(recording->versions[first].build) != module)
+            first++;
+        if (first == i)
+            action(module);
+    }
+}
+
+/* It counts as a write, so that no reload moves the variables before its work is queued. */
+ptxrt_status prt_replay(const prt_recording *recording, prt_lending *lending, prt_queue *queue,
+                        ptxrt_error **error) {
+    for_each_module(recording, prt_module_begin_write);
+    ptxrt_status status = replay(recording, lending, queue, error);
+    for_each_module(recording, prt_module_end_write);
+    return status;
 }

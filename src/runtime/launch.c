@@ -273,7 +273,7 @@ static ptxrt_status launch_or_check(ptxrt_kernel *kernel, const ptxrt_launch_opt
     ptxrt_status status = slots && params ? check_and_queue(kernel, options, args, count, slots,
                                                             &launch, &visit, out_threads, error)
                                           : prt_no_memory(error);
-    prt_visit_end(&visit);
+    prt_kernel_leave(kernel, &visit);
     if (wanted > ARGS_ON_STACK) {
         prt_free(slots);
         prt_free(params);
@@ -403,6 +403,6 @@ ptxrt_status ptxrt_launch(ptxrt_kernel *kernel, const ptxrt_launch_options *opti
                          .params = params};
     bool is_plain = take_plain_shape(base, options, &launch);
     ptxrt_status status = is_plain ? base->backend->launch(base, queue, &launch, error) : PTXRT_OK;
-    prt_visit_end(&visit);
+    prt_kernel_leave(kernel, &visit);
     return is_plain ? status : launch_any(kernel, options, args, count, error);
 }

@@ -26,8 +26,9 @@ struct ptxrt_module {
     prt_arena arena;
     ptxrt_kernel *kernels; /* not owned */
     prt_variable_state *variables;
-    atomic_size_t changes;    /* counts those of `build` and `variables` */
-    prt_map variable_symbols; /* from the symbols of `build` to the addresses of states */
+    atomic_bool has_variables; /* it ever had */
+    atomic_size_t changes;     /* counts those of `build` and `variables` */
+    prt_map variable_symbols;  /* from the symbols of `build` to the addresses of states */
 
     pthread_mutex_t listing;
     prt_descriptions listed; /* what has been lent to callers, of any build */

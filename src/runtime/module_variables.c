@@ -61,6 +61,7 @@ static prt_variable_state *get_state(ptxrt_module *module, const ptxrt_variable 
     prt_variable_state *state = find_state(module, variable->symbol);
     if (!state)
         state = add_state(module, variable, memory);
+    module->has_variables = true;
     pthread_mutex_unlock(&module->lock);
     return state;
 }

@@ -12,6 +12,7 @@ typedef struct prt_visit {
     ptxrt_device *device; /* NULL if there was nothing to protect */
     atomic_size_t *count;
     bool is_captured; /* the work goes into another library's graph */
+    bool is_writing;  /* to the variables of a kernel's module */
 } prt_visit;
 
 PRT_COLD void prt_release_retired(ptxrt_device *device);

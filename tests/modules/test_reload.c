@@ -591,6 +591,48 @@ static void *upload_until_stopped(void *x) {
     return ok ? x : NULL;
 }
 
+#define COUNTS(amount) ADDS(amount) PTX_KERNEL("count", "atom.global.add.u32 v, [x], 1;")
+
+typedef struct {
+    ptxrt_kernel *kernel;
+    ptxrt_graph *graph; /* replayed in place of the kernel, if there is one */
+    ptxrt_buffer *out;
+    int32_t done;
+} counter;
+
+static void *count_until_stopped(void *argument) {
+    counter *c = argument;
+    ptxrt_launch_options shape = ptxrt_blocks(1, 1);
+    ptxrt_arg out = ptxrt_arg_buffer(c->out);
+    while (!stop) {
+        c->done += !(c->graph ? ptxrt_graph_launch(c->graph, NULL, NULL)
+                              : ptxrt_launch(c->kernel, &shape, &out, 1, NULL));
+        ptxrt_device_wait(test_device, PTXRT_FOREVER, NULL);
+    }
+    return NULL;
+}
+
+static void no_kernels_write_is_lost_to_a_reload(void **state) {
+    start("k.ptx", COUNTS("7"));
+    ptxrt_stream *stream = new_stream();
+    counter launches = {.out = buffer_of(0)};
+    counter replays = {.graph = record(stream, "count", launches.out)};
+    assert_ok(ptxrt_module_get_kernel(module, "count", &launches.kernel, &test_error));
+    write_variable(module, "x", 0);
+    pthread_t threads[2];
+    stop = false;
+    assert_int_equal(pthread_create(&threads[0], NULL, count_until_stopped, &launches), 0);
+    assert_int_equal(pthread_create(&threads[1], NULL, count_until_stopped, &replays), 0);
+    for (int i = 0; i < 201; i++)
+        assert_ok(reload("k.ptx", i % 2 ? COUNTS("7") : COUNTS("15")));
+    stop = true;
+    for (size_t i = 0; i < 2; i++)
+        pthread_join(threads[i], NULL);
+    assert_int_equal(read_variable(module, "x"), launches.done + replays.done);
+    release_all((void *[]){stream, launches.out, launches.kernel, replays.graph, NULL});
+    finish(20);
+}
+
 static void no_upload_is_lost_to_a_reload(void **state) {
     start("k.ptx", ADDS("7"));
     ptxrt_buffer *x = variable("x");
@@ -688,6 +730,7 @@ int main(void) {
         cmocka_unit_test(source_reloads_with_its_headers),
         cmocka_unit_test(other_threads_may_launch_meanwhile),
         cmocka_unit_test(no_upload_is_lost_to_a_reload),
+        cmocka_unit_test(no_kernels_write_is_lost_to_a_reload),
         cmocka_unit_test(no_code_is_freed_under_other_threads),
     };
     return cmocka_run_group_tests(tests, set_up, test_release_device);
