@@ -51,6 +51,7 @@ PROVOKED = {
     "modules link": r"INVALID_SOURCE .* cuLinkComplete",
     "modules load": REFUSED_PTX,
     "modules reload": REFUSED_PTX,
+    "modules reload_variables": REFUSED_PTX,
     # Also an object that one of its kernels makes with `new`, and leaves for the next.
     "modules slices": REFUSED_PTX + r"|Leaked 8 bytes at \w+ on the device heap",
 }

@@ -38,7 +38,19 @@ foreach output, recipe : {
 endforeach
 
 module_helpers = static_library('module_helpers', 'helpers.c', dependencies: test_dep)
-foreach name : ['cache', 'compile', 'link', 'load', 'options', 'reload', 'slicer', 'slices', 'source']
+foreach name : [
+  'cache',
+  'compile',
+  'link',
+  'load',
+  'options',
+  'reload',
+  'reload_threads',
+  'reload_variables',
+  'slicer',
+  'slices',
+  'source',
+]
   test(
     'modules ' + name,
     executable(
