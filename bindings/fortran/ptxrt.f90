@@ -185,7 +185,8 @@ module ptxrt
 
   ! Kinds of argument that C does not know. All but the last are refused.
   integer(c_int32_t), parameter :: no_argument = 0, too_large = -1, bare_pointer = -2
-  integer(c_int32_t), parameter :: bad_array = -3, copied_struct = -4
+  integer(c_int32_t), parameter :: absent_array = -3, strided_array = -4, component_array = -5
+  integer(c_int32_t), parameter :: bad_array_kind = -6, bad_array_size = -7, copied_struct = -8
   integer, parameter :: max_copied = 256
 
   !> One argument of a launch. Make it with ptxrt_arg(value).

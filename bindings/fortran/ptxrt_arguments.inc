@@ -136,21 +136,40 @@ logical function bad_args(records, stat, errmsg)
   integer, intent(out), optional :: stat
   character(*), intent(inout), optional :: errmsg
   bad_args = any(records%kind <= no_argument)
-  if (.not. bad_args) return
-  if (any(records%kind == too_large)) then
-    call fail('ptxrt_arg copies up to ' // trim(decimal(int(max_copied, c_int64_t))) // ' bytes: ' &
-              // 'pass a larger struct with ptxrt_reference', stat, errmsg)
-  else if (any(records%kind == bad_array)) then
-    call fail('ptxrt_array takes an array that is allocated and contiguous, and as its kind ' // &
-              'ptxrt_arg_output or ptxrt_arg_read_only: copy a section to a buffer', stat, errmsg)
-  else if (any(records%kind == bare_pointer)) then
-    call fail('a c_ptr may point to host memory, which a kernel cannot read: pass a buffer, or ' &
-              // 'ptxrt_address(pointer) for a device address', stat, errmsg)
-  else
-    call fail('a kernel takes numbers, buffers, textures and derived types, but was given a ' // &
-              'string, another handle, or bits that are not an integer', stat, errmsg)
-  end if
+  if (bad_args) call refuse_arg(records, stat, errmsg)
 end function
+
+subroutine refuse_arg(records, stat, errmsg)
+  type(c_arg), intent(in) :: records(:)
+  integer, intent(out), optional :: stat
+  character(*), intent(inout), optional :: errmsg
+  character(:), allocatable :: why
+  integer :: at
+  at = findloc(records%kind <= no_argument, .true., 1)
+  select case (records(at)%kind)
+  case (too_large)
+    why = 'ptxrt_arg copies up to ' // trim(decimal(int(max_copied, c_int64_t))) // ' bytes: ' // &
+          'pass a larger struct with ptxrt_reference'
+  case (absent_array)
+    why = 'the array is not allocated, or its pointer is not associated'
+  case (strided_array)
+    why = 'the section is not contiguous: copy it to an array or a buffer'
+  case (component_array)
+    why = 'a component of an array, such as a%part, is not contiguous: copy it to an array ' // &
+          'or a buffer'
+  case (bad_array_kind)
+    why = 'ptxrt_array takes as its kind ptxrt_arg_output or ptxrt_arg_read_only'
+  case (bad_array_size)
+    why = 'ptxrt_array takes the size in bytes as an integer'
+  case (bare_pointer)
+    why = 'a c_ptr may point to host memory, which a kernel cannot read: pass a buffer, or ' // &
+          'ptxrt_address(pointer) for a device address'
+  case default
+    why = 'a kernel takes numbers, buffers, textures and derived types, but was given a ' // &
+          'string, another handle, or bits that are not an integer'
+  end select
+  call fail('argument ' // trim(decimal(int(at - 1, c_int64_t))) // ': ' // why, stat, errmsg)
+end subroutine
 
 type(c_ptr) function list_of(records)
   type(c_arg), intent(in), contiguous, target :: records(:)

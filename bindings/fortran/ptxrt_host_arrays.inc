@@ -9,10 +9,30 @@ type(ptxrt_buffer) function array_at(address, bytes, kind) result(arg)
   class(*), intent(in) :: bytes
   integer, intent(in), optional :: kind
   arg%kind = or_default(kind, ptxrt_arg_array)
-  if (arg%kind < ptxrt_arg_array .or. arg%kind > ptxrt_arg_read_only .or. .not. is_whole(bytes)) &
-    arg%kind = bad_array
+  if (arg%kind < ptxrt_arg_array .or. arg%kind > ptxrt_arg_read_only) arg%kind = bad_array_kind
+  if (.not. is_whole(bytes)) arg%kind = bad_array_size
   arg%array = address
   arg%bytes = whole(bytes)
+end function
+
+! ptxrt_arg_array, or why the array is refused. gfortran 12's is_contiguous denies `m(1:2, 2:2)`,
+! and passes `a%part`, whose address it may get wrong. Only its own descriptor tells the two apart.
+integer(c_int32_t) function gfortran_layout(array, width) result(kind)
+  type(*), intent(in) :: array(..)
+  integer(c_int64_t), intent(in) :: width
+  procedure(gfortran_read_descriptor), pointer :: read_descriptor
+  type(gfortran_descriptor) :: found
+  integer(c_int64_t) :: stride, extent
+  integer :: i
+  call c_f_procpointer(c_funloc(c_read_descriptor), read_descriptor)
+  call read_descriptor(found, array, c_sizeof(stride) * (5 + 3 * rank(array)))
+  kind = merge(ptxrt_arg_array, component_array, found%span == width)
+  stride = 1
+  do i = 1, rank(array)
+    extent = found%dims(3, i) - found%dims(2, i) + 1
+    if (extent > 1 .and. found%dims(1, i) /= stride) kind = strided_array
+    stride = stride * extent
+  end do
 end function
 
 type(ptxrt_buffer) function array_i8(array, kind) result(arg)

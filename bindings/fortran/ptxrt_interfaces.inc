@@ -39,9 +39,23 @@ end type
 type, bind(c) :: c_descriptor_start
   type(c_ptr) :: base_addr
   integer(c_size_t) :: elem_len
-  ! Only gfortran is known to go on like this, for an array of at least one dimension.
-  integer(c_int64_t) :: rank_and_type, first_bound, first_extent, first_stride
 end type
+
+! What gfortran passes for an array without bind(c), since version 8.
+type, bind(c) :: gfortran_descriptor
+  integer(c_int64_t) :: base_addr, offset, elem_len, rank_and_type
+  integer(c_int64_t) :: span ! the bytes in a stride of 1
+  integer(c_int64_t) :: dims(3, 15) ! the stride and both bounds
+end type
+
+abstract interface
+  subroutine gfortran_read_descriptor(descriptor, array, size)
+    import
+    type(gfortran_descriptor), intent(out) :: descriptor
+    type(*), intent(in) :: array(..)
+    integer(c_size_t), value :: size
+  end subroutine
+end interface
 
 interface
   integer(c_size_t) function c_strlen(text) bind(c, name='strlen')

@@ -175,7 +175,7 @@ type(host_array) function host_of(array, type) result(host)
   host = host_array(c_null_ptr, type, size(array, kind=c_int64_t), element_size(type))
   if (host%count > 0) host%address = c_loc(array)
   if (type /= ptxrt_bytes) return
-  call c_read_descriptor(start, array, c_sizeof(start%base_addr) + c_sizeof(start%elem_len))
+  call c_read_descriptor(start, array, c_sizeof(start))
   host%width = start%elem_len
 end function
 

@@ -14,6 +14,7 @@ program test_arrays
   call every_kind_has_its_type_and_size()
   call kinds_choose_the_copies()
   call sections_are_right_or_refused()
+  call extents_of_one_have_no_stride()
   call variables_keep_their_type()
 
 contains
@@ -34,7 +35,7 @@ contains
     call scale%launch(ptxrt_threads(1), ptxrt_array(none), 3.0, 0)
     call expect('ranks 0 and 3', one == 3 .and. sum(cube) == 47 .and. cube(2, 3, 4) == 1)
     call double(ptxrt_array(grown))
-    call expect_failure(ptxrt_error_invalid, 'allocated')
+    call expect_failure(ptxrt_error_invalid, 'argument 0: the array is not allocated')
     allocate (grown(-1:0, 5:5), source=4.0)
     call double(ptxrt_array(grown))
     call expect('an allocatable', all(grown == 8))
@@ -122,6 +123,28 @@ contains
     call expect_failure(ptxrt_error_invalid, 'contiguous')
     call double(ptxrt_array(z%re))
     call expect_failure(ptxrt_error_invalid, 'contiguous')
+  end subroutine
+
+  subroutine double_assumed_size(values)
+    real, target :: values(*)
+    call double(ptxrt_array(values(1:2)))
+  end subroutine
+
+  subroutine extents_of_one_have_no_stride()
+    real, target :: m(4, 3), expected(4, 3)
+    type(pair), target :: pairs(2, 2)
+    m = 1
+    expected = 1
+    expected(1:2, 2:3) = 2
+    expected(4, 1) = 3
+    call double(ptxrt_array(m(1:2, 2:2)))
+    call scale%launch(ptxrt_threads(1), ptxrt_array(m(4, 1:1)), 3.0, 1)
+    call double_assumed_size(m(:, 3))
+    call expect('sections of one column', all(m == expected))
+    call scale%launch(ptxrt_threads(1), ptxrt_null, 2.0, ptxrt_array(m(1:2, 1:2)), stat=stat, errmsg=errmsg)
+    call expect_failure(ptxrt_error_invalid, 'argument 2: the section is not contiguous')
+    call double(ptxrt_array(pairs(2, 2:2)%right))
+    call expect_failure(ptxrt_error_invalid, 'a component')
   end subroutine
 
   subroutine variables_keep_their_type()
