@@ -11,7 +11,7 @@ public readonly struct Arg
 {
     // Only whole words, which the JIT keeps in registers. With a nested struct here, it copies each
     // argument through memory three times, and that costs 2% of a launch.
-    private readonly object? owner; // a NativeObject, a host array, or the bytes of a large struct
+    private readonly object? owner; // a NativeObject, a host array, what pins part of one, or the bytes of a large struct
     private readonly ulong tag; // the kind and, above it, the element type or a struct's size
     private readonly ulong word0, word1, word2, word3; // the value, or a small struct
 
@@ -89,6 +89,9 @@ public readonly struct Arg
         if (array is null)
             return Null;
         Type element = array.GetType().GetElementType()!;
+        if (element.IsArray)
+            throw new ArgumentException(
+                "The rows of a jagged array lie apart. Copy them to one array, such as a T[,].", nameof(array));
         ElementType type = Element.Classify(element) ?? ElementType.Bytes;
         if (type == ElementType.Bytes)
             throw new ArgumentException(
@@ -171,7 +174,7 @@ public readonly struct Arg
 
     /// <summary>Keeps its handle open, or pins its host array and gives the address.</summary>
     internal nint Hold(Borrowed borrowed) =>
-        Kind >= ArgKind.Array ? borrowed.Pin((Array)owner!) : borrowed.Add(owner as NativeObject);
+        Kind >= ArgKind.Array ? borrowed.Pin(owner!) : borrowed.Add(owner as NativeObject);
 
     private unsafe void WriteStruct(ArgRecord* record, SmallStruct* storage)
     {

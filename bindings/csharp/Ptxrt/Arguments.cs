@@ -56,7 +56,7 @@ internal static unsafe class Arguments
         using var borrowed = new Borrowed();
         call.Hold(borrowed);
         for (int i = 0; i < args.Length; i++)
-            if (args[i].Hold(borrowed) is var address and not 0)
+            if (args[i].Hold(borrowed) is var address && (address != 0 || records[i].Kind >= ArgKind.Array))
                 records[i].Pointer = address;
         return call.Invoke(records, args.Length, error);
     }

@@ -1,3 +1,4 @@
+using System.Buffers;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 
@@ -27,6 +28,12 @@ public static class Arrays
     /// <inheritdoc cref="InOut{T}(T[])"/>
     public static DevicePointer<T> InOut<T>(T[,,] array) where T : unmanaged => Pass<T>(ArgKind.Array, array);
 
+    /// <summary>The same for part of an array, as <c>array.AsMemory(2..)</c>. A range such as <c>array[2..]</c> is a copy.</summary>
+    public static DevicePointer<T> InOut<T>(Memory<T> part) where T : unmanaged => PassPart(ArgKind.Array, part);
+
+    /// <inheritdoc cref="InOut{T}(Memory{T})"/>
+    public static DevicePointer<T> InOut<T>(ArraySegment<T> part) where T : unmanaged => PassPart<T>(ArgKind.Array, part.AsMemory());
+
     /// <summary>A host array that is only copied back. What the kernel does not write is undefined.</summary>
     public static DevicePointer<T> Out<T>(T[] array) where T : unmanaged => Pass<T>(ArgKind.Output, array);
 
@@ -35,6 +42,15 @@ public static class Arrays
 
     /// <inheritdoc cref="Out{T}(T[])"/>
     public static DevicePointer<T> Out<T>(T[,,] array) where T : unmanaged => Pass<T>(ArgKind.Output, array);
+
+    /// <summary>The same for part of an array, as <c>array.AsMemory(2..)</c>. A range such as <c>array[2..]</c> is a copy.</summary>
+    public static DevicePointer<T> Out<T>(Memory<T> part) where T : unmanaged => PassPart(ArgKind.Output, part);
+
+    /// <inheritdoc cref="Out{T}(Memory{T})"/>
+    public static DevicePointer<T> Out<T>(ArraySegment<T> part) where T : unmanaged => PassPart<T>(ArgKind.Output, part.AsMemory());
+
+    private static DevicePointer<T> PassPart<T>(ArgKind kind, Memory<T> part) where T : unmanaged =>
+        new(new Pointee(new Func<MemoryHandle>(part.Pin), (long)part.Length * Unsafe.SizeOf<T>(), kind, Element<T>.Type));
 
     private static DevicePointer<T> Pass<T>(ArgKind kind, Array array) where T : unmanaged
     {

@@ -1,3 +1,4 @@
+using System.Buffers;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 
@@ -84,7 +85,7 @@ public abstract class DeviceObject : NativeObject
 internal sealed class Borrowed : IDisposable
 {
     private readonly List<NativeObject> held = [];
-    private List<GCHandle>? pins;
+    private List<MemoryHandle>? pins;
 
     public nint Add(NativeObject? item)
     {
@@ -96,15 +97,21 @@ internal sealed class Borrowed : IDisposable
         return item.DangerousGetHandle();
     }
 
-    public nint Pin(Array array)
+    public unsafe nint Pin(object array)
     {
-        (pins ??= []).Add(GCHandle.Alloc(array, GCHandleType.Pinned));
-        return pins[^1].AddrOfPinnedObject();
+        (pins ??= []).Add(array is Func<MemoryHandle> pinPart ? pinPart() : PinWhole(array));
+        return (nint)pins[^1].Pointer;
+    }
+
+    private static unsafe MemoryHandle PinWhole(object array)
+    {
+        var pin = GCHandle.Alloc(array, GCHandleType.Pinned);
+        return new((void*)pin.AddrOfPinnedObject(), pin);
     }
 
     public void Dispose()
     {
-        pins?.ForEach(pin => pin.Free());
+        pins?.ForEach(pin => pin.Dispose());
         held.ForEach(item => item.DangerousRelease());
     }
 }

@@ -16,6 +16,19 @@ static class HostArrayTests
         Add.Launch(1, Array.Empty<int>(), line, (int[]?)null, 0);
     }
 
+    public static void PartsOfArraysComeBack()
+    {
+        int[] x = [1, 2, 0, 0, 9];
+        Add.Launch(2, Arrays.Out(x.AsMemory(2..4)), Arrays.InOut(x.AsMemory(..2)), Arrays.InOut(x.AsMemory(..2)), 2);
+        Same([1, 2, 2, 4, 9], x);
+        var last = new ArraySegment<int>(x, 4, 1);
+        Add.Launch(1, Arrays.InOut(last), Arrays.InOut(last), new[] { 1 }, 1);
+        Add.Launch(1, Arrays.Out(new ArraySegment<int>(x, 1, 1)), Arrays.InOut(last), Arrays.InOut(last), 1);
+        Same([1, 20, 2, 4, 10], x);
+        Add.Launch(1, Arrays.InOut(Memory<int>.Empty), x, x, 0);
+        Fails(Status.Invalid, "overlaps", () => Add.Launch(1, Arrays.InOut(last), x, x, 1));
+    }
+
     public static void ArraysMixWithOtherArguments()
     {
         double[] output = new double[4];
@@ -38,7 +51,7 @@ static class HostArrayTests
         Kernels["scale<float>"].Launch(2, Arrays.InOut(structs), 2f, 2);
         Equal(new Vector2(2, 4), structs[0]);
         Holds(Throws<ArgumentException>(() => Add.Launch(1, structs)).Message, "Arrays.InOut");
-        Throws<ArgumentException>(() => Add.Launch(1, new int[1][]));
+        Holds(Throws<ArgumentException>(() => Add.Launch(1, new int[1][])).Message, "jagged");
         Fails(Status.Invalid, "an array of f32", () => Add.Launch(1, new float[1], Arg.Null, Arg.Null, 0));
         Fails(Status.Invalid, "an array of bool", () => Add.Launch(1, new bool[4], Arg.Null, Arg.Null, 0));
         using var variable = Kernels.GetVariable<int>("coefficients");
