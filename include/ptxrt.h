@@ -582,7 +582,8 @@ enum {
      * pointer to a copy, which lasts for this launch. */
     PTXRT_ARG_ARRAY = 10,    /* copied in, and back unless the parameter points to const */
     PTXRT_ARG_OUTPUT = 11,   /* only copied back: what the kernel does not write is undefined */
-    PTXRT_ARG_READ_ONLY = 12 /* only copied in; if the kernel changes it, the launch fails */
+    PTXRT_ARG_READ_ONLY = 12 /* only copied in; a change fails the launch, but is not seen if the
+                                parameter points to const */
 };
 
 /* Arguments come in arrays, so this struct never grows. */
@@ -628,7 +629,8 @@ PTXRT_API ptxrt_status ptxrt_launch(ptxrt_kernel *kernel, const ptxrt_launch_opt
 PTXRT_API ptxrt_status ptxrt_launch_start(ptxrt_kernel *kernel, const ptxrt_launch_options *options,
                                           const ptxrt_arg *args, uint32_t count,
                                           ptxrt_pending **out_pending, ptxrt_error **error);
-/* After a timeout, call it again. Calls on one handle must not overlap. */
+/* Waits for that launch alone. After a timeout, call it again. NULL succeeds. Calls on one handle
+ * must not overlap. */
 PTXRT_API ptxrt_status ptxrt_pending_wait(ptxrt_pending *pending, int64_t timeout_ms,
                                           ptxrt_error **error);
 

@@ -152,6 +152,8 @@ struct prt_backend {
                            uint64_t size, ptxrt_error **error);
     ptxrt_status (*download)(prt_queue *queue, prt_memory *from, uint64_t offset, void *data,
                              uint64_t size, ptxrt_error **error);
+    /* Downloads memory whose work is known to have ended, in order with no queue. */
+    ptxrt_status (*read)(prt_memory *from, void *data, uint64_t size, ptxrt_error **error);
     ptxrt_status (*copy)(prt_queue *queue, const prt_copy *copy, ptxrt_error **error);
     ptxrt_status (*fill)(prt_queue *queue, const prt_fill *fill, ptxrt_error **error);
     /* Optional: without it, the runtime copies row by row. */

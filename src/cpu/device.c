@@ -188,6 +188,7 @@ static const prt_backend backend = {
     .memory_destroy = memory_destroy,
     .upload = prt_cpu_upload,
     .download = prt_cpu_download,
+    .read = prt_cpu_read_memory,
     .copy = prt_cpu_copy,
     .fill = prt_cpu_fill,
     .queue_create = prt_cpu_stream_create,

@@ -61,6 +61,7 @@ ptxrt_status prt_cpu_upload(prt_queue *stream, prt_memory *to, uint64_t offset, 
                             uint64_t size, ptxrt_error **error);
 ptxrt_status prt_cpu_download(prt_queue *stream, prt_memory *from, uint64_t offset, void *data,
                               uint64_t size, ptxrt_error **error);
+ptxrt_status prt_cpu_read_memory(prt_memory *from, void *data, uint64_t size, ptxrt_error **error);
 ptxrt_status prt_cpu_copy(prt_queue *stream, const prt_copy *copy, ptxrt_error **error);
 ptxrt_status prt_cpu_fill(prt_queue *stream, const prt_fill *fill, ptxrt_error **error);
 

@@ -135,6 +135,12 @@ ptxrt_status prt_cpu_download(prt_queue *stream, prt_memory *from, uint64_t offs
     return PTXRT_OK;
 }
 
+ptxrt_status prt_cpu_read_memory(prt_memory *from, void *data, uint64_t size, ptxrt_error **error) {
+    (void)error;
+    memmove(data, bytes_of(from), size);
+    return PTXRT_OK;
+}
+
 ptxrt_status prt_cpu_copy(prt_queue *stream, const prt_copy *copy, ptxrt_error **error) {
     return submit(copy->to->device, stream, new_copy(copy), error);
 }

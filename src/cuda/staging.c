@@ -19,6 +19,7 @@ enum {
 struct prt_staging {
     atomic_uint copying; /* threads within prt_staging_copy */
     _Atomic int64_t contended_until;
+    _Atomic(CUstream) side;
     pthread_mutex_t in_use; /* one copy at a time: they share the bus anyway. Guards the rest. */
     uint64_t unstaged;      /* bytes that were left to the driver for want of a ring */
     bool is_assembled;
@@ -225,6 +226,18 @@ CUresult prt_staging_copy(prt_gpu *gpu, CUstream stream, const prt_transfer *tra
     return result;
 }
 
+CUresult prt_staging_side_stream(prt_gpu *gpu, CUstream *out) {
+    CUresult result = CUDA_SUCCESS;
+    if (!gpu->staging->side) {
+        CUstream made = NULL, none = NULL;
+        result = gpu->cu->StreamCreateWithPriority(&made, CU_STREAM_NON_BLOCKING, 0);
+        if (!result && !atomic_compare_exchange_strong(&gpu->staging->side, &none, made))
+            gpu->cu->StreamDestroy(made);
+    }
+    *out = gpu->staging->side;
+    return result;
+}
+
 bool prt_staging_open(prt_gpu *gpu) {
     gpu->staging = prt_alloc(1, sizeof *gpu->staging);
     if (gpu->staging)
@@ -242,6 +255,11 @@ void prt_staging_close(prt_gpu *gpu) {
     if (!gpu->staging)
         return;
     dismantle(gpu);
+    prt_gpu_scope scope;
+    if (gpu->staging->side && prt_gpu_enter_to_release(gpu, &scope)) {
+        gpu->cu->StreamDestroy(gpu->staging->side);
+        prt_gpu_leave(&scope);
+    }
     pthread_mutex_destroy(&gpu->staging->in_use);
     prt_free(gpu->staging);
 }

@@ -36,6 +36,9 @@ bool prt_staging_open(prt_gpu *gpu);
 void prt_staging_trim(prt_gpu *gpu);
 void prt_staging_close(prt_gpu *gpu);
 
+/* Within a relaxed scope: a stream for copies that is ordered with no other. The GPU keeps it. */
+CUresult prt_staging_side_stream(prt_gpu *gpu, CUstream *out);
+
 typedef CUresult prt_plain_copy(const prt_driver *cu, CUstream stream, prt_transfer transfer);
 
 /* Within a relaxed scope: waits for the stream, then does the whole copy, through `plain` if

@@ -74,12 +74,17 @@ static bool can_queue(const prt_gpu *gpu, CUstream stream, const prt_memory *mem
 }
 
 /* Within a scope. */
+static CUresult copy_now(prt_gpu *gpu, CUstream stream, const prt_memory *memory,
+                         const prt_transfer *job) {
+    bool may_stage = prt_is_worth_staging(job) && !memory->host && is_ordinary(gpu->cu, job->host);
+    return may_stage ? prt_staging_copy(gpu, stream, job, copy_in_parts)
+                     : copy_in_parts(gpu->cu, stream, *job);
+}
+
 static CUresult copy_and_wait(prt_gpu *gpu, prt_gpu_queue *queue, const prt_memory *memory,
                               const prt_transfer *job) {
     uint64_t submitted = prt_gpu_awaited(queue);
-    bool may_stage = prt_is_worth_staging(job) && !memory->host && is_ordinary(gpu->cu, job->host);
-    CUresult result = may_stage ? prt_staging_copy(gpu, queue->stream, job, copy_in_parts)
-                                : copy_in_parts(gpu->cu, queue->stream, *job);
+    CUresult result = copy_now(gpu, queue->stream, memory, job);
     /* A blocking upload may return while the driver's own staged copy is still on its way. */
     if (job->is_upload && !queue->stream)
         prt_gpu_submitted(gpu, queue);
@@ -117,6 +122,19 @@ ptxrt_status prt_gpu_upload(prt_queue *queue, prt_memory *to, uint64_t offset, c
 ptxrt_status prt_gpu_download(prt_queue *queue, prt_memory *from, uint64_t offset, void *data,
                               uint64_t size, ptxrt_error **error) {
     return transfer(queue, from, offset, (prt_transfer){.host = data, .size = size}, error);
+}
+
+ptxrt_status prt_gpu_read(prt_memory *from, void *data, uint64_t size, ptxrt_error **error) {
+    prt_gpu *gpu = (prt_gpu *)from->device;
+    prt_gpu_scope scope;
+    PRT_TRY(prt_gpu_enter_relaxed(gpu, &scope, error));
+    prt_gpu_give_way(gpu);
+    prt_transfer job = {.device = from->address, .host = data, .size = size};
+    CUstream stream;
+    CUresult result = prt_staging_side_stream(gpu, &stream);
+    if (result == CUDA_SUCCESS)
+        result = copy_now(gpu, stream, from, &job);
+    return prt_gpu_finish(gpu, &scope, result, "cannot download", error);
 }
 
 ptxrt_status prt_gpu_copy(prt_queue *queue, const prt_copy *copy, ptxrt_error **error) {

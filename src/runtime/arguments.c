@@ -55,7 +55,9 @@ static void explain(const argument *a, const char *remedy, const char *given, ..
 #define refuse(...) (explain(__VA_ARGS__), PTXRT_ERROR_INVALID)
 
 static const char *pointer_remedy(const prt_param *param) {
-    return param->kinds == PTXRT_KIND_POINTER ? "; pass a buffer, null or an explicit address" : "";
+    return param->kinds == PTXRT_KIND_POINTER
+               ? "; pass a buffer, a host array, null or an explicit address"
+               : "";
 }
 
 static const char *width_remedy(const prt_param *param) {

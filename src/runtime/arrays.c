@@ -32,7 +32,7 @@ struct ptxrt_pending {
     prt_mapped *block;
     prt_mapped_state block_state;
     int64_t launched_at;
-    ptxrt_event *event;   /* after the kernel, for a timed wait with no block */
+    ptxrt_event *event;   /* after the kernel, if there is no block */
     bool has_results;     /* something comes back or is watched */
     ptxrt_status outcome; /* PTXRT_ERROR_TIMEOUT until it is known */
     uint32_t count;
@@ -101,7 +101,8 @@ static ptxrt_status find_first(ptxrt_pending *pending, host_array *array, ptxrt_
                  overlaps(array, other->host, other->size))
             return prt_fail(error, PTXRT_ERROR_INVALID,
                             "argument %u: it overlaps argument %u, so copying back could undo the "
-                            "kernel's work. Pass slices of one buffer instead.",
+                            "kernel's work. Pass slices of one buffer instead, or mark both arrays "
+                            "read-only if the kernel only reads them.",
                             array->index, other->index);
     }
     array->first->goes_in |= array->goes_in;
@@ -232,13 +233,13 @@ static ptxrt_status copy_in(ptxrt_pending *pending, ptxrt_error **error) {
     return PTXRT_OK;
 }
 
-/* An event leaves out what is queued later, but costs 2 us, so a wait that follows at once has
- * none. */
+/* An event leaves out what is queued later, but costs 2 us, so a block whose wait follows at once
+ * has none. */
 static ptxrt_status mark_end(ptxrt_pending *pending, bool is_timed, ptxrt_error **error) {
     ptxrt_device *device = pending->kernel->device;
     pending->launched_at = prt_now_ns();
     pending->block_state = PRT_MAPPED_UNKNOWN;
-    if (!is_timed)
+    if (pending->block && !is_timed)
         return PTXRT_OK;
     if (pending->block) {
         PRT_TRY(device->base->backend->event_record(device->base, prt_queue_of(pending->stream),
@@ -310,8 +311,6 @@ static ptxrt_status wait_for_kernel(ptxrt_pending *pending, int64_t timeout_ms,
             base->backend->event_wait(base, pending->block->event, prt_deadline(timeout_ms), error);
         return prt_explain_wait(device, status, timeout_ms, error);
     }
-    if (!pending->event)
-        return PTXRT_OK; /* the first download waits */
     PRT_TRY(ptxrt_event_wait(pending->event, timeout_ms, error));
     /* The CPU device tells a thread of a fault once, and another wait may have done so. */
     double unused;
@@ -322,14 +321,18 @@ static ptxrt_status wait_for_kernel(ptxrt_pending *pending, int64_t timeout_ms,
     return PTXRT_OK;
 }
 
+/* Not on the launch's stream, where later work could delay the copy, or fail and take it along. */
+static ptxrt_status read_copy(const host_array *array, void *to, ptxrt_error **error) {
+    prt_memory *memory = array->copy->memory;
+    return memory->device->backend->read(memory, to, array->size, error);
+}
+
 static ptxrt_status check_unchanged(const ptxrt_pending *pending, const host_array *array,
                                     ptxrt_error **error) {
     void *after = array->copy ? prt_realloc(NULL, array->size) : array->part.host;
     if (!after)
         return prt_no_memory(error);
-    ptxrt_status status = PTXRT_OK;
-    if (array->copy)
-        status = ptxrt_buffer_download(array->copy, 0, after, array->size, pending->stream, error);
+    ptxrt_status status = array->copy ? read_copy(array, after, error) : PTXRT_OK;
     if (!status && memcmp(after, array->host, array->size) != 0) {
         status =
             prt_fail(error, PTXRT_ERROR_INVALID,
@@ -352,8 +355,7 @@ static ptxrt_status copy_back(const ptxrt_pending *pending, ptxrt_error **error)
         if (array->first != array || !array->comes_back)
             continue;
         if (array->copy)
-            PRT_TRY(ptxrt_buffer_download(array->copy, 0, array->host, array->size, pending->stream,
-                                          error));
+            PRT_TRY(read_copy(array, array->host, error));
         else
             memcpy(array->host, array->part.host, array->size);
     }
@@ -396,6 +398,8 @@ ptxrt_status ptxrt_launch_start(ptxrt_kernel *kernel, const ptxrt_launch_options
 }
 
 ptxrt_status ptxrt_pending_wait(ptxrt_pending *pending, int64_t timeout_ms, ptxrt_error **error) {
+    if (!pending)
+        return PTXRT_OK;
     PRT_TRY(prt_check_handle(pending, &pending_class, __func__, error));
     PRT_TRY(prt_check_usable(pending->kernel->device, error));
     if (pending->outcome == PTXRT_ERROR_TIMEOUT)

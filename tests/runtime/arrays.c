@@ -51,7 +51,7 @@ static void only_overlaps_that_could_lose_a_result_are_refused(void **state) {
     ptxrt_arg low = ptxrt_arg_array(PTXRT_I32, x, 8), middle = ptxrt_arg_array(PTXRT_I32, x + 1, 8);
     ptxrt_arg high = ptxrt_arg_array(PTXRT_I32, x + 2, 8);
     assert_fails(add(low, high, middle, 2), PTXRT_ERROR_INVALID, "add(",
-                 "argument 2: it overlaps argument 0");
+                 "argument 2: it overlaps argument 0", "mark both arrays read-only");
     assert_fails(add(low, INTS(x), high, 2), PTXRT_ERROR_INVALID,
                  "argument 1: it overlaps argument 0");
     assert_ok(add(OUTPUT(c), low, middle, 2));
@@ -112,6 +112,7 @@ static void bad_arrays_are_refused(void **state) {
     ptxrt_kernel *kernel = kernel_named("add");
     assert_fails(launch(kernel, ptxrt_threads(1), none, none, none, INTS(x)), PTXRT_ERROR_INVALID,
                  "argument 3 is an array");
+    assert_fails(add(ptxrt_arg_i32(1), none, none, 0), PTXRT_ERROR_INVALID, "a host array");
     assert_fails(launch(kernel, ptxrt_threads(1), INTS(x)), PTXRT_ERROR_INVALID, "takes 4");
     assert_fails(launch(kernel, ptxrt_threads(0), OUTPUT(x), none, none, ptxrt_arg_i32(0)),
                  PTXRT_ERROR_INVALID, "empty");
@@ -157,10 +158,53 @@ static void results_come_back_only_in_the_first_wait_that_succeeds(void **state)
     assert_ints(abandoned, 0, 0);
 }
 
+static void results_come_back_while_the_stream_records(void **state) {
+    static int32_t large[1 << 15];
+    int32_t a[] = {1};
+    ptxrt_stream *stream = new_stream();
+    ptxrt_launch_options options = on_stream(ptxrt_threads(1), stream);
+    ptxrt_arg args[] = {INTS(large), INTS(a), INTS(a), ptxrt_arg_i32(1)};
+    ptxrt_pending *pending;
+    assert_ok(ptxrt_launch_start(kernel_named("add"), &options, args, 4, &pending, &test_error));
+    assert_ok(ptxrt_graph_begin(stream, &test_error));
+    assert_ok(ptxrt_pending_wait(keep(pending), PTXRT_FOREVER, &test_error));
+    assert_int_equal(large[0], 2);
+}
+
+static void later_work_on_the_cpu_device_neither_delays_nor_loses_results(void **state) {
+    if (device_value(PTXRT_DEVICE_INDEX) >= 0)
+        skip();
+    int32_t a[] = {1, 2}, c[] = {0, 0}, d[] = {0, 0};
+    ptxrt_kernel *kernel = kernel_named("add");
+    ptxrt_stream *stream = new_stream();
+    ptxrt_pending *first = keep(start_add(INTS(c), INTS(a), 2));
+    ptxrt_pending *second = keep(start_add(INTS(d), INTS(a), 2));
+    ptxrt_arg none = ptxrt_arg_null();
+    assert_ok(
+        launch(kernel, on_stream(ptxrt_threads(1), stream), none, none, none, ptxrt_arg_i32(1)));
+    assert_ok(ptxrt_pending_wait(first, PTXRT_FOREVER, &test_error));
+    assert_ints(c, 2, 4);
+    assert_fails(ptxrt_stream_wait(stream, PTXRT_FOREVER, &test_error), PTXRT_ERROR_FAULT, "add");
+
+    static const char ptx[] = ".version 7.0\n.target sm_75\n.address_size 64\n"
+                              ".entry endless() { again: bra again; }\n";
+    ptxrt_module *module;
+    ptxrt_kernel *endless;
+    assert_ok(ptxrt_module_load_memory(test_device, ptx, strlen(ptx), NULL, &module, &test_error));
+    assert_ok(ptxrt_module_get_kernel(keep(module), "endless", &endless, &test_error));
+    ptxrt_launch_options options = ptxrt_threads(1);
+    assert_ok(ptxrt_launch(keep(endless), &options, NULL, 0, &test_error));
+    ptxrt_status status = ptxrt_pending_wait(second, 0, NULL);
+    assert_ok(ptxrt_device_cancel(test_device, &test_error));
+    assert_int_equal(status, PTXRT_OK);
+    assert_ints(d, 2, 4);
+}
+
 static void inputs_alone_leave_nothing_to_wait_for(void **state) {
     int32_t a[] = {1, 2};
     ptxrt_buffer *c = zeros(PTXRT_I32, sizeof a);
     assert_null(start_add(ptxrt_arg_buffer(c), INTS(a), 2));
+    assert_ok(ptxrt_pending_wait(NULL, 0, &test_error));
     a[0] = 100;
     assert_elements(c, int32_t, 2, 4);
 }
@@ -223,6 +267,8 @@ int main(void) {
         TEST(bad_arrays_are_refused),
         TEST(a_graph_takes_no_arrays),
         TEST(results_come_back_only_in_the_first_wait_that_succeeds),
+        TEST(results_come_back_while_the_stream_records),
+        TEST(later_work_on_the_cpu_device_neither_delays_nor_loses_results),
         TEST(inputs_alone_leave_nothing_to_wait_for),
         TEST(an_overrun_on_the_cpu_device_leaves_the_arrays_untouched),
         TEST(atomics_on_small_arrays_lose_nothing),

@@ -89,6 +89,27 @@ static void large_arrays_and_large_grids_use_device_memory(void **state) {
     assert_int_equal(large[0], 10);
 }
 
+static void results_come_back_past_later_work_on_their_stream(void **state) {
+    prepare();
+    static int32_t large[1 << 18];
+    int32_t step = 3;
+    ptxrt_stream *stream = new_stream();
+    ptxrt_buffer *other = zeros(PTXRT_I32, 4);
+    ptxrt_launch_options options = on_stream(ptxrt_threads(1), stream);
+    ptxrt_arg args[] = {ptxrt_arg_array(PTXRT_I32, large, sizeof large),
+                        ptxrt_arg_read_only(PTXRT_I32, &step, 4)};
+    ptxrt_pending *pending;
+    assert_ok(ptxrt_launch_start(kernel, &options, args, 2, &pending, &test_error));
+    assert_ok(ptxrt_stream_wait(stream, PTXRT_FOREVER, &test_error));
+    assert_ok(ptxrt_buffer_fill(other, 0, 4, &step, 4, stream, &test_error));
+    stand_in.stuck = (CUstream)(uintptr_t)ptxrt_native(stream);
+    size_t blocking = stand_in_calls("MemcpyDtoH");
+    assert_ok(ptxrt_pending_wait(keep(pending), 0, &test_error));
+    stand_in.stuck = NULL;
+    assert_int_equal(stand_in_calls("MemcpyDtoH"), blocking);
+    assert_int_equal(large[0], 3);
+}
+
 static void slow_launches_in_a_row_ban_their_kernel_for_ever_longer(void **state) {
     prepare();
     int32_t total = 0;
@@ -172,6 +193,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         SCRIPTED(small_launches_share_one_block_and_wait_for_nothing_else),
         SCRIPTED(large_arrays_and_large_grids_use_device_memory),
+        SCRIPTED(results_come_back_past_later_work_on_their_stream),
         SCRIPTED(slow_launches_in_a_row_ban_their_kernel_for_ever_longer),
         SCRIPTED(an_abandoned_block_is_reused_only_once_its_kernel_has_ended),
         SCRIPTED(a_fault_leaves_the_arrays_untouched),

@@ -96,7 +96,7 @@ static void calls_on_code_refuse_other_handles(void **state) {
     REFUSES_BUT_NULL(stream,
                      ptxrt_launch_start(a.kernel, (ptxrt_launch_options[]){on_stream(one, h)},
                                         &array, 1, OUT(ptxrt_pending *), &test_error));
-    WITH_WRONG(buffer, KINDS + 1)
+    WITH_WRONG(buffer, KINDS)
     assert_fails(ptxrt_pending_wait(h, 0, &test_error), PTXRT_ERROR_INVALID, "pending launch");
     REFUSES_BUT_NULL(stream, launch(a.kernel, on_stream(one, h), ptxrt_arg_buffer(a.buffer)));
     WITH_WRONG(buffer, KINDS + 1)
