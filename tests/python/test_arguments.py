@@ -180,6 +180,14 @@ def test_overlap_is_found_behind_an_array_that_is_passed_twice(module):
         module["add_into_last"](x[1:], x[:-1], x[1:], threads=5, block=5)
 
 
+def test_an_array_too_large_to_pack_is_named(module):
+    huge = np.broadcast_to(np.float32(1), 1 << 58)
+    with pytest.raises(
+        ptxrt.OutOfMemoryError, match=f"argument 0: .* packed copy.* {1 << 60} bytes"
+    ):
+        module["scale"](huge, 1.0, 4, threads=4)
+
+
 @pytest.mark.parametrize(
     "x",
     [

@@ -95,6 +95,7 @@ def duplicate(error: BaseException) -> BaseException:
 
 def blame(error: BaseException, kernel: str, index: int) -> None:
     """Make an exception say which argument of which kernel caused it."""
-    if isinstance(error, InvalidError | TypeError | BufferError) and len(error.args) == 1:
+    blamed = InvalidError | OutOfMemoryError | TypeError | BufferError
+    if isinstance(error, blamed) and len(error.args) == 1:
         inert = kernel if kernel.isprintable() else ascii(kernel)
         error.args = (f"{inert}: argument {index}: {error.args[0]}",)

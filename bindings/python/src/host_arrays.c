@@ -71,14 +71,24 @@ static bool pack(arguments *list, uint32_t index) {
         bool may_lose = comes_back(list, index) || comes_back(list, i);
         int shared = may_lose ? overlap(&held->view, &other->view) : 0;
         if (shared)
-            return shared > 0 && refuse("it overlaps argument %u, so copying back could undo the "
-                                        "kernel's work. Pass slices of one Buffer instead.",
-                                        i);
+            return shared > 0 &&
+                   refuse("it overlaps argument %u, so copying back could undo the "
+                          "kernel's work. Pass slices of one Buffer instead, or mark both arrays "
+                          "read-only if the kernel only reads them.",
+                          i);
     }
     if (!held->needs_packing || list->records[index].pointer != held->view.data)
         return true;
-    if (!(list->records[index].pointer = held->packed = PyMem_Malloc(held->view.size)))
-        return PyErr_NoMemory();
+    if (!(list->records[index].pointer = held->packed = PyMem_Malloc(held->view.size))) {
+        PyObject *type = PyObject_GetAttrString(py_errors, "OutOfMemoryError");
+        if (type)
+            PyErr_Format(
+                type,
+                "the host has no memory for a packed copy of the array, which takes %zu bytes",
+                (size_t)held->view.size);
+        Py_XDECREF(type);
+        return false;
+    }
     PyThreadState *thread = PyEval_SaveThread();
     array_copy_packed(&held->view, held->packed, true);
     PyEval_RestoreThread(thread);
