@@ -38,6 +38,28 @@ static void releasing_a_shared_buffer_waits_for_another_librarys_work(void **sta
     assert_driver(cu->StreamDestroy(foreign));
 }
 
+static void a_pending_launchs_results_do_not_wait_for_later_work(void **state) {
+    static uint32_t results[1 << 15]; /* too many for a mapped block */
+    skip_under_compute_sanitizer();
+    ptxrt_kernel *late = store_late();
+    ptxrt_buffer *flag = keep(new_buffer(PTXRT_MEMORY_PINNED, 4));
+    volatile uint32_t *stored = ptxrt_buffer_host(flag);
+    ptxrt_stream *streams[] = {NULL, new_stream()};
+    for (uint32_t i = 0; i < COUNT(streams); i++) {
+        ptxrt_launch_options options = on_stream(ptxrt_blocks(1, 1), streams[i]);
+        ptxrt_arg args[] = {ptxrt_arg_array(PTXRT_U32, results, sizeof results),
+                            ptxrt_arg_u32(7 + i), ptxrt_arg_u32(0)};
+        ptxrt_pending *pending;
+        *stored = 0;
+        assert_ok(ptxrt_launch_start(late, &options, args, 3, &pending, &test_error));
+        assert_ok(store(late, flag, 1, 10 * LONG, streams[i]));
+        assert_ok(ptxrt_pending_wait(keep(pending), PTXRT_FOREVER, &test_error));
+        assert_int_equal(results[0], 7 + i);
+        assert_int_equal(*stored, 0);
+        assert_ok(ptxrt_device_wait(test_device, PTXRT_FOREVER, &test_error));
+    }
+}
+
 static void an_upload_is_done_with_every_kind_of_host_memory(void **state) {
     enum { SIZE = 1 << 16 };
     static char ordinary[SIZE], expected[SIZE];
@@ -165,6 +187,7 @@ static void a_stream_that_is_never_empty_holds_up_no_wait_or_release(void **stat
 int main(void) {
     const struct CMUnitTest tests[] = {
         BESIDE(releasing_a_shared_buffer_waits_for_another_librarys_work),
+        BESIDE(a_pending_launchs_results_do_not_wait_for_later_work),
         BESIDE(an_upload_is_done_with_every_kind_of_host_memory),
         BESIDE(host_memory_that_is_partly_pinned_is_copied),
         BESIDE(memory_that_was_allocated_pinned_is_wrapped_as_it_is),
