@@ -152,6 +152,8 @@ struct prt_backend {
                            uint64_t size, ptxrt_error **error);
     ptxrt_status (*download)(prt_queue *queue, prt_memory *from, uint64_t offset, void *data,
                              uint64_t size, ptxrt_error **error);
+    /* Of a GPU: whether host memory is known to be neither pinned nor managed. */
+    bool (*is_ordinary)(prt_device *device, const void *host);
     /* Downloads memory whose work is known to have ended, in order with no queue. */
     ptxrt_status (*read)(prt_memory *from, void *data, uint64_t size, ptxrt_error **error);
     ptxrt_status (*copy)(prt_queue *queue, const prt_copy *copy, ptxrt_error **error);

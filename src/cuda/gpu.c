@@ -87,6 +87,7 @@ static const prt_backend backend = {
     .memory_use = prt_pool_use,
     .upload = prt_gpu_upload,
     .download = prt_gpu_download,
+    .is_ordinary = prt_gpu_is_ordinary,
     .read = prt_gpu_read,
     .copy = prt_gpu_copy,
     .fill = prt_gpu_fill,

@@ -64,6 +64,16 @@ static bool is_ordinary(const prt_driver *cu, const void *host) {
     return cu->PointerGetAttributes(1, &key, &value, (uintptr_t)host) == CUDA_SUCCESS && !type;
 }
 
+bool prt_gpu_is_ordinary(prt_device *device, const void *host) {
+    prt_gpu *gpu = (prt_gpu *)device;
+    prt_gpu_scope scope;
+    if (prt_gpu_enter(gpu, &scope, NULL) != PTXRT_OK)
+        return false;
+    bool answer = is_ordinary(gpu->cu, host);
+    prt_gpu_leave(&scope);
+    return answer;
+}
+
 /* The driver copies ordinary memory before it returns, even when it only queues the transfer. It
  * would not in a capture, and a copy to host memory is another matter. */
 static bool can_queue(const prt_gpu *gpu, CUstream stream, const prt_memory *memory,

@@ -21,6 +21,7 @@ ptxrt_status prt_gpu_upload(prt_queue *queue, prt_memory *to, uint64_t offset, c
                             uint64_t size, ptxrt_error **error);
 ptxrt_status prt_gpu_download(prt_queue *queue, prt_memory *from, uint64_t offset, void *data,
                               uint64_t size, ptxrt_error **error);
+bool prt_gpu_is_ordinary(prt_device *device, const void *host);
 ptxrt_status prt_gpu_read(prt_memory *from, void *data, uint64_t size, ptxrt_error **error);
 ptxrt_status prt_gpu_copy(prt_queue *queue, const prt_copy *copy, ptxrt_error **error);
 ptxrt_status prt_gpu_fill(prt_queue *queue, const prt_fill *fill, ptxrt_error **error);

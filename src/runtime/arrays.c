@@ -184,22 +184,15 @@ static uint64_t room_for_all(const ptxrt_pending *pending) {
 }
 
 /* Queued work may be writing pinned or managed memory, which only an upload reads in the stream's
- * order. A GPU refuses to wrap any other host memory as its own. */
-static bool is_ordinary(prt_device *base, const host_array *array) {
-    prt_memory *memory = NULL;
-    ptxrt_status status = base->backend->memory_wrap(base, PTXRT_MEMORY_DEVICE,
-                                                     (uintptr_t)array->host, 1, &memory, NULL);
-    if (memory)
-        base->backend->memory_destroy(memory);
-    return status == PTXRT_ERROR_INVALID;
-}
-
+ * order. */
 static prt_mapped *borrow_block(const ptxrt_pending *pending, uint64_t threads) {
     const ptxrt_kernel *kernel = pending->kernel;
+    prt_device *base = kernel->device->base;
     prt_mapped *block = prt_mapped_borrow(kernel, room_for_all(pending), threads);
     for (uint32_t i = 0; block && i < pending->count; i++) {
         const host_array *array = &pending->arrays[i];
-        if (array->first == array && array->goes_in && !is_ordinary(kernel->device->base, array)) {
+        if (array->first == array && array->goes_in &&
+            !base->backend->is_ordinary(base, array->host)) {
             prt_mapped_abandon(kernel, block, PRT_MAPPED_IDLE);
             block = NULL;
         }
