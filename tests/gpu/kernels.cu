@@ -20,9 +20,15 @@ __global__ void trap_if_null(unsigned *out) {
 
 __global__ void assert_not_null(unsigned *out) { assert(out); }
 
-/* Stores after some tens of milliseconds. */
-__global__ void store_late(volatile unsigned *out, unsigned value, unsigned cycles) {
-    for (long long start = clock64(); clock64() - start < cycles;) {
+/* Not clock64, which starts again from 0 when another process's kernel faults. */
+__device__ unsigned long long now() {
+    unsigned long long time;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(time));
+    return time;
+}
+
+__global__ void store_late(volatile unsigned *out, unsigned value, unsigned nanoseconds) {
+    for (unsigned long long start = now(); now() - start < nanoseconds;) {
     }
     *out = value;
 }

@@ -5,17 +5,17 @@
 #include <sched.h>
 #include <stdatomic.h>
 
-enum { LONG = 60000000, SHORT = 2000000 }; /* in the GPU's cycles */
+enum { LONG = 40000000, SHORT = 1000000 }; /* in nanoseconds */
 
 static ptxrt_kernel *store_late(void) {
     test_needs_gpu();
     return keep(test_kernel(PTX, "store_late"));
 }
 
-static ptxrt_status store(ptxrt_kernel *late, ptxrt_buffer *out, uint32_t value, uint32_t cycles,
+static ptxrt_status store(ptxrt_kernel *late, ptxrt_buffer *out, uint32_t value, uint32_t duration,
                           ptxrt_stream *stream) {
     return launch(late, on_stream(ptxrt_threads(1), stream), ptxrt_arg_buffer(out),
-                  ptxrt_arg_u32(value), ptxrt_arg_u32(cycles));
+                  ptxrt_arg_u32(value), ptxrt_arg_u32(duration));
 }
 
 /* This rests on what the driver does, not on what it promises. */

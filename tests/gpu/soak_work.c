@@ -122,10 +122,10 @@ static void unawaited_launches(soak_worker *w) {
 
 /* Its store comes long after the release, and spoils the work of whoever has the block too soon. */
 static void long_kernels(soak_worker *w) {
-    enum { CYCLES = 10 * 1000 * 1000 };
+    enum { NANOSECONDS = 5 * 1000 * 1000 };
     ptxrt_buffer *buffer = create(w, PTXRT_MEMORY_DEVICE, 4 + soak_random(w, MOST_BYTES));
     ptxrt_launch_options one = on_stream(ptxrt_blocks(1, 1), w->stream);
-    ptxrt_arg args[] = {ptxrt_arg_buffer(buffer), ptxrt_arg_u32(0), ptxrt_arg_u32(CYCLES)};
+    ptxrt_arg args[] = {ptxrt_arg_buffer(buffer), ptxrt_arg_u32(0), ptxrt_arg_u32(NANOSECONDS)};
     CHECK(w, ptxrt_launch, shared_late, &one, args, 3);
     ptxrt_release(buffer);
 }

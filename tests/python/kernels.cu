@@ -56,13 +56,13 @@ __global__ void weigh(float *x) { x[threadIdx.x] *= weights[threadIdx.x]; }
 // Runs until the host sets the flag. The bound, which takes seconds, keeps a failed test finite.
 __global__ void hold(const volatile int *flag) {
 #pragma unroll 1
-    for (long long start = clock64(); !*flag && clock64() - start < 10000000000LL;)
+    for (unsigned long long start = clock64(); !*flag && clock64() - start < 10000000000LL;)
         ;
 }
 
 // Takes long enough on a GPU that work which does not wait for it sees the old values.
 __global__ void slow_increment(int *x, int n) {
-    for (long long start = clock64(); clock64() - start < 40000000;)
+    for (unsigned long long start = clock64(); clock64() - start < 40000000;)
         ;
     EACH(i, n) x[i] += 1;
 }

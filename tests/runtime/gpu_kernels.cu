@@ -36,7 +36,7 @@ __global__ void __cluster_dims__(2, 1, 1) pairs(int *out) { read_next_block(out)
 /* Waits a bounded time for `second`, which can only answer if the two overlap. */
 __global__ void first(volatile int *flags) {
     cudaTriggerProgrammaticLaunchCompletion();
-    for (long long start = clock64(); !flags[0] && clock64() - start < 200000000;) {
+    for (unsigned long long start = clock64(); !flags[0] && clock64() - start < 200000000;) {
     }
     flags[1] = flags[0];
 }
