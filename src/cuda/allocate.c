@@ -154,12 +154,11 @@ static ptxrt_status check_foreign(prt_gpu *gpu, block *made, ptxrt_error **error
     return PTXRT_OK;
 }
 
-static bool is_pinned(const prt_driver *cu, const void *host) {
+int prt_gpu_memory_type(const prt_driver *cu, const void *address) {
     CUpointer_attribute key = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
     unsigned type = 0;
     void *value = &type;
-    return !cu->PointerGetAttributes(1, &key, &value, (uintptr_t)host) &&
-           type == CU_MEMORYTYPE_HOST;
+    return cu->PointerGetAttributes(1, &key, &value, (uintptr_t)address) ? -1 : (int)type;
 }
 
 /* The driver refuses memory that was allocated pinned, which can be used as it is. Memory that is
@@ -169,7 +168,8 @@ static ptxrt_status register_host(prt_gpu *gpu, block *made, ptxrt_error **error
     CUresult result =
         gpu->cu->MemHostRegister(made->base.host, made->base.size,
                                  CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP);
-    if (result == CUDA_ERROR_INVALID_VALUE && is_pinned(gpu->cu, made->base.host)) {
+    if (result == CUDA_ERROR_INVALID_VALUE &&
+        prt_gpu_memory_type(gpu->cu, made->base.host) == CU_MEMORYTYPE_HOST) {
         made->source = PRT_FOREIGN_PINNED;
         prt_pool_follow(made);
         return check_foreign(gpu, made, error);

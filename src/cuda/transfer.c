@@ -58,10 +58,7 @@ static CUresult copy_in_parts(const prt_driver *cu, CUstream stream, prt_transfe
 
 /* Neither pinned nor managed, nor anything else that the driver knows. */
 static bool is_ordinary(const prt_driver *cu, const void *host) {
-    CUpointer_attribute key = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
-    unsigned type = 0;
-    void *value = &type;
-    return cu->PointerGetAttributes(1, &key, &value, (uintptr_t)host) == CUDA_SUCCESS && !type;
+    return prt_gpu_memory_type(cu, host) == 0;
 }
 
 bool prt_gpu_is_ordinary(prt_device *device, const void *host) {

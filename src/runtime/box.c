@@ -155,11 +155,6 @@ static bool may_overlap(const prt_box *box) {
 
 static ptxrt_status copy_through_spare(prt_device *device, prt_queue *queue, const prt_box *box,
                                        ptxrt_error **error) {
-    if (queue && device->backend->queue_is_captured &&
-        device->backend->queue_is_captured(device, queue))
-        return prt_fail(error, PTXRT_ERROR_INVALID,
-                        "a box that overlaps its source cannot be copied in another library's "
-                        "capture; copy it through a second buffer");
     prt_box_end spare = {.pitch = box->width, .rows = box->height};
     PRT_TRY(device->backend->memory_create(
         device, PTXRT_MEMORY_DEVICE, box->width * box->height * box->depth, &spare.memory, error));
@@ -192,16 +187,24 @@ ptxrt_status ptxrt_copy_box(const ptxrt_region *to, const ptxrt_region *from, ui
     PRT_TRY(prt_check_stream(device, stream, false, function, error));
     if (!width || !height || !depth)
         return PTXRT_OK;
+    bool is_captured = prt_is_captured(stream);
     if (written)
         box.to.memory = prt_buffer_begin_write(written);
-    if (prt_is_captured(stream)) {
+    if (is_captured) {
         if (written)
             prt_keep_memory(written, box.to.memory);
         if (read)
             prt_keep_memory(read, box.from.memory);
     }
-    ptxrt_status status = (may_overlap(&box) ? copy_through_spare : issue)(
-        device->base, prt_queue_of(stream), &box, error);
+    ptxrt_status status;
+    if (!may_overlap(&box))
+        status = issue(device->base, prt_queue_of(stream), &box, error);
+    else if (!is_captured)
+        status = copy_through_spare(device->base, prt_queue_of(stream), &box, error);
+    else
+        status = prt_fail(error, PTXRT_ERROR_INVALID,
+                          "a box that overlaps its source cannot be copied in another library's "
+                          "capture; copy it through a second buffer");
     if (written)
         prt_buffer_end_write(written);
     return status;

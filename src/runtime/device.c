@@ -9,15 +9,6 @@
 
 enum { CPU_INDEX = -1 };
 
-typedef struct opened_device {
-    ptxrt_device handle;
-    prt_shelf *shelf;
-} opened_device;
-
-prt_shelf *prt_shelf_of(const ptxrt_device *device) {
-    return ((const opened_device *)device)->shelf;
-}
-
 /* Does not own its entries: a device leaves it when its last reference goes. */
 static ptxrt_device *open_devices;
 
@@ -29,7 +20,7 @@ static void destroy_device(void *handle) {
         link = &(*link)->next;
     *link = device->next;
     prt_unlock_global(PRT_LOCK_DEVICES);
-    prt_shelf_free(prt_shelf_of(device), prt_device_is_inherited(device));
+    prt_shelf_free(device->shelf, prt_device_is_inherited(device));
     if (!prt_device_is_inherited(device))
         device->base->backend->close(device->base);
     prt_free(device);
@@ -42,14 +33,13 @@ static ptxrt_status open_new(int32_t index, ptxrt_device **out, ptxrt_error **er
     PRT_TRY(index == CPU_INDEX ? prt_cpu_open(&base, error)
                                : prt_cuda_open((uint32_t)index, &base, error));
     prt_shelf *shelf = prt_shelf_new(base);
-    opened_device *opened = shelf ? prt_object_new(&prt_device_class, sizeof *opened) : NULL;
-    if (!opened) {
+    ptxrt_device *device = shelf ? prt_object_new(&prt_device_class, sizeof *device) : NULL;
+    if (!device) {
         prt_shelf_free(shelf, false);
         base->backend->close(base);
         return prt_no_memory(error);
     }
-    opened->shelf = shelf;
-    ptxrt_device *device = &opened->handle;
+    device->shelf = shelf;
     device->base = base;
     device->generation = prt_fork_generation;
     device->next = open_devices;
@@ -194,7 +184,7 @@ ptxrt_status ptxrt_device_set(ptxrt_device *device, int32_t key, int64_t value,
 ptxrt_status ptxrt_device_trim(ptxrt_device *device, ptxrt_error **error) {
     PRT_TRY(prt_check_device(device, __func__, error));
     prt_device *base = device->base;
-    prt_shelf_clear(prt_shelf_of(device));
+    prt_shelf_clear(device->shelf);
     return base->backend->trim ? base->backend->trim(base, error) : PTXRT_OK;
 }
 

@@ -41,6 +41,7 @@ struct ptxrt_device {
     prt_device *base;
     unsigned generation; /* prt_fork_generation when it was opened */
     ptxrt_device *next;  /* in the list of open devices */
+    struct prt_shelf *shelf;
     prt_visits visits;
 };
 

@@ -110,7 +110,7 @@ static slow_kernel *record_of(prt_shelf *shelf, const ptxrt_kernel *kernel) {
 }
 
 prt_mapped *prt_mapped_borrow(const ptxrt_kernel *kernel, uint64_t size, uint64_t threads) {
-    prt_shelf *shelf = prt_shelf_of(kernel->device);
+    prt_shelf *shelf = kernel->device->shelf;
     /* The CPU device catches an overrun only if each array has memory of its own. */
     if (shelf->device->index < 0 || size > BLOCK_SIZE || threads > MOST_THREADS)
         return NULL;
@@ -128,7 +128,7 @@ prt_mapped *prt_mapped_borrow(const ptxrt_kernel *kernel, uint64_t size, uint64_
 }
 
 void prt_mapped_finish(const ptxrt_kernel *kernel, prt_mapped *block, int64_t duration_ns) {
-    prt_shelf *shelf = prt_shelf_of(kernel->device);
+    prt_shelf *shelf = kernel->device->shelf;
     pthread_mutex_lock(&shelf->lock);
     push(&shelf->blocks[PRT_MAPPED_IDLE], block);
     slow_kernel *record = record_of(shelf, kernel);
@@ -143,7 +143,7 @@ void prt_mapped_finish(const ptxrt_kernel *kernel, prt_mapped *block, int64_t du
 }
 
 void prt_mapped_abandon(const ptxrt_kernel *kernel, prt_mapped *block, prt_mapped_state state) {
-    prt_shelf *shelf = prt_shelf_of(kernel->device);
+    prt_shelf *shelf = kernel->device->shelf;
     pthread_mutex_lock(&shelf->lock);
     push(&shelf->blocks[state], block);
     pthread_mutex_unlock(&shelf->lock);

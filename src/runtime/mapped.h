@@ -20,7 +20,6 @@ prt_shelf *prt_shelf_new(prt_device *device);
 void prt_shelf_clear(prt_shelf *shelf);
 /* In the child of a fork, where the device must not be touched, the blocks are left alone. */
 void prt_shelf_free(prt_shelf *shelf, bool is_inherited);
-prt_shelf *prt_shelf_of(const ptxrt_device *device);
 
 /* Lends a block, or gives NULL where device memory serves the launch better. Never waits. */
 prt_mapped *prt_mapped_borrow(const ptxrt_kernel *kernel, uint64_t size, uint64_t threads);

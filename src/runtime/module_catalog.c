@@ -1,6 +1,7 @@
 /* A build's kernels and variables: listing them, and finding one by name. */
 #include "runtime/module_parts.h"
 
+#include "compile/assembler.h"
 #include "compile/source.h"
 #include "image/demangle.h"
 #include "image/names.h"
@@ -147,20 +148,10 @@ ptxrt_status prt_build_kernels(prt_build *build, const ptxrt_signature *const **
     return PTXRT_OK;
 }
 
-static const ptxrt_image *ptx_beside(const ptxrt_image *image) {
-    const ptxrt_image *each = image, *end = image->code->images + image->code->image_count;
-    while (each > image->code->images && each[-1].unit == image->unit)
-        each--;
-    for (; each < end && each->unit == image->unit; each++)
-        if (each->kind == PTXRT_IMAGE_PTX && !each->unreadable_form)
-            return each;
-    return NULL;
-}
-
 /* A cubin tells no variable's type, but PTX of the same source does. */
 static ptxrt_status take_types(catalog *list, size_t part_index, const ptxrt_image *image,
                                ptxrt_error **error) {
-    const ptxrt_image *ptx = image->kind == PTXRT_IMAGE_CUBIN ? ptx_beside(image) : NULL;
+    const ptxrt_image *ptx = image->kind == PTXRT_IMAGE_CUBIN ? prt_ptx_beside(image) : NULL;
     const prt_contents *contents = NULL;
     if (!ptx || prt_image_contents(image, &contents, NULL) || contents->variable_count == 0)
         return PTXRT_OK;

@@ -111,6 +111,11 @@ def test_wrappers_of_every_producer_compile(work):
     succeed(*FORTRAN, "-fsyntax-only", *(bind(work, module) for module in modules), cwd=work)
 
 
+def check_caller(work):
+    wrapper = bind(work, BUILD / "ptx/add.ptx")
+    return call(*FORTRAN, "-fsyntax-only", wrapper, "caller.f90", cwd=work)
+
+
 @pytest.mark.parametrize(
     ("arguments", "compiles"),
     [("b, b, b, 1", True), ("b, b, b", False), ("b, b, b, 1.0", False), ("b, b, [1], 1", False)],
@@ -123,8 +128,7 @@ type(ptxrt_buffer) :: b
 call kernels%add(ptxrt_threads(1), {arguments})
 end
 """)
-    wrapper = bind(work, BUILD / "ptx/add.ptx")
-    done = call(*FORTRAN, "-fsyntax-only", wrapper, "caller.f90", cwd=work)
+    done = check_caller(work)
     assert (done.returncode == 0) == compiles, done.stderr
 
 
@@ -142,8 +146,7 @@ plain = 0
 call kernels%add(ptxrt_threads(1), ptxrt_array({array}), ptxrt_null, ptxrt_null, size(kept))
 end
 """)
-    wrapper = bind(work, BUILD / "ptx/add.ptx")
-    done = call(*FORTRAN, "-fsyntax-only", wrapper, "caller.f90", cwd=work)
+    done = check_caller(work)
     assert (done.returncode == 0) == compiles, done.stderr
 
 
