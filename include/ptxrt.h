@@ -215,7 +215,9 @@ enum {
     PTXRT_KERNEL_PRIVATE = 15, /* 1 if another of those may have a different one of its symbol */
     /* 1, 2 or 3: the highest axis on which its PTX reads both the thread's and the block's index.
      * Asking reads the body, which only a kernel and an image's signature have. */
-    PTXRT_KERNEL_DIMENSIONS = 16
+    PTXRT_KERNEL_DIMENSIONS = 16,
+    PTXRT_KERNEL_GUARDED = 17, /* on a device: 1 if it checks its accesses, and can be cancelled */
+    PTXRT_KERNEL_PROGRESS = 18 /* on a device: thousandths done of the handle's split launch */
 };
 
 /* A PTXRT_KERNEL_ value as the file gives it, or -1 where the file does not tell. */
@@ -371,8 +373,9 @@ PTXRT_API ptxrt_status ptxrt_device_trim(ptxrt_device *device, ptxrt_error **err
 enum { PTXRT_FOREVER = -1 };
 
 /* Waits for the work queued on all of the device's streams. A kernel's fault is reported by the
- * next wait or download that follows the kernel. A GPU reports it from every later call that uses
- * it, until the process restarts.
+ * next wait or download that follows the kernel. On a GPU, a guarded kernel's fault stops all
+ * guarded work, and each stream and thread that had any is told once. Any other is reported from
+ * every later call that uses the GPU, until the process restarts.
  *
  * The CPU device drops the work ordered behind the fault, until it is reported, and goes on with
  * the rest. It reports it once on each stream that lost work, and once to each other thread that
@@ -382,8 +385,9 @@ PTXRT_API ptxrt_status ptxrt_device_wait(ptxrt_device *device, int64_t timeout_m
                                          ptxrt_error **error);
 
 /* Stops the running kernel and drops the queued ones, with all that is ordered behind them. Their
- * streams report this as a fault, and the caller counts as told, as by ptxrt_device_wait. Only the
- * CPU device can do this. */
+ * streams report this as a fault, and the caller counts as told, as by ptxrt_device_wait. A GPU
+ * can stop only guarded kernels and split launches, and gives PTXRT_ERROR_UNSUPPORTED where other
+ * work goes on. */
 PTXRT_API ptxrt_status ptxrt_device_cancel(ptxrt_device *device, ptxrt_error **error);
 
 /* The driver's own object behind a handle: a device's CUcontext, a kernel's CUfunction, a CUstream,
@@ -401,7 +405,8 @@ enum {
     PTXRT_LOAD_LINE_INFO = 16, /* keep source lines, for profilers and fault reports */
     PTXRT_LOAD_CHECK = 32,     /* CPU device: find races and unset reads in shared memory */
     PTXRT_LOAD_VERBOSE = 64,   /* log each kernel's registers and spills, not only warnings */
-    PTXRT_LOAD_ABSENT = 128    /* ptxrt_code_headers adds where a header was sought in vain */
+    PTXRT_LOAD_ABSENT = 128,   /* ptxrt_code_headers adds where a header was sought in vain */
+    PTXRT_LOAD_GUARD = 256     /* GPU: report bad accesses as the CPU device does, and survive */
 };
 
 enum { PTXRT_OPTIMIZE_NONE = -1 };
@@ -709,6 +714,10 @@ typedef struct ptxrt_launch_options {
     uint64_t threads;    /* at least this many along x; the kernel must check its index */
     ptxrt_stream *stream;
     uint32_t threads_y, threads_z; /* likewise, for an image or a volume */
+    /* Runs the grid as several launches of about this many milliseconds each, so that a display's
+     * watchdog kills none. The call then waits for the stream and the kernel, and reports their
+     * faults. Neither a cooperative launch nor one in a graph can be split. */
+    double split_ms;
 } ptxrt_launch_options;
 
 /* Checks the shape and every argument against the kernel, then queues it. The arguments are copied.
