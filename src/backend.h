@@ -62,17 +62,25 @@ typedef struct prt_function {
     const ptxrt_signature *signature;
     uint32_t max_threads, static_shared;
     int32_t registers, local; /* -1 where the device has no such thing */
+    bool is_guarded;          /* it checks its accesses, and can be cancelled */
     uint64_t native;
     _Atomic(struct prt_build *) build; /* the runtime's: the code that it is part of */
     _Atomic uint64_t fitted[16];       /* the runtime's: see prt_has_fitted */
 } prt_function;
+
+/* Where one launch of a split grid lies in the whole. Both count what the launch's `grid` does. */
+typedef struct prt_piece {
+    uint32_t origin[3], whole[3];
+} prt_piece;
 
 typedef struct prt_launch {
     prt_function *function;
     uint32_t grid[3], block[3];
     uint32_t cluster[3]; /* all 0 unless the caller asked for clusters */
     uint32_t shared, flags;
-    void **params; /* the bytes of each parameter, valid only during the call */
+    void **params;          /* the bytes of each parameter, valid only during the call */
+    prt_memory **memories;  /* likewise: of each parameter that was given a buffer, else NULL */
+    const prt_piece *piece; /* likewise; NULL unless the grid is split */
 } prt_launch;
 
 typedef struct prt_copy {
@@ -144,6 +152,10 @@ struct prt_backend {
 
     ptxrt_status (*launch)(prt_device *device, prt_queue *queue, const prt_launch *launch,
                            ptxrt_error **error);
+    /* Optional: comes before a launch's pieces are queued, and may compile. They all follow the
+     * work that it puts on `queue`. Fails if the function cannot be split. */
+    ptxrt_status (*prepare_split)(prt_device *device, prt_queue *queue, prt_function *function,
+                                  ptxrt_error **error);
     /* Resident blocks for each processor; times `processors`, it bounds a cooperative grid. */
     ptxrt_status (*occupancy)(prt_device *device, prt_function *function, uint32_t block_threads,
                               uint32_t shared, uint32_t *out_blocks, ptxrt_error **error);
