@@ -714,9 +714,9 @@ typedef struct ptxrt_launch_options {
     uint64_t threads;    /* at least this many along x; the kernel must check its index */
     ptxrt_stream *stream;
     uint32_t threads_y, threads_z; /* likewise, for an image or a volume */
-    /* Runs the grid as several launches of about this many milliseconds each, so that a display's
-     * watchdog kills none. The call then waits for the stream and the kernel, and reports their
-     * faults. Neither a cooperative launch nor one in a graph can be split. */
+    /* Runs the grid as several launches of up to about this many milliseconds each, so that a
+     * display's watchdog kills none. The call then waits for the stream and the kernel, and reports
+     * their faults. Neither a cooperative launch nor one in a graph can be split. */
     double split_ms;
 } ptxrt_launch_options;
 

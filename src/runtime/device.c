@@ -1,5 +1,6 @@
 #include "base/file.h"
 #include "base/memory.h"
+#include "runtime/launch_split.h"
 #include "runtime/mapped.h"
 #include "runtime/queueing.h"
 
@@ -21,8 +22,10 @@ static void destroy_device(void *handle) {
     *link = device->next;
     prt_unlock_global(PRT_LOCK_DEVICES);
     prt_shelf_free(device->shelf, prt_device_is_inherited(device));
-    if (!prt_device_is_inherited(device))
+    if (!prt_device_is_inherited(device)) {
         device->base->backend->close(device->base);
+        pthread_mutex_destroy(&device->splits.lock);
+    }
     prt_free(device);
 }
 
@@ -40,6 +43,7 @@ static ptxrt_status open_new(int32_t index, ptxrt_device **out, ptxrt_error **er
         base->backend->close(base);
         return prt_no_memory(error);
     }
+    pthread_mutex_init(&device->splits.lock, NULL);
     device->shelf = shelf;
     device->base = base;
     device->generation = prt_fork_generation;
@@ -197,10 +201,23 @@ ptxrt_status ptxrt_device_wait(ptxrt_device *device, int64_t timeout_ms, ptxrt_e
     return prt_explain_wait(device, status, timeout_ms, error);
 }
 
-ptxrt_status ptxrt_device_cancel(ptxrt_device *device, ptxrt_error **error) {
-    PRT_TRY(prt_check_device(device, __func__, error));
-    if (!device->base->backend->cancel)
+static ptxrt_status cancel_queued(prt_device *base, ptxrt_error **error) {
+    if (!base->backend->cancel)
         return prt_fail(error, PTXRT_ERROR_UNSUPPORTED,
                         "a GPU's kernels cannot be cancelled; they stop when the process ends");
-    return device->base->backend->cancel(device->base, error);
+    return base->backend->cancel(base, error);
+}
+
+ptxrt_status ptxrt_device_cancel(ptxrt_device *device, ptxrt_error **error) {
+    PRT_TRY(prt_check_device(device, __func__, error));
+    if (!prt_cancel_splits(device))
+        return cancel_queued(device->base, error);
+
+    /* The work that the back end cannot stop is then pieces, which end by themselves. */
+    ptxrt_error *failure = NULL;
+    ptxrt_status status = cancel_queued(device->base, &failure);
+    bool has_failed = status != PTXRT_OK && status != PTXRT_ERROR_UNSUPPORTED;
+    status = has_failed ? prt_error_repeat(error, failure) : PTXRT_OK;
+    ptxrt_release(failure);
+    return status;
 }

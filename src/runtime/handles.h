@@ -36,6 +36,13 @@ typedef struct prt_visits {
     } lanes[PRT_VISIT_LANES];
 } prt_visits;
 
+/* See launch_split.h. */
+typedef struct prt_splits {
+    pthread_mutex_t lock; /* held to queue a piece, and to count a cancel */
+    _Atomic uint64_t cancels;
+    atomic_uint running;
+} prt_splits;
+
 struct ptxrt_device {
     prt_object object;
     prt_device *base;
@@ -43,6 +50,7 @@ struct ptxrt_device {
     ptxrt_device *next;  /* in the list of open devices */
     struct prt_shelf *shelf;
     prt_visits visits;
+    prt_splits splits;
 };
 
 struct ptxrt_kernel {
@@ -59,6 +67,7 @@ struct ptxrt_kernel {
     const ptxrt_signature *lent; /* NULL, or what a wrapper says, for code that has no types */
     prt_kept kept;
     atomic_int carveout;
+    atomic_uint progress;       /* PTXRT_KERNEL_PROGRESS */
     ptxrt_kernel *next, **link; /* in the module's list; `link` is NULL while it is not */
 };
 

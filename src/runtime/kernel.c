@@ -64,6 +64,8 @@ int64_t ptxrt_kernel_get(const ptxrt_kernel *kernel, int32_t key) {
     case PTXRT_KERNEL_MAX_THREADS: return function->max_threads;
     case PTXRT_KERNEL_MAX_DYNAMIC_SHARED: return max_dynamic_shared(kernel, function);
     case PTXRT_KERNEL_CARVEOUT: return kernel->carveout;
+    case PTXRT_KERNEL_GUARDED: return function->is_guarded;
+    case PTXRT_KERNEL_PROGRESS: return kernel->progress;
     default: return ptxrt_signature_get(function->signature, key);
     }
 }

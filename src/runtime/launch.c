@@ -5,6 +5,7 @@
 #include "runtime/arrays.h"
 #include "runtime/kernel.h"
 #include "runtime/launch_shape.h"
+#include "runtime/launch_split.h"
 #include "runtime/queueing.h"
 
 enum { ARGS_ON_STACK = 256 };
@@ -19,6 +20,9 @@ static ptxrt_status check_and_queue(ptxrt_kernel *kernel, const ptxrt_launch_opt
     ptxrt_graph *recording = options->stream ? options->stream->recording : NULL;
     const void *user = recording ? PRT_ANY_USER : prt_user_of(base, queue);
     ptxrt_status status = prt_arguments_resolve(kernel, launch, user, args, count, slots, error);
+    bool is_split = options->split_ms != 0;
+    if (status == PTXRT_OK && is_split)
+        status = prt_check_split(options, visit->is_captured, error);
     if (status == PTXRT_OK)
         status = prt_shape_launch(kernel, options, launch, error);
     if (status != PTXRT_OK) {
@@ -32,6 +36,8 @@ static ptxrt_status check_and_queue(ptxrt_kernel *kernel, const ptxrt_launch_opt
             *out_threads = UINT64_MAX;
         return PTXRT_OK;
     }
+    if (is_split)
+        return prt_launch_split(kernel, options, launch, error);
     if (recording)
         return prt_record_launch(recording, kernel, launch, args, error);
     if (visit->is_captured)
@@ -44,26 +50,31 @@ static ptxrt_status launch_or_check(ptxrt_kernel *kernel, const ptxrt_launch_opt
                                     ptxrt_error **error) {
     uint64_t local_slots[ARGS_ON_STACK], *slots = local_slots;
     void *local_params[ARGS_ON_STACK], **params = local_params;
+    prt_memory *local_memories[ARGS_ON_STACK], **memories = local_memories;
     uint32_t wanted = kernel->signature->param_count;
     bool needs_heap = wanted > ARGS_ON_STACK;
     if (needs_heap) {
         slots = prt_alloc(wanted, sizeof *slots);
         params = prt_alloc(wanted, sizeof *params);
+        memories = prt_alloc(wanted, sizeof(prt_memory *));
     }
 
     prt_visit visit;
     prt_launch launch = {.function = prt_kernel_enter(kernel, options->stream, &visit),
                          .shared = options->shared,
                          .flags = options->flags,
-                         .params = params};
-    ptxrt_status status = slots && params ? check_and_queue(kernel, options, args, count, slots,
-                                                            &launch, &visit, out_threads, error)
-                                          : prt_no_memory(error);
+                         .params = params,
+                         .memories = memories};
+    bool has_room = slots && params && memories;
+    ptxrt_status status = has_room ? check_and_queue(kernel, options, args, count, slots, &launch,
+                                                     &visit, out_threads, error)
+                                   : prt_no_memory(error);
     prt_kernel_leave(kernel, &visit);
 
     if (needs_heap) {
         prt_free(slots);
         prt_free(params);
+        prt_free(memories);
     }
     return status;
 }

@@ -69,7 +69,8 @@ static bool has_rules_of_its_own(const ptxrt_signature *signature) {
 static bool take_shape(const prt_device *device, const ptxrt_launch_options *options,
                        prt_launch *launch) {
     const prt_function *function = launch->function;
-    bool has_modes = options->flags != 0 || prt_is_given(options->cluster);
+    bool has_modes =
+        options->flags != 0 || prt_is_given(options->cluster) || options->split_ms != 0;
     if (has_modes || has_rules_of_its_own(function->signature))
         return false;
     uint64_t shared = (uint64_t)options->shared + function->static_shared;
@@ -121,13 +122,15 @@ static bool takes_address(const prt_param *param) {
 /* A whole buffer, of the very type that the kernel declares or of one that has been found to fit.
  */
 static bool take_buffer(const ptxrt_device *device, const void *user, const prt_function *function,
-                        uint32_t index, const ptxrt_arg *arg, uint64_t *restrict slot) {
+                        uint32_t index, const ptxrt_arg *arg, uint64_t *restrict slot,
+                        prt_memory **memory) {
     const ptxrt_buffer *buffer = arg->pointer;
     bool is_on_device =
         prt_object_is(buffer, &prt_buffer_class) && buffer->device == device && buffer->memory;
     if (!is_on_device || prt_memory_use(buffer->memory, user, NULL) != PTXRT_OK)
         return false;
     *slot = buffer->memory->address;
+    *memory = buffer->memory;
 
     const prt_param *param = &function->signature->params[index];
     ptxrt_type held = buffer->type != PTXRT_BYTES ? buffer->type : arg->type;
@@ -144,12 +147,13 @@ static bool take_struct(const prt_function *function, uint32_t index, const ptxr
 
 static bool take_argument(const ptxrt_device *device, const void *user,
                           const prt_function *function, uint32_t index, const ptxrt_arg *arg,
-                          uint64_t *restrict slot, void **bytes) {
+                          uint64_t *restrict slot, void **bytes, prt_memory **memory) {
     const prt_param *param = &function->signature->params[index];
     *slot = arg->value;
     *bytes = slot;
+    *memory = NULL;
     if (arg->kind == PTXRT_ARG_BUFFER)
-        return take_buffer(device, user, function, index, arg, slot);
+        return take_buffer(device, user, function, index, arg, slot, memory);
     if (arg->kind == PTXRT_ARG_INT)
         return fits_as_integer(function, index, arg);
     if (arg->kind == PTXRT_ARG_REAL)
@@ -191,6 +195,7 @@ ptxrt_status ptxrt_launch(ptxrt_kernel *kernel, const ptxrt_launch_options *opti
 
     uint64_t slots[MOST_USUAL_ARGS];
     void *params[MOST_USUAL_ARGS];
+    prt_memory *memories[MOST_USUAL_ARGS];
     prt_device *base = device->base;
     prt_queue *queue = prt_queue_of(stream);
     prt_visit visit;
@@ -198,11 +203,12 @@ ptxrt_status ptxrt_launch(ptxrt_kernel *kernel, const ptxrt_launch_options *opti
                          .grid = {1, 1, 1},
                          .block = {1, 1, 1},
                          .shared = options->shared,
-                         .params = params};
+                         .params = params,
+                         .memories = memories};
     bool is_usual = take_shape(base, options, &launch);
     for (uint32_t i = 0; is_usual && i < count; i++)
         is_usual = take_argument(device, prt_user_of(base, queue), launch.function, i, &args[i],
-                                 &slots[i], &params[i]);
+                                 &slots[i], &params[i], &memories[i]);
     ptxrt_status status = is_usual ? base->backend->launch(base, queue, &launch, error) : PTXRT_OK;
     prt_kernel_leave(kernel, &visit);
     return is_usual ? status : prt_launch_any(kernel, options, args, count, error);

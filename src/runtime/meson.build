@@ -13,6 +13,7 @@ library_sources += files(
   'kernel.c',
   'launch.c',
   'launch_shape.c',
+  'launch_split.c',
   'launch_usual.c',
   'layouts.c',
   'mapped.c',

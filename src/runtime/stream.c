@@ -28,7 +28,8 @@ ptxrt_status prt_explain_wait(const ptxrt_device *device, ptxrt_status status, i
                     prt_device_label(device).text, timeout_ms,
                     device->base->watchdog
                         ? ".\n  This GPU drives a display, so its watchdog will kill a kernel that "
-                          "runs for a few seconds. Split the work into shorter launches."
+                          "runs for a few seconds. The launch option split_ms runs a grid as "
+                          "several shorter launches."
                         : "");
 }
 

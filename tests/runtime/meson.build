@@ -1,5 +1,6 @@
 runtime_kernels = [
   custom_target(input: 'types.cu', output: 'types.ptx', command: nvcc_ptx_command),
+  custom_target(input: 'split.cu', output: 'split.ptx', command: nvcc_ptx_command),
   custom_target(input: 'kernels.cu', output: 'kernels.ptx', command: nvcc_ptx_command),
   custom_target(
     input: 'kernels.cu',
@@ -37,6 +38,7 @@ foreach name : [
   'lifetimes',
   'misuse',
   'shapes',
+  'split',
   'streams',
   'threads',
 ]

@@ -75,7 +75,7 @@ static uint64_t uniform_value(const prt_cpu_warp *warp, source which, unsigned a
     switch (which) {
     case NTID: return run->block[axis];
     case CTAID: return block->id[axis];
-    case NCTAID: return run->grid[axis];
+    case NCTAID: return run->piece.whole[axis];
     case WARPID: return warp->index;
     case NWARPID: return 64;
     case SMID: return block->worker;

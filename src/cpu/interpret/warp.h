@@ -38,6 +38,7 @@ enum {
 typedef struct prt_cpu_run_state {
     const prt_cpu_kernel *kernel;
     uint32_t grid[3], block[3], threads, dynamic_shared;
+    prt_piece piece; /* where `grid` lies in the grid that the kernel sees */
     char *params;
     uint64_t block_count;
     uint64_t grid_workspace; /* where a cooperative grid synchronises; else 0 */

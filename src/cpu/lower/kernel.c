@@ -120,6 +120,7 @@ static ptxrt_status make_kernel(prt_cpu_program *program, prt_cpu_entity *entity
         return prt_no_memory(error);
     kernel->base = (prt_function){.signature = signature,
                                   .max_threads = PRT_MAX_THREADS,
+                                  .is_guarded = true,
                                   .registers = -1,
                                   .local = (int32_t)entity->routine->local_size};
     if (signature->max_threads > 0 && signature->max_threads < PRT_MAX_THREADS)

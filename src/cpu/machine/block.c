@@ -47,9 +47,9 @@ prt_cpu_block *prt_cpu_block_create(prt_cpu_run_state *run, uint32_t worker) {
 void prt_cpu_block_start(prt_cpu_block *block, uint64_t number) {
     const prt_cpu_run_state *run = block->run;
     block->number = number;
-    block->id[0] = (uint32_t)(number % run->grid[0]);
-    block->id[1] = (uint32_t)(number / run->grid[0] % run->grid[1]);
-    block->id[2] = (uint32_t)(number / run->grid[0] / run->grid[1]);
+    block->id[0] = run->piece.origin[0] + (uint32_t)(number % run->grid[0]);
+    block->id[1] = run->piece.origin[1] + (uint32_t)(number / run->grid[0] % run->grid[1]);
+    block->id[2] = run->piece.origin[2] + (uint32_t)(number / run->grid[0] / run->grid[1]);
     block->live_warps = block->warp_count;
     block->vain_tests = 0;
     /* So that what a kernel reads by mistake does not depend on which worker ran which block. */

@@ -47,6 +47,10 @@ static prt_cpu_task *new_launch(prt_device *device, const prt_launch *given) {
     prt_cpu_run_state *run = &made->run;
     run->kernel = kernel;
     memcpy(run->grid, given->grid, sizeof run->grid);
+    if (given->piece)
+        run->piece = *given->piece;
+    else
+        memcpy(run->piece.whole, given->grid, sizeof run->piece.whole);
     memcpy(run->block, given->block, sizeof run->block);
     run->threads = given->block[0] * given->block[1] * given->block[2];
     run->block_count = (uint64_t)given->grid[0] * given->grid[1] * given->grid[2];
