@@ -20,3 +20,19 @@ foreach name, options : {'conformance': [], 'conformance_checked': ['--check', '
     kwargs: command_test_options,
   )
 endforeach
+
+with_running_driver = executable(
+  'with_running_driver',
+  'with_running_driver.c',
+  objects: ptxrt_command.extract_all_objects(recursive: false),
+  dependencies: [running_driver_dep, command_dependencies],
+  link_args: command_link_args,
+)
+test(
+  'conformance_guarded',
+  test_python,
+  args: [files('run'), '--built-dir', meson.current_build_dir(), '--device', 'gpu', '--ptxrt', with_running_driver],
+  depends: conformance_ptx,
+  suite: 'conformance',
+  kwargs: command_test_options,
+)

@@ -12,6 +12,21 @@ stand_in_dep = declare_dependency(
   dependencies: runtime_test_dep,
 )
 
+running_driver_dep = declare_dependency(
+  include_directories: include_directories('running'),
+  link_with: static_library(
+    'running_driver',
+    'running/code.c',
+    'running/driver.c',
+    'running/launch.c',
+    'running/memory.c',
+    'running/queue.c',
+    c_args: test_args,
+    dependencies: ptxrt_internal_dep.partial_dependency(includes: true, compile_args: true),
+  ),
+  dependencies: ptxrt_internal_dep,
+)
+
 foreach name : ['busy', 'devices', 'memory', 'programs', 'releases', 'rules', 'textures']
   test(
     'stand-in ' + name,

@@ -4,11 +4,11 @@ fault_dep = declare_dependency(
   dependencies: stand_in_dep,
 )
 
-# Each test's other sources and link options, and what else it needs built.
+# Each test's other sources, libraries and link options, and what else it needs built.
 fault_tests = {
   'random_copies': {},
   'random_launches': {},
-  'random_modules': {'sources': ['module_maker.c', 'running_driver.c']},
+  'random_modules': {'sources': 'module_maker.c', 'dependencies': running_driver_dep},
   'random_releases': {},
 }
 if not windows
@@ -50,7 +50,7 @@ foreach name, extra : fault_tests
       name + '.c',
       extra.get('sources', []),
       link_args: extra.get('link_args', []),
-      dependencies: fault_dep,
+      dependencies: [fault_dep, extra.get('dependencies', [])],
     ),
     depends: [runtime_kernels, extra.get('depends', [])],
     suite: 'faults',

@@ -16,7 +16,6 @@ static const char failure_path[] = "tests/faults/random_modules.ptx";
 
 typedef struct {
     ptxrt_device *device;
-    ptxrt_device *runner; /* the device that the kernels really run on */
     uint32_t flags;
 } way;
 
@@ -74,7 +73,7 @@ static ptxrt_blob *transcribe(const prt_text *ptx, way how, uint64_t script) {
     ptxrt_buffer *box;
     assert_ok(ptxrt_module_load_memory(how.device, ptx->data, ptx->length, &options, &module,
                                        &test_error));
-    assert_ok(ptxrt_buffer_create(how.runner, 0, 0, sizeof(mailbox), &box, &test_error));
+    assert_ok(ptxrt_buffer_create(how.device, 0, 0, sizeof(mailbox), &box, &test_error));
     assert_ok(ptxrt_buffer_upload(box, 0, &(mailbox){0}, sizeof(mailbox), NULL, &test_error));
 
     (void)fflush(stdout);
@@ -96,16 +95,15 @@ static ptxrt_blob *transcribe(const prt_text *ptx, way how, uint64_t script) {
 }
 
 /* The reference is the CPU device, which never slices. */
-static void compare_ways(ptxrt_device *cpu, ptxrt_device *runner) {
+static void compare_ways(ptxrt_device *cpu) {
     static const uint32_t flags[] = {PTXRT_LOAD_WHOLE, 0, PTXRT_LOAD_EAGER};
     prt_text ptx = {0};
     make_module(&ptx);
     assert_true(prt_file_replace(failure_path, ptx.data, ptx.length));
     uint64_t script = random_bits();
-    const char *expected = ptxrt_blob_data(transcribe(&ptx, (way){cpu, cpu, 0}, script));
+    const char *expected = ptxrt_blob_data(transcribe(&ptx, (way){cpu, 0}, script));
     for (size_t i = test_subject != GPU; i < COUNT(flags); i++) {
-        const char *got =
-            ptxrt_blob_data(transcribe(&ptx, (way){test_device, runner, flags[i]}, script));
+        const char *got = ptxrt_blob_data(transcribe(&ptx, (way){test_device, flags[i]}, script));
         if (strcmp(got, expected) != 0)
             fail_msg("with flags %u, %s gives\n%s\nbut whole it gives\n%s", flags[i], failure_path,
                      got, expected);
@@ -120,16 +118,16 @@ static void cut_out_kernels_behave_as_the_whole_module(void **state) {
     assert_ok(ptxrt_device_open("cpu", &cpu, &test_error));
     if (test_subject == STAND_IN) {
         test_release_device(state);
-        running_driver_install(cpu);
+        running_driver_install();
         assert_ok(ptxrt_device_open("gpu", &test_device, &test_error));
     }
     unsigned count = test_subject == GPU || IS_SANITIZED ? 30 : 200;
     for (unsigned i = 0; i < count; i++)
-        compare_ways(cpu, test_subject == GPU ? test_device : cpu);
+        compare_ways(cpu);
     ptxrt_release(cpu);
     /* Modules that were never cut would prove nothing. */
     if (test_subject == STAND_IN)
-        assert_true(running_driver_loads > 6 * count);
+        assert_true(running_driver.loads > 6 * count && !running_driver.complaints);
 }
 
 int main(void) {
