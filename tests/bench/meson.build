@@ -82,6 +82,24 @@ if not windows
     bench_ptx += {name: source}
   endforeach
   bench_ptx += {'templates': files('../../ptx/cub_kernels.cu')}
+  benchmark(
+    'guard',
+    executable(
+      'guard',
+      'guard.c',
+      'beside.c',
+      c_args: '-DTOOLKIT_BIN="@0@"'.format(cuda_root / 'bin'),
+      dependencies: ptxrt_internal_dep,
+    ),
+    args: custom_target(
+      input: 'guard_kernels.cu',
+      output: 'guard_kernels.ptx',
+      depend_files: 'ordinary.cu',
+      command: nvcc_ptx_command,
+      build_by_default: false,
+    ),
+    kwargs: test_options,
+  )
   load_bench = executable('load', 'load.c', dependencies: ptxrt_internal_dep)
   source_bench = executable('source', 'source.c', dependencies: ptxrt_internal_dep)
   foreach name, source : bench_ptx
