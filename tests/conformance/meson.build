@@ -21,18 +21,27 @@ foreach name, options : {'conformance': [], 'conformance_checked': ['--check', '
   )
 endforeach
 
-with_running_driver = executable(
-  'with_running_driver',
-  'with_running_driver.c',
-  objects: ptxrt_command.extract_all_objects(recursive: false),
-  dependencies: [running_driver_dep, command_dependencies],
-  link_args: command_link_args,
-)
-test(
-  'conformance_guarded',
-  test_python,
-  args: [files('run'), '--built-dir', meson.current_build_dir(), '--device', 'gpu', '--ptxrt', with_running_driver],
-  depends: conformance_ptx,
-  suite: 'conformance',
-  kwargs: command_test_options,
-)
+if not windows
+  with_running_driver = executable(
+    'with_running_driver',
+    'with_running_driver.c',
+    objects: ptxrt_command.extract_all_objects(recursive: false),
+    dependencies: [running_driver_dep, command_dependencies],
+    link_args: command_link_args,
+  )
+  foreach name, options : {'guarded': []}
+    test(
+      'conformance_' + name,
+      test_python,
+      args: [
+        files('run'),
+        ['--built-dir', meson.current_build_dir()],
+        ['--ptxrt', with_running_driver, '--device', 'gpu'],
+        options,
+      ],
+      depends: conformance_ptx,
+      suite: 'conformance',
+      kwargs: test_options,
+    )
+  endforeach
+endif

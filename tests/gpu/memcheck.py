@@ -32,6 +32,9 @@ LEFT_OUT = {
     "sweep_code": "likewise",
     "sweep_work": "likewise",
     "conformance_checked": "it runs on the CPU device",
+    "conformance_guarded": "likewise",
+    "conformance_guarded_split": "likewise",
+    "conformance_split": "likewise",
     "stand-in kernel faults": "it runs on the stand-in driver",
     "embedding_samples": "it builds projects, whose kernel is the add sample's",
 }

@@ -248,10 +248,7 @@ static CUresult FuncSetAttribute(CUfunction function, CUfunction_attribute key, 
 
 static CUresult OccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, CUfunction function,
                                                           int threads, size_t shared) {
-    uint32_t count = 0;
-    prt_cpu_backend.occupancy(running_cpu, function->code, (uint32_t)threads, (uint32_t)shared,
-                              &count, NULL);
-    *blocks = (int)count;
+    *blocks = running_driver.resident_blocks;
     return ENTER();
 }
 

@@ -87,10 +87,10 @@ static CUresult DeviceTotalMem(size_t *size, CUdevice device) {
 }
 
 static CUresult DeviceGetAttribute(int *value, CUdevice_attribute key, CUdevice device) {
-    static const int attributes[CU_DEVICE_ATTRIBUTE_MAX] = {
-        [CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR] = 8,
-        [CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR] = 9,
-        [CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT] = 2,
+    const int attributes[CU_DEVICE_ATTRIBUTE_MAX] = {
+        [CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR] = running_driver.arch / 10,
+        [CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR] = running_driver.arch % 10,
+        [CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT] = 1,
         [CU_DEVICE_ATTRIBUTE_WARP_SIZE] = 32,
         [CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK] = 1024,
         [CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR] = 1536,
@@ -221,7 +221,12 @@ static prt_symbol resolve(const char *wanted) {
 }
 
 void running_driver_install(void) {
-    running_driver = (running_driver_state){.ptx_folder = getenv("RUNNING_DRIVER_PTX")};
+    const char *blocks = getenv("RUNNING_DRIVER_BLOCKS");
+    running_driver = (running_driver_state){
+        .ptx_folder = getenv("RUNNING_DRIVER_PTX"),
+        .arch = 89,
+        .resident_blocks = blocks ? (int)strtol(blocks, NULL, 10) : 32,
+    };
     running_fault = CUDA_SUCCESS;
     prt_driver_replace(resolve);
 }

@@ -11,6 +11,8 @@
 typedef struct {
     /* NULL, or a folder that gets each PTX text, as HASH.ptx or, if it is linked, HASH.part.ptx. */
     const char *ptx_folder;
+    int arch;            /* to claim; kernels that use what sm_89 lacks load, but cannot be got */
+    int resident_blocks; /* on its one processor, which is the smallest piece of a split grid */
 
     atomic_uint loads, launches;
     /* Faults that the CPU device found, code that it refused, misused calls and leaks. Each is also
@@ -20,7 +22,8 @@ typedef struct {
 
 extern running_driver_state running_driver;
 
-/* Puts it in the driver's place, with no GPU open. RUNNING_DRIVER_PTX sets `ptx_folder`. */
+/* Puts it in the driver's place, with no GPU open. The environment's RUNNING_DRIVER_PTX sets
+ * `ptx_folder`, and RUNNING_DRIVER_BLOCKS `resident_blocks`. */
 void running_driver_install(void);
 
 #endif
