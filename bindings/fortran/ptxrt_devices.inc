@@ -116,7 +116,7 @@ subroutine device_wait(self, timeout_ms, stat, errmsg)
   call check(status, error, stat, errmsg)
 end subroutine
 
-!> Stops the running kernel and drops the queued ones. CPU device only.
+!> Stops the running kernel and drops the queued ones; on a GPU, those that are guarded or split.
 subroutine device_cancel(self, stat, errmsg)
   class(ptxrt_device), intent(in) :: self
   integer, intent(out), optional :: stat

@@ -55,6 +55,8 @@ integer(c_int32_t), parameter, public :: ptxrt_kernel_carveout = 13
 integer(c_int32_t), parameter, public :: ptxrt_kernel_unit = 14
 integer(c_int32_t), parameter, public :: ptxrt_kernel_private = 15
 integer(c_int32_t), parameter, public :: ptxrt_kernel_dimensions = 16
+integer(c_int32_t), parameter, public :: ptxrt_kernel_guarded = 17
+integer(c_int32_t), parameter, public :: ptxrt_kernel_progress = 18
 integer(c_int32_t), parameter, public :: ptxrt_kind_integer = 1
 integer(c_int32_t), parameter, public :: ptxrt_kind_float = 2
 integer(c_int32_t), parameter, public :: ptxrt_kind_pointer = 4
@@ -115,6 +117,7 @@ integer(c_int32_t), parameter, public :: ptxrt_load_line_info = 16
 integer(c_int32_t), parameter, public :: ptxrt_load_check = 32
 integer(c_int32_t), parameter, public :: ptxrt_load_verbose = 64
 integer(c_int32_t), parameter, public :: ptxrt_load_absent = 128
+integer(c_int32_t), parameter, public :: ptxrt_load_guard = 256
 integer(c_int32_t), parameter, private :: ptxrt_optimize_none = -1
 integer(c_int32_t), parameter, public :: ptxrt_output_cubin = 1
 integer(c_int32_t), parameter, public :: ptxrt_output_fatbin = 2
@@ -146,7 +149,7 @@ integer(c_int32_t), parameter, public :: ptxrt_arg_output = 11
 integer(c_int32_t), parameter, public :: ptxrt_arg_read_only = 12
 integer(c_int32_t), parameter, public :: ptxrt_launch_cooperative = 1
 integer(c_int32_t), parameter, public :: ptxrt_launch_dependent = 2
-integer(c_int32_t), parameter, private :: last_kernel_key = 16
+integer(c_int32_t), parameter, private :: last_kernel_key = 18
 
 type, bind(c) :: c_load_options
   integer(c_int32_t) :: struct_size = 0
@@ -213,6 +216,7 @@ type, bind(c) :: c_launch_options
   type(c_ptr) :: stream = c_null_ptr
   integer(c_int32_t) :: threads_y = 0
   integer(c_int32_t) :: threads_z = 0
+  real(c_double) :: split_ms = 0
 end type
 
 interface

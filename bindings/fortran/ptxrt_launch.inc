@@ -21,13 +21,29 @@ pure subroutine set_extent(extent, triple, bad)
   end select
 end subroutine
 
-pure subroutine set_options(options, block, shared, stream, cluster, flags)
+! Takes an integer or a real. Anything else is negative, which C refuses.
+pure function milliseconds(value)
+  class(*), intent(in) :: value
+  real(c_double) :: milliseconds
+  select type (value)
+  type is (real(c_float))
+    milliseconds = value
+  type is (real(c_double))
+    milliseconds = value
+  class default
+    milliseconds = real(whole(value), c_double)
+  end select
+end function
+
+pure subroutine set_options(options, block, shared, stream, cluster, flags, split_ms)
   type(ptxrt_launch_options), intent(inout) :: options
   integer, intent(in), optional :: block(..), shared, cluster(..), flags
+  class(*), intent(in), optional :: split_ms
   type(ptxrt_stream), intent(in), optional :: stream
   options%c%struct_size = storage_size(options%c) / 8
   options%c%shared = or_default(shared, 0)
   options%c%flags = or_default(flags, 0)
+  if (present(split_ms)) options%c%split_ms = milliseconds(split_ms)
   if (present(block)) call set_extent(block, options%c%block, options%bad_shape)
   if (present(cluster)) call set_extent(cluster, options%c%cluster, options%bad_shape)
   if (present(stream)) then
@@ -37,21 +53,24 @@ pure subroutine set_options(options, block, shared, stream, cluster, flags)
 end subroutine
 
 !> A launch of at least `threads` threads along x. The kernel must check its index. `shared` is
-!> dynamic shared memory in bytes, and `flags` a sum of ptxrt_launch_ constants.
-pure function ptxrt_threads(threads, block, shared, stream, cluster, flags) result(options)
+!> dynamic shared memory in bytes, and `flags` a sum of ptxrt_launch_ constants. With `split_ms`,
+!> the grid runs as launches of up to that many milliseconds each, and the call waits for them.
+pure function ptxrt_threads(threads, block, shared, stream, cluster, flags, split_ms) result(options)
   class(*), intent(in) :: threads
   integer, intent(in), optional :: block(..), shared, cluster(..), flags
+  class(*), intent(in), optional :: split_ms
   type(ptxrt_stream), intent(in), optional :: stream
   type(ptxrt_launch_options) :: options
   options%c%threads = whole(threads)
   options%bad_shape = options%c%threads < 1
-  call set_options(options, block, shared, stream, cluster, flags)
+  call set_options(options, block, shared, stream, cluster, flags, split_ms)
 end function
 
 !> The same with a thread for each cell of an image or a volume, as `ptxrt_threads([w, h])`.
-pure function threads_over(threads, block, shared, stream, cluster, flags) result(options)
+pure function threads_over(threads, block, shared, stream, cluster, flags, split_ms) result(options)
   integer, intent(in) :: threads(:)
   integer, intent(in), optional :: block(..), shared, cluster(..), flags
+  class(*), intent(in), optional :: split_ms
   type(ptxrt_stream), intent(in), optional :: stream
   type(ptxrt_launch_options) :: options
   integer(c_int32_t) :: extent(3)
@@ -61,18 +80,19 @@ pure function threads_over(threads, block, shared, stream, cluster, flags) resul
   options%c%threads = extent(1)
   options%c%threads_y = extent(2)
   options%c%threads_z = extent(3)
-  call set_options(options, block, shared, stream, cluster, flags)
+  call set_options(options, block, shared, stream, cluster, flags, split_ms)
 end function
 
 !> A launch of `grid` blocks of `block` threads. Each is one number, or an array of up to three.
-pure function ptxrt_blocks(grid, block, shared, stream, cluster, flags) result(options)
+pure function ptxrt_blocks(grid, block, shared, stream, cluster, flags, split_ms) result(options)
   integer, intent(in) :: grid(..)
   integer, intent(in), optional :: block(..), shared, cluster(..), flags
+  class(*), intent(in), optional :: split_ms
   type(ptxrt_stream), intent(in), optional :: stream
   type(ptxrt_launch_options) :: options
   options%bad_shape = .false.
   call set_extent(grid, options%c%grid, options%bad_shape)
-  call set_options(options, block, shared, stream, cluster, flags)
+  call set_options(options, block, shared, stream, cluster, flags, split_ms)
 end function
 
 subroutine launch_records(self, options, records, stat, errmsg)

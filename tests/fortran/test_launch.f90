@@ -26,6 +26,7 @@ program test_launch
   call waits_time_out()
   call streams_are_wrapped()
   call kernels_are_cancelled()
+  call launches_are_split()
   call graphs_replay()
   call handles_release_in_any_order()
 
@@ -145,6 +146,18 @@ contains
     call device%cancel()
     call buffer%download(value)
     call expect('cancelling drops queued work', value == 0)
+  end subroutine
+
+  subroutine launches_are_split()
+    integer, target :: values(6)
+    integer :: stat
+    k = kernel('shape')
+    call k%launch(ptxrt_blocks([300, 2], 1, split_ms=1), ptxrt_array(values))
+    call expect('a split kernel sees its grid', all(values == [300, 2, 1, 1, 1, 1]))
+    call expect('progress', k%get(ptxrt_kernel_progress) == 1000)
+    call k%launch(ptxrt_threads([4, 4], split_ms=0.5), ptxrt_array(values))
+    call k%launch(ptxrt_threads(1, split_ms='1'), ptxrt_array(values), stat=stat)
+    call expect('split_ms is a number', stat == ptxrt_error_invalid)
   end subroutine
 
   subroutine shapes_arrive()
