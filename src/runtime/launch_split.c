@@ -70,10 +70,12 @@ static ptxrt_status measure_grid(split *self, ptxrt_error **error) {
     }
     self->total = prt_volume(self->extent);
 
+    /* A processor of the CPU device can hold many blocks, but runs one at a time. */
     prt_device *base = self->kernel->device->base;
-    uint32_t each = 0;
-    PRT_TRY(base->backend->occupancy(base, whole->function, (uint32_t)prt_volume(whole->block),
-                                     whole->shared, &each, error));
+    uint32_t each = 1;
+    if (base->index >= 0)
+        PRT_TRY(base->backend->occupancy(base, whole->function, (uint32_t)prt_volume(whole->block),
+                                         whole->shared, &each, error));
     self->wave = PRT_MAX((uint64_t)PRT_MAX(each, 1) * base->processors / unit_blocks, 1);
     self->wanted = self->wave;
     return PTXRT_OK;
