@@ -263,7 +263,7 @@ static void check_option_struct(const option_struct *s) {
 static void option_structs_may_be_older_or_newer_but_not_ask_for_the_unknown(void **state) {
     make_one_of_each();
     const option_struct structs[] = {
-        {use_load_options, OPTIONS(ptxrt_load_options, .name = "x"), 2 * PTXRT_LOAD_ABSENT - 1},
+        {use_load_options, OPTIONS(ptxrt_load_options, .name = "x"), 2 * PTXRT_LOAD_GUARD - 1},
         {use_launch_options, OPTIONS(ptxrt_launch_options, .grid = {1}, .block = {1}),
          2 * PTXRT_LAUNCH_DEPENDENT - 1},
         {use_region, OPTIONS(ptxrt_region, .buffer = a.buffer), 0},
