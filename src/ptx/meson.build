@@ -11,6 +11,7 @@ library_sources += files(
   'number.c',
   'operands.c',
   'origins.c',
+  'provenance.c',
   'reader.c',
   'references.c',
   'sampler.c',

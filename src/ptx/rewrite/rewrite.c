@@ -13,5 +13,7 @@ bool prt_ptx_rewrite(const prt_ptx_index *index, const prt_rewrite *wanted, prt_
         prt_pass_cap_registers(&splice, wanted->max_registers);
     if (wanted->names_roundings)
         prt_pass_name_roundings(&splice);
+    if (wanted->guard)
+        prt_pass_guard(&splice, wanted->slice, wanted->guard);
     return prt_splice_finish(&splice, out);
 }

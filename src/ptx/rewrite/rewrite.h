@@ -19,6 +19,7 @@ typedef struct prt_rewrite {
     uint32_t version;       /* 1000 * major + 10 * minor */
     uint64_t max_registers; /* for the kernels that have no bound of their own */
     bool names_roundings;   /* so that no multiplication is fused with an addition */
+    struct prt_guard_plan *guard; /* see guard/plan.h */
 } prt_rewrite;
 
 /* Thread-safe. False when out of memory. Free the result either way. */

@@ -61,8 +61,7 @@ static bool skip_prefix(prt_span *name, const char *prefix) {
     return true;
 }
 
-/* The compiler's strings and tables are plain .global, but nothing writes to them. */
-static bool is_compiler_table(const prt_ptx_item *item) {
+bool prt_ptx_is_compiler_table(const prt_ptx_item *item) {
     prt_span name = item->name;
     if (item->linkage != PRT_PTX_INTERNAL || item->variable->initializer.length == 0)
         return false;
@@ -76,7 +75,7 @@ static bool is_compiler_table(const prt_ptx_item *item) {
 /* Shared memory lasts only as long as a block, so it ties no kernels together. */
 static bool is_state(const prt_ptx_item *item) {
     return item->kind == PRT_PTX_VARIABLE && item->variable->space != PRT_PTX_SHARED &&
-           !is_compiler_table(item);
+           !prt_ptx_is_compiler_table(item);
 }
 
 static bool is_callable(const prt_ptx_item *item) {

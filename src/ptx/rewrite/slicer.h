@@ -22,6 +22,9 @@ typedef struct prt_ptx_slice {
     size_t item_count;
 } prt_ptx_slice;
 
+/* The compiler's strings and tables are plain .global, but nothing writes to them. */
+bool prt_ptx_is_compiler_table(const prt_ptx_item *variable);
+
 /* False for a module with one kernel, and for one that holds anything not fully understood. */
 bool prt_can_slice(const prt_ptx_index *index);
 
