@@ -116,6 +116,8 @@ typedef struct prt_command {
     };
 } prt_command;
 
+enum { PRT_ONLY_ASK = -1 };
+
 typedef struct prt_graph prt_graph;
 struct prt_linker;
 
@@ -132,8 +134,8 @@ struct prt_backend {
     ptxrt_status (*get)(prt_device *device, int32_t key, int64_t *out, ptxrt_error **error);
     /* Optional: the last two of those. */
     ptxrt_status (*set)(prt_device *device, int32_t key, uint64_t value, ptxrt_error **error);
-    ptxrt_status (*trim)(prt_device *device, ptxrt_error **error);   /* optional */
-    ptxrt_status (*cancel)(prt_device *device, ptxrt_error **error); /* optional */
+    ptxrt_status (*trim)(prt_device *device, ptxrt_error **error); /* optional */
+    ptxrt_status (*cancel)(prt_device *device, ptxrt_error **error);
     /* Optional: the driver's compiler, which can be used while the device is open. */
     void (*linker)(prt_device *device, struct prt_linker *out);
 
@@ -149,6 +151,8 @@ struct prt_backend {
     ptxrt_status (*program_variable)(prt_program *program, const ptxrt_variable *variable,
                                      prt_memory **out, ptxrt_error **error);
     void (*program_log)(prt_program *program, prt_text *out); /* optional */
+    /* Optional: what another library can launch in its place, or 0. */
+    uint64_t (*native_function)(prt_function *function);
 
     ptxrt_status (*launch)(prt_device *device, prt_queue *queue, const prt_launch *launch,
                            ptxrt_error **error);
@@ -212,7 +216,8 @@ struct prt_backend {
     void (*event_destroy)(prt_device *device, prt_event *event);
     ptxrt_status (*event_record)(prt_device *device, prt_queue *queue, prt_event *event,
                                  ptxrt_error **error);
-    /* An event that was never recorded counts as reached. */
+    /* An event that was never recorded counts as reached. On a GPU, a deadline of PRT_ONLY_ASK
+     * leaves a guarded kernel's fault for the next wait. */
     ptxrt_status (*event_wait)(prt_device *device, prt_event *event, int64_t deadline,
                                ptxrt_error **error);
     /* Both events were recorded and have been reached. */

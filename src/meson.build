@@ -9,7 +9,7 @@ library_dependencies = packaged_dependencies + declare_dependency(link_args: sys
 # Each layer adds its files, or a static library when it needs compiler flags of its own.
 library_sources = []
 library_parts = []
-foreach layer : ['base', 'ptx', 'names', 'signature', 'image', 'compile', 'cuda', 'cpu', 'runtime']
+foreach layer : ['base', 'ptx', 'names', 'signature', 'image', 'report', 'compile', 'cuda', 'cpu', 'runtime']
   subdir(layer)
 endforeach
 

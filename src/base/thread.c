@@ -88,3 +88,11 @@ bool prt_cond_wait_until(pthread_cond_t *cond, pthread_mutex_t *mutex, int64_t d
     pthread_cond_timedwait(cond, mutex, &until);
     return true;
 }
+
+uint64_t prt_thread_number(void) {
+    static _Atomic uint64_t count;
+    static _Thread_local uint64_t number;
+    if (!number)
+        number = ++count;
+    return number;
+}

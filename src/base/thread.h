@@ -15,6 +15,9 @@ void prt_stay_loaded(void);
 /* Starts a joinable thread that takes none of the process's signals. */
 bool prt_thread_start(pthread_t *thread, void *(*run)(void *), void *argument);
 
+/* Unlike the system's own, it is never given to a later thread. */
+uint64_t prt_thread_number(void);
+
 /* How many processors this process may run on. */
 uint32_t prt_processor_count(void);
 /* The machine's memory, in bytes. */

@@ -1,6 +1,5 @@
 cpu_sources = files(
   'buffers.c',
-  'check/position.c',
   'check/races.c',
   'check/report.c',
   'device.c',

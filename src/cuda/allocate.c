@@ -92,6 +92,24 @@ static block *new_block(prt_device *device, uint64_t size, enum prt_block_source
     return made;
 }
 
+/* Pooled memory is listed at its first use instead, and taken out as the pool takes it. */
+static void set_listed(prt_gpu *gpu, block *made, bool is_listed) {
+    pthread_mutex_lock(&gpu->lock);
+    (is_listed ? prt_block_list : prt_block_unlist)(gpu, made);
+    pthread_mutex_unlock(&gpu->lock);
+}
+
+static ptxrt_status hand_over(prt_gpu *gpu, block *made, ptxrt_status status, prt_memory **out) {
+    if (status) {
+        prt_free(made);
+        return status;
+    }
+    if (made->source != PRT_FROM_DEVICE)
+        set_listed(gpu, made, true);
+    *out = &made->base;
+    return PTXRT_OK;
+}
+
 ptxrt_status prt_gpu_memory_create(prt_device *device, int32_t kind, uint64_t size,
                                    prt_memory **out, ptxrt_error **error) {
     prt_gpu *gpu = prt_gpu_of(device);
@@ -110,12 +128,7 @@ ptxrt_status prt_gpu_memory_create(prt_device *device, int32_t kind, uint64_t si
     if (kind == PTXRT_MEMORY_DEVICE)
         prt_pool_adopt(made);
     prt_gpu_bound_remains(gpu);
-    ptxrt_status status = allocate_or_explain(gpu, made, error);
-    if (status)
-        prt_free(made);
-    else
-        *out = &made->base;
-    return status;
+    return hand_over(gpu, made, allocate_or_explain(gpu, made, error), out);
 }
 
 static ptxrt_status check_foreign(prt_gpu *gpu, block *made, ptxrt_error **error) {
@@ -197,16 +210,14 @@ ptxrt_status prt_gpu_memory_wrap(prt_device *device, int32_t kind, uint64_t addr
             made->base.host ? register_host(gpu, made, error) : check_foreign(gpu, made, error);
         prt_gpu_leave(&scope);
     }
-    if (status)
-        prt_free(made);
-    else
-        *out = &made->base;
-    return status;
+    return hand_over(gpu, made, status, out);
 }
 
 void prt_gpu_memory_destroy(prt_memory *memory) {
     prt_gpu *gpu = prt_gpu_of(memory->device);
     block *released = prt_block_of(memory);
+    if (released->source != PRT_FROM_DEVICE || memory->exported)
+        set_listed(gpu, released, false);
     if (released->source == PRT_FOREIGN)
         prt_free(released);
     else if (released->source == PRT_REGISTERED || released->source == PRT_FOREIGN_PINNED)

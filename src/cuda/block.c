@@ -61,12 +61,37 @@ CUresult prt_block_follow_last_owner(prt_gpu *gpu, const prt_block *block, prt_g
     return CUDA_SUCCESS;
 }
 
+void prt_block_list(prt_gpu *gpu, prt_block *block) {
+    if (block->live_link || block->is_unlisted)
+        return;
+    block->next_live = gpu->live.blocks;
+    block->live_link = &gpu->live.blocks;
+    if (block->next_live)
+        block->next_live->live_link = &block->next_live;
+    gpu->live.blocks = block;
+    gpu->live.count++;
+    gpu->live.version++;
+}
+
+void prt_block_unlist(prt_gpu *gpu, prt_block *block) {
+    block->is_unlisted = false;
+    if (!block->live_link)
+        return;
+    *block->live_link = block->next_live;
+    if (block->next_live)
+        block->next_live->live_link = block->live_link;
+    block->live_link = NULL;
+    gpu->live.count--;
+    gpu->live.version++;
+}
+
 void prt_block_add_user(prt_gpu *gpu, prt_block *block, const void *user, prt_gpu_queue *queue) {
     if (block->base.user == PRT_ANY_USER)
         return;
     if (prt_block_is_unused(block)) {
         drop_passed_points(gpu, block);
         block->is_used_by_all = false;
+        prt_block_list(gpu, block);
     }
     if (queue && !prt_block_is_free_for(gpu, block, NULL))
         atomic_store_explicit(&queue->has_busy_block, true, memory_order_relaxed);

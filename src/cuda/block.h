@@ -27,6 +27,9 @@ typedef struct prt_block {
     size_t point_count;
     bool is_used_by_all; /* or by more queues than `points` has room for */
 
+    struct prt_block *next_live, **live_link; /* the latter is NULL unless it is listed */
+    bool is_unlisted;                         /* it is no buffer of the user's */
+
     /* The pool's own. */
     uint64_t arrival; /* how many had entered the pool before it */
     struct prt_block *older, *newer;
@@ -60,6 +63,10 @@ CUresult prt_block_ask_if_free_for(prt_gpu *gpu, const prt_block *block,
 /* Within a relaxed scope: makes `queue` wait for the last owner's work, or the caller if that is
  * NULL. It may let go of the lock. What a capture hides cannot be waited for. */
 CUresult prt_block_follow_last_owner(prt_gpu *gpu, const prt_block *block, prt_gpu_queue *queue);
+
+/* Put it among the GPU's live buffers, and take it out. Each may be repeated. */
+void prt_block_list(prt_gpu *gpu, prt_block *block);
+void prt_block_unlist(prt_gpu *gpu, prt_block *block);
 
 /* Notes a use on `queue`, or on any if that is NULL. Past a few, a block counts as used by all. */
 void prt_block_add_user(prt_gpu *gpu, prt_block *block, const void *user, prt_gpu_queue *queue);

@@ -1,6 +1,6 @@
 /* Explains the driver's failures, and keeps a kernel's fault. */
 #include "base/memory.h"
-#include "cuda/gpu.h"
+#include "cuda/guard/watch.h"
 
 typedef struct {
     CUresult result;
@@ -12,24 +12,22 @@ typedef struct {
 #define ERROR_CONTAINED ((CUresult)226)
 #define ERROR_TENSOR_MEMORY_LEAK ((CUresult)721)
 
-static const char find_it[] =
-    "To find the line, run it on the device \"cpu\", or under compute-sanitizer.";
+#define FIND_IT \
+    "To find the line, load it guarded (PTXRT_GUARD=1), run it on the device \"cpu\", or use " \
+    "compute-sanitizer."
 
 static const known_result known[] = {
     {CUDA_ERROR_ILLEGAL_ADDRESS, PTXRT_ERROR_FAULT,
      "The usual causes are an index past a buffer's end, a host pointer, and a launch with too "
-     "little "
-     "dynamic shared memory. To find the line, run it on the device \"cpu\", or under "
-     "compute-sanitizer."},
-    {CUDA_ERROR_MISALIGNED_ADDRESS, PTXRT_ERROR_FAULT, find_it},
-    {CUDA_ERROR_INVALID_ADDRESS_SPACE, PTXRT_ERROR_FAULT, find_it},
-    {CUDA_ERROR_HARDWARE_STACK_ERROR, PTXRT_ERROR_FAULT, find_it},
-    {CUDA_ERROR_ILLEGAL_INSTRUCTION, PTXRT_ERROR_FAULT, find_it},
-    {CUDA_ERROR_INVALID_PC, PTXRT_ERROR_FAULT, find_it},
+     "little dynamic shared memory. " FIND_IT},
+    {CUDA_ERROR_MISALIGNED_ADDRESS, PTXRT_ERROR_FAULT, FIND_IT},
+    {CUDA_ERROR_INVALID_ADDRESS_SPACE, PTXRT_ERROR_FAULT, FIND_IT},
+    {CUDA_ERROR_HARDWARE_STACK_ERROR, PTXRT_ERROR_FAULT, FIND_IT},
+    {CUDA_ERROR_ILLEGAL_INSTRUCTION, PTXRT_ERROR_FAULT, FIND_IT},
+    {CUDA_ERROR_INVALID_PC, PTXRT_ERROR_FAULT, FIND_IT},
     {CUDA_ERROR_LAUNCH_FAILED, PTXRT_ERROR_FAULT,
-     "One cause is a trap, as in a kernel that syncs its grid without a cooperative launch. To "
-     "find "
-     "the line, run it on the device \"cpu\", or under compute-sanitizer."},
+     "One cause is a trap, as in a kernel that syncs its grid without a cooperative "
+     "launch. " FIND_IT},
     {CUDA_ERROR_ASSERT, PTXRT_ERROR_FAULT, "The driver printed the failed assertion on stderr."},
     {CUDA_ERROR_ECC_UNCORRECTABLE, PTXRT_ERROR_FAULT, "The GPU's memory is faulty."},
     {ERROR_CONTAINED, PTXRT_ERROR_FAULT,
@@ -42,7 +40,7 @@ static const known_result known[] = {
      "A device that shares memory with the GPU failed."},
     {CUDA_ERROR_LAUNCH_TIMEOUT, PTXRT_ERROR_FAULT,
      "This GPU drives a display, so the system's watchdog kills kernels after a few seconds (2 on "
-     "Windows). Split the work into shorter launches, use a GPU with no display, or raise the "
+     "Windows). Split the launch (split_ms in its options), use a GPU with no display, or raise the "
      "limit: TdrDelay in the Windows registry, or Option \"Interactive\" \"0\" for X11."},
     {CUDA_ERROR_OUT_OF_MEMORY, PTXRT_ERROR_NO_MEMORY, NULL},
     {CUDA_ERROR_NOT_SUPPORTED, PTXRT_ERROR_UNSUPPORTED, NULL},
@@ -119,6 +117,7 @@ static void list_suspects(const prt_gpu *gpu, prt_text *out) {
 }
 
 static void keep_first_fault(prt_gpu *gpu, known_result kind, const char *why) {
+    ptxrt_error *report = kind.result == CUDA_ERROR_LAUNCH_FAILED ? prt_watch_last_words(gpu) : NULL;
     pthread_mutex_lock(&gpu->lock);
     if (!gpu->fault) {
         ptxrt_error *fault = NULL;
@@ -128,7 +127,8 @@ static void keep_first_fault(prt_gpu *gpu, known_result kind, const char *why) {
             &fault, PTXRT_ERROR_FAULT,
             "a kernel failed on GPU %d: %s.\n  Not seen to finish, the latest first: %s.\n"
             "  %s\n  The GPU cannot be used again until this process restarts.",
-            gpu->base.index, why, prt_text_string(&suspects), kind.advice);
+            gpu->base.index, why, prt_text_string(&suspects),
+            report ? ptxrt_error_message(report) : kind.advice);
         prt_error_set_driver_code(&fault, (int32_t)kind.result);
         /* With no memory for the message, the next call tries again. */
         if (ptxrt_error_status(fault) == PTXRT_ERROR_FAULT && !suspects.failed) {
@@ -139,6 +139,7 @@ static void keep_first_fault(prt_gpu *gpu, known_result kind, const char *why) {
         prt_text_free(&suspects);
     }
     pthread_mutex_unlock(&gpu->lock);
+    ptxrt_release(report);
 }
 
 void prt_gpu_explain(prt_gpu *gpu, CUresult result, ptxrt_status *out_status, ptxrt_error **error,

@@ -1,5 +1,30 @@
 #include "base/memory.h"
+#include "cuda/guard/watch.h"
 #include "cuda/queue.h"
+
+typedef struct gpu_event {
+    prt_event base;
+    prt_watch_mark mark; /* the GPU's lock guards it */
+} gpu_event;
+
+static prt_watch_mark mark_of(prt_gpu *gpu, const prt_event *event) {
+    if (!gpu->watch)
+        return (prt_watch_mark){0};
+    pthread_mutex_lock(&gpu->lock);
+    prt_watch_mark mark = ((const gpu_event *)event)->mark;
+    pthread_mutex_unlock(&gpu->lock);
+    return mark;
+}
+
+static void set_mark(prt_gpu *gpu, prt_event *event, prt_watch_mark mark, bool is_new) {
+    prt_watch_mark *kept = &((gpu_event *)event)->mark;
+    if (!gpu->watch)
+        return;
+    pthread_mutex_lock(&gpu->lock);
+    if (is_new || (kept->queue == mark.queue && kept->serial == mark.serial))
+        *kept = mark;
+    pthread_mutex_unlock(&gpu->lock);
+}
 
 static CUevent handle_of(const prt_event *event) { return (CUevent)(uintptr_t)event->native; }
 
@@ -8,7 +33,7 @@ ptxrt_status prt_gpu_event_create(prt_device *device, prt_event **out, ptxrt_err
     prt_gpu_scope scope;
     PRT_TRY(prt_gpu_enter_relaxed(gpu, &scope, error));
     CUevent handle = NULL;
-    prt_event *event = prt_alloc(1, sizeof *event);
+    prt_event *event = prt_alloc(1, sizeof(gpu_event));
     CUresult result = event ? gpu->cu->EventCreate(&handle, CU_EVENT_DEFAULT) : CUDA_SUCCESS;
     ptxrt_status status = prt_gpu_finish(gpu, &scope, result, "cannot create an event", error);
     if (status || !event) {
@@ -35,7 +60,9 @@ ptxrt_status prt_gpu_event_record(prt_device *device, prt_queue *queue, prt_even
     prt_gpu *gpu = prt_gpu_of(device);
     prt_gpu_scope scope;
     PRT_TRY(prt_gpu_enter(gpu, &scope, error));
-    CUresult result = gpu->cu->EventRecord(handle_of(event), prt_gpu_queue_of(gpu, queue)->stream);
+    prt_gpu_queue *own = prt_gpu_queue_of(gpu, queue);
+    set_mark(gpu, event, prt_watch_mark_of(gpu, own), true);
+    CUresult result = gpu->cu->EventRecord(handle_of(event), own->stream);
     return prt_gpu_finish(gpu, &scope, result, "cannot record the event", error);
 }
 
@@ -55,6 +82,7 @@ ptxrt_status prt_gpu_event_wait(prt_device *device, prt_event *event, int64_t de
     prt_gpu *gpu = prt_gpu_of(device);
     prt_gpu_scope scope;
     PRT_TRY(prt_gpu_enter_relaxed(gpu, &scope, error));
+    prt_watch_mark mark = mark_of(gpu, event);
     int64_t started = prt_now_ns();
     CUresult result;
     do
@@ -66,12 +94,20 @@ ptxrt_status prt_gpu_event_wait(prt_device *device, prt_event *event, int64_t de
     prt_gpu_leave(&scope);
     if (result == CUDA_ERROR_NOT_READY)
         return PTXRT_ERROR_TIMEOUT;
-    return prt_gpu_check(gpu, result, "cannot wait for the event", error);
+    PRT_TRY(prt_gpu_check(gpu, result, "cannot wait for the event", error));
+    if (deadline == PRT_ONLY_ASK)
+        return PTXRT_OK;
+    ptxrt_status status = prt_watch_report(gpu, &mark, error);
+    set_mark(gpu, event, mark, false);
+    return status;
 }
 
 ptxrt_status prt_gpu_event_elapsed(prt_device *device, prt_event *start, prt_event *end,
                                    double *out_ms, ptxrt_error **error) {
     prt_gpu *gpu = prt_gpu_of(device);
+    if (mark_of(gpu, start).epoch || mark_of(gpu, end).epoch)
+        return prt_fail(error, PTXRT_ERROR_FAULT,
+                        "cannot time the events: work before them was lost to a fault, or cancelled");
     prt_gpu_scope scope;
     PRT_TRY(prt_gpu_enter_relaxed(gpu, &scope, error));
     float ms = 0;

@@ -2,6 +2,8 @@
 #include "base/memory.h"
 #include "cuda/allocate.h"
 #include "cuda/collector.h"
+#include "cuda/guard/table.h"
+#include "cuda/guard/watch.h"
 #include "cuda/pool.h"
 #include "cuda/program.h"
 #include "cuda/program_jit.h"
@@ -30,8 +32,10 @@ bool prt_gpu_enter_to_release(prt_gpu *gpu, prt_gpu_scope *scope) {
 
 static void close_gpu(prt_device *device) {
     prt_gpu *gpu = prt_gpu_of(device);
+    prt_table_drop(&gpu->default_queue);
     prt_staging_close(gpu);
     prt_collector_close(gpu);
+    prt_watch_close(gpu);
     prt_pool_close(gpu);
     prt_gpu_progress_close(gpu);
     if (gpu->context)
@@ -39,6 +43,8 @@ static void close_gpu(prt_device *device) {
     prt_map_free(&gpu->names);
     prt_arena_free(&gpu->name_arena);
     ptxrt_release(gpu->fault);
+    prt_free(gpu->live.table);
+    pthread_mutex_destroy(&gpu->live.lock);
     pthread_mutex_destroy(&gpu->lock);
     prt_free(gpu);
 }
@@ -53,7 +59,7 @@ static ptxrt_status get(prt_device *device, int32_t key, int64_t *out, ptxrt_err
     PRT_TRY(prt_gpu_enter_relaxed(gpu, &scope, error));
     bool is_stack = key == PTXRT_DEVICE_STACK_SIZE;
     size_t size = 0, total = 0;
-    CUresult result = is_stack ? gpu->cu->CtxGetLimit(&size, CU_LIMIT_STACK_SIZE)
+    CUresult result = is_stack ? prt_gpu_get_stack(gpu, &size)
                                : gpu->cu->MemGetInfo(&size, &total);
     *out = (int64_t)size;
     return prt_gpu_finish(gpu, &scope, result,
@@ -76,7 +82,7 @@ static ptxrt_status set(prt_device *device, int32_t key, uint64_t value, ptxrt_e
     }
     prt_gpu_scope scope;
     PRT_TRY(prt_gpu_enter_relaxed(gpu, &scope, error));
-    CUresult result = gpu->cu->CtxSetLimit(CU_LIMIT_STACK_SIZE, value);
+    CUresult result = prt_gpu_set_stack(gpu, value);
     return prt_gpu_finish(gpu, &scope, result, "cannot give every thread a stack of that size",
                           error);
 }
@@ -99,6 +105,7 @@ static CUresult read_attributes(prt_gpu *gpu) {
         {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y, &base->max_grid[1]},
         {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z, &base->max_grid[2]},
         {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, &base->max_shared},
+        {CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK, &gpu->reserved_shared},
         {CU_DEVICE_ATTRIBUTE_MAX_PITCH, &gpu->max_pitch},
         {CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT, &watchdog},
         {CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH, &clusters},
@@ -178,6 +185,7 @@ static ptxrt_status open_gpu(uint32_t index, prt_device **out, ptxrt_error **err
     gpu->base.default_queue = &gpu->default_queue.base;
     gpu->fault = prt_driver_recall_fault(index);
     pthread_mutex_init(&gpu->lock, NULL);
+    pthread_mutex_init(&gpu->live.lock, NULL);
     ptxrt_status status = prt_gpu_check(gpu, connect_gpu(gpu), "cannot open the GPU", error);
     if (status == PTXRT_OK &&
         !(prt_pool_open(gpu) && prt_collector_open(gpu) && prt_staging_open(gpu)))
@@ -197,13 +205,16 @@ const prt_backend prt_cuda_backend = {
     .get = get,
     .set = set,
     .trim = trim,
+    .cancel = prt_gpu_cancel,
     .linker = prt_gpu_linker,
     .program_create = prt_gpu_program_create,
     .program_destroy = prt_gpu_program_destroy,
     .program_function = prt_gpu_program_function,
     .program_variable = prt_gpu_program_variable,
     .program_log = prt_gpu_program_log,
+    .native_function = prt_gpu_native_function,
     .launch = prt_gpu_launch,
+    .prepare_split = prt_gpu_prepare_split,
     .occupancy = prt_gpu_occupancy,
     .set_carveout = prt_gpu_set_carveout,
     .memory_create = prt_gpu_memory_create,

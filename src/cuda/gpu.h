@@ -28,6 +28,8 @@ typedef struct prt_gpu_queue {
     _Atomic(const char *) latest; /* the first of `suspects`, if its count is current; or NULL */
     bool is_ours;
     atomic_bool has_busy_block; /* it took a block that its earlier work may still use */
+    uint64_t number;            /* the watch's */
+    _Atomic(struct prt_queue_table *) table;
 
     /* The GPU's lock guards the rest. */
     bool is_abandoned; /* only `mark` remains, to tell when its work has ended */
@@ -53,14 +55,27 @@ typedef struct prt_gpu_remains {
 /* The struct whose member `remains` this is. */
 #define PRT_OWNER_OF(pointer, type) ((type *)((char *)(pointer)-offsetof(type, remains)))
 
+/* The buffers whose addresses are settled. */
+typedef struct prt_gpu_live {
+    struct prt_block *blocks; /* the GPU's lock guards these two */
+    size_t count;
+    _Atomic uint64_t version;
+    pthread_mutex_t lock; /* guards a sorted copy, and comes before the GPU's */
+    struct prt_guard_table *table;
+    uint64_t table_version;
+} prt_gpu_live;
+
 typedef struct prt_gpu {
     prt_device base;
     const prt_driver *cu;
     CUdevice device;
     CUcontext context;
-    uint32_t max_pitch;
+    uint32_t max_pitch, reserved_shared;
     struct prt_pool *pool;
     struct prt_staging *staging;
+    _Atomic(struct prt_watch *) watch; /* NULL until there is guarded code */
+    prt_gpu_live live;
+    atomic_size_t asked_stack, deep_stack; /* see stack.c */
 
     struct prt_collector *collector;
     bool copies_pageable_memory; /* so that a queued upload is done with it on return */
@@ -86,6 +101,10 @@ typedef struct prt_gpu_function {
     prt_function base;
     atomic_uint dynamic_shared; /* the most that has been opted into */
     const char *name;           /* the GPU's own copy, so equal names are one pointer */
+    struct prt_gpu_program *program;
+    struct prt_variant_kernel *rewritten; /* NULL unless it takes the added parameter */
+    _Atomic(struct prt_gpu_function *) twin;
+    const struct prt_constant *constants; /* of a twin */
 } prt_gpu_function;
 
 static inline bool prt_is_gpu(const prt_device *device) { return device->index >= 0; }
@@ -175,9 +194,14 @@ static inline ptxrt_status prt_gpu_finish(prt_gpu *gpu, prt_gpu_scope *scope, CU
     return prt_gpu_check(gpu, result, what, error);
 }
 
-/* Within a scope: fills a zeroed function from the driver's attributes. */
-ptxrt_status prt_gpu_function_init(prt_gpu *gpu, prt_gpu_function *function, CUfunction handle,
+/* Within a scope: finds a kernel, and fills a zeroed function from the driver's attributes. */
+ptxrt_status prt_gpu_function_init(prt_gpu *gpu, prt_gpu_function *function, CUmodule module,
                                    const ptxrt_signature *signature, ptxrt_error **error);
+
+/* Within a relaxed scope. The last makes room for guarded recursion. */
+CUresult prt_gpu_get_stack(prt_gpu *gpu, size_t *out);
+CUresult prt_gpu_set_stack(prt_gpu *gpu, size_t size);
+ptxrt_status prt_gpu_deepen_stack(prt_gpu *gpu, ptxrt_error **error);
 
 /* Whether the context never recovers from this result. */
 PRT_COLD bool prt_gpu_is_fault(CUresult result);

@@ -1,6 +1,8 @@
 /* Graphs, built node by node. Capturing them would be shorter, but any thread's wait for the whole
  * GPU breaks a capture, and fails too. */
 #include "base/memory.h"
+#include "cuda/guard/launch.h"
+#include "cuda/guard/table.h"
 #include "cuda/queue.h"
 #include "cuda/work.h"
 
@@ -10,9 +12,16 @@ struct prt_graph {
     /* Of its last kernels, the latest first. One more than a queue keeps shows that it has more. */
     const char *names[PRT_MOST_SUSPECTS + 1];
     size_t name_count;
+    const prt_command *commands;
+    /* Its guarded kernels are given the epoch and the table before a replay, if those are new. */
+    bool is_guarded, needs_table;
+    prt_guard_launch given;
+    prt_table_copy table;
     size_t count;
     CUgraphNode nodes[]; /* the last of each command's */
 };
+
+static const char cannot_build[] = "cannot build the graph";
 
 /* Each node follows the one before. */
 typedef struct {
@@ -96,25 +105,37 @@ static CUresult add_launch(chain *c, const prt_launch *launch, bool follows_a_ke
     return result;
 }
 
-static CUresult build(prt_gpu *gpu, const prt_command *commands, prt_graph *graph) {
+static ptxrt_status add_any_launch(chain *c, prt_graph *graph, size_t index, ptxrt_error **error) {
+    const prt_launch *launch = &graph->commands[index].launch;
+    bool follows_a_kernel = index > 0 && graph->commands[index - 1].kind == PRT_COMMAND_LAUNCH;
+    if (!launch->function->is_guarded)
+        return prt_gpu_check(c->gpu, add_launch(c, launch, follows_a_kernel), cannot_build, error);
+    prt_full_launch full;
+    PRT_TRY(prt_complete_launch(c->gpu, launch, &full, error));
+    graph->is_guarded = true;
+    graph->needs_table |= full.needs_table;
+    CUresult result = add_launch(c, &full.launch, follows_a_kernel);
+    prt_full_launch_free(&full);
+    return prt_gpu_check(c->gpu, result, cannot_build, error);
+}
+
+static ptxrt_status build(prt_gpu *gpu, prt_graph *graph, ptxrt_error **error) {
     chain c = {.gpu = gpu};
-    CUresult result = gpu->cu->GraphCreate(&c.graph, 0);
-    if (result != CUDA_SUCCESS)
-        return result;
+    PRT_TRY(prt_gpu_check(gpu, gpu->cu->GraphCreate(&c.graph, 0), cannot_build, error));
     graph->graph = c.graph;
-    for (size_t i = 0; i < graph->count && result == CUDA_SUCCESS; i++) {
-        const prt_command *command = &commands[i];
-        if (command->kind == PRT_COMMAND_COPY) {
-            result = add_copy(&c, &command->copy);
-        } else if (command->kind == PRT_COMMAND_FILL) {
-            result = add_fill(&c, &command->fill);
-        } else {
-            bool follows_a_kernel = i > 0 && commands[i - 1].kind == PRT_COMMAND_LAUNCH;
-            result = add_launch(&c, &command->launch, follows_a_kernel);
-        }
+    for (size_t i = 0; i < graph->count; i++) {
+        const prt_command *command = &graph->commands[i];
+        if (command->kind == PRT_COMMAND_LAUNCH)
+            PRT_TRY(add_any_launch(&c, graph, i, error));
+        else
+            PRT_TRY(prt_gpu_check(gpu,
+                                  command->kind == PRT_COMMAND_COPY ? add_copy(&c, &command->copy)
+                                                                    : add_fill(&c, &command->fill),
+                                  cannot_build, error));
         graph->nodes[i] = c.last;
     }
-    return result ? result : gpu->cu->GraphInstantiateWithFlags(&graph->executable, c.graph, 0);
+    return prt_gpu_check(gpu, gpu->cu->GraphInstantiateWithFlags(&graph->executable, c.graph, 0),
+                         cannot_build, error);
 }
 
 /* A launch's buffers were used as its arguments were read. */
@@ -149,12 +170,14 @@ ptxrt_status prt_gpu_graph_create(prt_device *device, const prt_command *command
     if (!graph)
         return prt_no_memory(error);
     graph->count = count;
+    graph->commands = commands;
     list_names(commands, graph);
     prt_gpu_scope scope;
     ptxrt_status status = prt_gpu_enter_relaxed(gpu, &scope, error);
-    if (status == PTXRT_OK)
-        status = prt_gpu_finish(gpu, &scope, build(gpu, commands, graph), "cannot build the graph",
-                                error);
+    if (status == PTXRT_OK) {
+        status = build(gpu, graph, error);
+        prt_gpu_leave(&scope);
+    }
     if (status)
         prt_gpu_graph_destroy(device, graph);
     else
@@ -173,28 +196,79 @@ void prt_gpu_graph_destroy(prt_device *device, prt_graph *graph) {
             gpu->cu->GraphDestroy(graph->graph);
         prt_gpu_leave(&scope);
     }
+    prt_table_free(&graph->table);
     prt_free(graph);
 }
 
-ptxrt_status prt_gpu_graph_launch(prt_device *device, prt_queue *queue, prt_graph *graph,
-                                  ptxrt_error **error) {
-    prt_gpu *gpu = prt_gpu_of(device);
-    prt_gpu_queue *own = prt_gpu_queue_of(gpu, queue);
-    prt_gpu_scope scope;
-    PRT_TRY(prt_gpu_enter(gpu, &scope, error));
-    CUresult result = gpu->cu->GraphLaunch(graph->executable, own->stream);
-    bool has_run = result == CUDA_SUCCESS || prt_gpu_is_fault(result);
-    prt_gpu_note_work(gpu, own, graph->names, has_run ? graph->name_count : 0);
-    return prt_gpu_finish(gpu, &scope, result, "cannot launch the graph", error);
-}
-
-ptxrt_status prt_gpu_graph_update(prt_device *device, prt_graph *graph, size_t command,
-                                  const prt_launch *launch, ptxrt_error **error) {
-    prt_gpu *gpu = prt_gpu_of(device);
+static ptxrt_status set_node(prt_gpu *gpu, prt_graph *graph, size_t command, const prt_launch *launch,
+                             ptxrt_error **error) {
     CUDA_KERNEL_NODE_PARAMS params = kernel_params(launch);
     prt_gpu_scope scope;
     PRT_TRY(prt_gpu_enter_relaxed(gpu, &scope, error));
     CUresult result =
         gpu->cu->GraphExecKernelNodeSetParams(graph->executable, graph->nodes[command], &params);
     return prt_gpu_finish(gpu, &scope, result, "cannot change the graph", error);
+}
+
+ptxrt_status prt_gpu_graph_update(prt_device *device, prt_graph *graph, size_t command,
+                                  const prt_launch *launch, ptxrt_error **error) {
+    prt_gpu *gpu = prt_gpu_of(device);
+    if (!launch->function->is_guarded)
+        return set_node(gpu, graph, command, launch, error);
+    prt_full_launch full;
+    PRT_TRY(prt_complete_launch(gpu, launch, &full, error));
+    full.added.header.state = graph->given.state;
+    full.added.header.epoch = graph->given.epoch;
+    full.added.header.table = graph->given.table;
+    graph->needs_table |= full.needs_table;
+    ptxrt_status status = set_node(gpu, graph, command, &full.launch, error);
+    prt_full_launch_free(&full);
+    return status;
+}
+
+static ptxrt_status replay(prt_gpu *gpu, prt_gpu_queue *queue, const prt_graph *graph,
+                           ptxrt_error **error) {
+    prt_gpu_scope scope;
+    PRT_TRY(prt_gpu_enter(gpu, &scope, error));
+    CUresult result = gpu->cu->GraphLaunch(graph->executable, queue->stream);
+    bool has_run = result == CUDA_SUCCESS || prt_gpu_is_fault(result);
+    prt_gpu_note_work(gpu, queue, graph->names, has_run ? graph->name_count : 0);
+    return prt_gpu_finish(gpu, &scope, result, "cannot launch the graph", error);
+}
+
+static ptxrt_status renew(prt_gpu *gpu, prt_gpu_queue *queue, prt_graph *graph, prt_guard_launch now,
+                          ptxrt_error **error) {
+    uint64_t version = graph->table.version;
+    if (graph->needs_table) {
+        PRT_TRY(prt_table_update(gpu, queue, &graph->table, error));
+        now.table = graph->table.memory->address;
+    }
+    if (now.epoch == graph->given.epoch && now.table == graph->given.table &&
+        version == graph->table.version)
+        return PTXRT_OK;
+    graph->given = now;
+    ptxrt_status status = PTXRT_OK;
+    for (size_t i = 0; i < graph->count && status == PTXRT_OK; i++) {
+        const prt_command *command = &graph->commands[i];
+        if (command->kind == PRT_COMMAND_LAUNCH && command->launch.function->is_guarded)
+            status = prt_gpu_graph_update(&gpu->base, graph, i, &command->launch, error);
+    }
+    if (status != PTXRT_OK)
+        graph->given.epoch = 0;
+    return status;
+}
+
+ptxrt_status prt_gpu_graph_launch(prt_device *device, prt_queue *queue, prt_graph *graph,
+                                  ptxrt_error **error) {
+    prt_gpu *gpu = prt_gpu_of(device);
+    prt_gpu_queue *own = prt_gpu_queue_of(gpu, queue);
+    if (!graph->is_guarded)
+        return replay(gpu, own, graph, error);
+    prt_guard_launch now = {0};
+    prt_watch_begin(gpu, own, false, &now);
+    ptxrt_status status = renew(gpu, own, graph, now, error);
+    if (status == PTXRT_OK)
+        status = replay(gpu, own, graph, error);
+    prt_watch_end(gpu, own);
+    return status;
 }

@@ -1,5 +1,6 @@
 /* Functions: their attributes, and launching them. */
 #include "base/memory.h"
+#include "cuda/guard/launch.h"
 #include "cuda/queue.h"
 #include "cuda/work.h"
 
@@ -25,12 +26,15 @@ static const char *keep_name(prt_gpu *gpu, const char *name) {
     return kept;
 }
 
-ptxrt_status prt_gpu_function_init(prt_gpu *gpu, prt_gpu_function *function, CUfunction handle,
+ptxrt_status prt_gpu_function_init(prt_gpu *gpu, prt_gpu_function *function, CUmodule module,
                                    const ptxrt_signature *signature, ptxrt_error **error) {
     static const CUfunction_attribute keys[] = {
         CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
         CU_FUNC_ATTRIBUTE_NUM_REGS, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES,
         CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES};
+    CUfunction handle = NULL;
+    PRT_TRY(prt_gpu_check(gpu, gpu->cu->ModuleGetFunction(&handle, module, signature->symbol),
+                          "cannot load the kernel", error));
     int values[PRT_COUNT(keys)];
     for (size_t i = 0; i < PRT_COUNT(keys); i++)
         PRT_TRY(prt_gpu_check(gpu, gpu->cu->FuncGetAttribute(&values[i], keys[i], handle),
@@ -116,9 +120,8 @@ PRT_COLD static CUresult prepare_dependent(prt_gpu *gpu, prt_gpu_queue *queue,
 }
 
 /* cuLaunchKernelEx serves plain launches too: it is about 1% quicker than cuLaunchKernel. */
-ptxrt_status prt_gpu_launch(prt_device *device, prt_queue *queue, const prt_launch *launch,
+__attribute__((always_inline)) inline ptxrt_status prt_gpu_launch_as_given(prt_gpu *gpu, prt_queue *queue, const prt_launch *launch,
                             ptxrt_error **error) {
-    prt_gpu *gpu = prt_gpu_of(device);
     prt_gpu_queue *own = prt_gpu_queue_of(gpu, queue);
     prt_gpu_function *function = prt_gpu_function_of(launch->function);
     prt_gpu_scope scope;
@@ -145,6 +148,13 @@ ptxrt_status prt_gpu_launch(prt_device *device, prt_queue *queue, const prt_laun
         return explain_launch(gpu, own, function, result, error);
     prt_gpu_launched(gpu, own, function);
     return PTXRT_OK;
+}
+
+ptxrt_status prt_gpu_launch(prt_device *device, prt_queue *queue, const prt_launch *launch,
+                            ptxrt_error **error) {
+    if (launch->function->is_guarded || launch->piece)
+        return prt_launch_rewritten(prt_gpu_of(device), queue, launch, error);
+    return prt_gpu_launch_as_given(prt_gpu_of(device), queue, launch, error);
 }
 
 ptxrt_status prt_gpu_occupancy(prt_device *device, prt_function *base, uint32_t block_threads,

@@ -303,6 +303,7 @@ ptxrt_status prt_pool_use(prt_memory *memory, const void *user, ptxrt_error **er
 bool prt_pool_keep(prt_gpu *gpu, prt_block *block) {
     assert(block->source == PRT_FROM_DEVICE);
     pthread_mutex_lock(&gpu->lock);
+    prt_block_unlist(gpu, block);
     prt_block_end_use(gpu, block);
     put_in(gpu->pool, block);
     bool is_within_limit = gpu->pool->size <= gpu->pool->limit;

@@ -1,44 +1,18 @@
 #include "cuda/program.h"
 
 #include "cuda/collector.h"
-#include "cuda/program_jit.h"
+#include "cuda/program_internal.h"
 
 #include <assert.h>
 
-/* The driver does not tell how much memory a module holds. */
-enum { ASSUMED_SIZE = 16 << 20 };
-
-/* The place for one module of the driver's: the whole program, or a slice of it. */
-typedef struct slot {
-    prt_gpu_module module; /* zero until it is loaded */
-    bool is_loading;
-} slot;
+typedef prt_gpu_program program;
+typedef prt_gpu_slot slot;
 
 /* A function or variable that has been asked for. */
 typedef union member {
     prt_gpu_function function;
     prt_memory memory;
 } member;
-
-typedef struct program {
-    prt_program base;
-    prt_gpu *gpu;
-    char *name;
-    ptxrt_load_options options;
-    prt_link_input input; /* unless several images were linked */
-    bool is_parallel;
-
-    pthread_mutex_t lock; /* guards what follows; not held while compiling */
-    pthread_cond_t loaded;
-    prt_slicer *slicer; /* NULL if the program is loaded whole */
-    slot *slots;        /* one for each group; a slice lies in that of its first group */
-    size_t slot_count;
-    size_t *leaders; /* for each group, the first of its slice; NULL unless loaded eagerly */
-    prt_map members; /* from symbol to member */
-    prt_arena arena;
-    prt_text log;
-    prt_gpu_remains remains;
-} program;
 
 static program *program_of(prt_program *base) {
     static_assert(offsetof(program, base) == 0, "a program starts with its base");
@@ -49,39 +23,66 @@ static program *program_of(prt_program *base) {
 
 /* ---- Loading --------------------------------------------------------------------------------- */
 
-static ptxrt_status load_input(program *p, const prt_link_input *input, prt_gpu_module *out,
-                               prt_text *log, ptxrt_error **error) {
-    prt_link_job job = {.name = p->name,
-                        .inputs = input,
-                        .count = 1,
-                        .arch = {.number = p->gpu->base.arch},
-                        .options = &p->options,
-                        .mode = PRT_LINK_NOT};
-    /* What fails in parallel is tried again, since only a plain load gives a dependable log. */
-    if (p->is_parallel && prt_gpu_module_load(p->gpu, &job, true, out, log, NULL) == PTXRT_OK)
-        return PTXRT_OK;
-    return prt_gpu_module_load(p->gpu, &job, false, out, log, error);
+static CUmodule handle_of(const slot *place) {
+    return place->guarded ? place->guarded->module.handle : place->module.handle;
 }
 
-static ptxrt_status load_linked(program *p, const ptxrt_image *const *images, size_t count,
-                                ptxrt_error **error) {
-    prt_arch chip = {.number = p->gpu->base.arch};
-    prt_link_job job;
-    prt_product product = {0};
-    ptxrt_status status = prt_link_job_of(images, count, p->name, chip, &p->options, &job, error);
-    if (status == PTXRT_OK)
-        status = prt_gpu_link(p->gpu, &job, &product, error);
-    prt_link_job_free(&job);
-    PRT_TRY(status);
+/* PTX for an earlier chip may take other paths than the machine code does. */
+static ptxrt_status take_ptx(const prt_gpu_program *p, prt_link_input *input, ptxrt_error **error) {
+    const ptxrt_image *ptx = prt_ptx_beside(input->image);
+    if (input->kind == PTXRT_IMAGE_PTX)
+        return PTXRT_OK;
+    if (!ptx || ptx->arch.number != input->image->arch.number)
+        return prt_fail(error, PTXRT_ERROR_UNSUPPORTED, "%s has no PTX for its machine code's %s",
+                        p->image_count > 1 ? input->name : "it", input->image->arch_name);
+    return prt_link_input_of(ptx, &p->options, input, error);
+}
 
-    prt_link_input cubin = {
-        .kind = PTXRT_IMAGE_CUBIN,
-        .bytes = {ptxrt_blob_data(product.code), ptxrt_blob_size(product.code)},
-        .name = p->name,
-    };
-    prt_text_append(&p->log, prt_text_string(&product.log), product.log.length);
-    status = load_input(p, &cubin, &p->slots[0].module, &p->log, error);
-    prt_product_free(&product);
+ptxrt_status prt_gpu_program_job(const prt_gpu_program *p, const prt_ptx_slice *slice, bool as_ptx,
+                                 prt_link_job *out, ptxrt_error **error) {
+    prt_arch chip = {.number = p->gpu->base.arch};
+    PRT_TRY(prt_link_job_of(p->images, p->image_count, p->name, chip, &p->options, out, error));
+    prt_link_input *inputs = (prt_link_input *)out->inputs;
+    if (!p->is_linked) {
+        out->mode = PRT_LINK_NOT;
+        out->arch = chip;
+        inputs->slice = slice;
+    }
+    for (size_t i = 0; as_ptx && i < out->count; i++)
+        PRT_TRY(take_ptx(p, &inputs[i], error));
+    return PTXRT_OK;
+}
+
+static ptxrt_status load_code(program *p, const prt_ptx_slice *slice, bool guards, slot *out,
+                              prt_text *log, ptxrt_error **error) {
+    prt_link_job job;
+    prt_variant_job wanted = {
+        .gpu = p->gpu, .kind = PRT_GUARDED, .job = &job, .is_parallel = p->is_parallel};
+    ptxrt_status status = prt_gpu_program_job(p, slice, guards, &job, error);
+    if (status == PTXRT_OK)
+        status = guards ? prt_variant_load(&wanted, &out->guarded, log, error)
+                        : prt_gpu_module_make(p->gpu, &job, p->is_parallel, &out->module, log, error);
+    prt_link_job_free(&job);
+    return status;
+}
+
+/* Code that cannot be guarded is loaded as it is, and so an error is of what the user wrote. */
+static ptxrt_status load_slot(program *p, const prt_ptx_slice *slice, slot *out, prt_text *log,
+                              ptxrt_error **error) {
+    if (!(p->options.flags & PTXRT_LOAD_GUARD))
+        return load_code(p, slice, false, out, log, error);
+    ptxrt_error *obstacle = NULL;
+    ptxrt_status status = load_code(p, slice, true, out, log, &obstacle);
+    if (status == PTXRT_ERROR_UNSUPPORTED || status == PTXRT_ERROR_COMPILE) {
+        prt_text_free(log);
+        prt_text_printf(log, "note: %s%s runs unguarded, since %s\n", slice ? "part of " : "", p->name,
+                        status == PTXRT_ERROR_COMPILE ? "it does not compile with its checks"
+                                                      : ptxrt_error_message(obstacle));
+        status = load_code(p, slice, false, out, log, error);
+    } else if (status != PTXRT_OK) {
+        prt_error_repeat(error, obstacle);
+    }
+    ptxrt_release(obstacle);
     return status;
 }
 
@@ -91,7 +92,7 @@ static ptxrt_status load_slice(program *p, prt_group_list wanted, ptxrt_error **
     slot *target = &p->slots[wanted.groups[0]];
     while (target->is_loading)
         pthread_cond_wait(&p->loaded, &p->lock);
-    if (target->module.handle)
+    if (handle_of(target))
         return PTXRT_OK;
     prt_ptx_slice slice = {0};
     if (!prt_slicer_cut(p->slicer, wanted, &slice))
@@ -99,18 +100,16 @@ static ptxrt_status load_slice(program *p, prt_group_list wanted, ptxrt_error **
 
     target->is_loading = true;
     pthread_mutex_unlock(&p->lock);
-    prt_link_input input = p->input;
-    input.slice = &slice;
-    prt_gpu_module module = {0};
+    slot loaded = {0};
     prt_text log = {0};
-    ptxrt_status status = load_input(p, &input, &module, &log, error);
+    ptxrt_status status = load_slot(p, &slice, &loaded, &log, error);
     prt_ptx_slice_free(&slice);
     pthread_mutex_lock(&p->lock);
     /* Every slice repeats what is said of the module as a whole. */
     if (log.length > 0 && strncmp(prt_text_string(&p->log), log.data, log.length) != 0)
         prt_text_append(&p->log, log.data, log.length);
     prt_text_free(&log);
-    *target = (slot){.module = module};
+    *target = loaded;
     pthread_cond_broadcast(&p->loaded);
     return status;
 }
@@ -162,15 +161,14 @@ static ptxrt_status load_all(program *p, ptxrt_error **error) {
     return load.status;
 }
 
-static ptxrt_status start(program *p, const ptxrt_image *const *images, size_t count,
-                          ptxrt_error **error) {
+static ptxrt_status start(program *p, ptxrt_error **error) {
     const prt_contents *contents = NULL;
-    PRT_TRY(prt_image_contents(images[0], &contents, error));
-    PRT_TRY(prt_link_input_of(images[0], &p->options, &p->input, error));
+    PRT_TRY(prt_image_contents(p->images[0], &contents, error));
+    PRT_TRY(prt_link_input_of(p->images[0], &p->options, &p->input, error));
     const prt_ptx_index *index = p->input.index;
     uint32_t flags = p->options.flags;
-    bool needs_link = count > 1 || contents->is_relocatable;
-    bool is_sliced = !needs_link && index && !(flags & PTXRT_LOAD_WHOLE) && prt_can_slice(index);
+    p->is_linked = p->image_count > 1 || contents->is_relocatable;
+    bool is_sliced = !p->is_linked && index && !(flags & PTXRT_LOAD_WHOLE) && prt_can_slice(index);
     /* Only the driver can refuse a version, and a strict caller should hear of it now. */
     if (is_sliced && (flags & PTXRT_LOAD_STRICT))
         is_sliced = index->version <= (uint32_t)prt_newest_ptx(p->gpu->cu->version);
@@ -179,10 +177,8 @@ static ptxrt_status start(program *p, const ptxrt_image *const *images, size_t c
     if (!p->slots)
         return prt_no_memory(error);
     p->slot_count = slot_count;
-    if (needs_link)
-        return load_linked(p, images, count, error);
     if (!is_sliced)
-        return load_input(p, &p->input, &p->slots[0].module, &p->log, error);
+        return load_slot(p, NULL, p->slots, &p->log, error);
     p->slicer = prt_slicer_create(index);
     if (!p->slicer)
         return prt_no_memory(error);
@@ -201,10 +197,13 @@ ptxrt_status prt_gpu_program_create(prt_device *device, const ptxrt_image *const
     p->base.device = device;
     p->gpu = prt_gpu_of(device);
     p->options = *options;
+    p->images = images;
+    p->image_count = count;
+    pthread_mutex_init(&p->twinning, NULL);
     pthread_mutex_init(&p->lock, NULL);
     pthread_cond_init(&p->loaded, NULL);
     p->name = prt_arena_string(&p->arena, name, strlen(name));
-    ptxrt_status status = p->name ? start(p, images, count, error) : prt_no_memory(error);
+    ptxrt_status status = p->name ? start(p, error) : prt_no_memory(error);
     if (status == PTXRT_OK)
         *out = &p->base;
     else
@@ -225,6 +224,8 @@ static void unload(const prt_driver *cu, prt_gpu_remains *remains) {
 
 void prt_gpu_program_destroy(prt_program *base) {
     program *p = program_of(base);
+    prt_gpu_retire_twins(p);
+    pthread_mutex_destroy(&p->twinning);
     prt_slicer_destroy(p->slicer);
     prt_free(p->leaders);
     prt_map_free(&p->members);
@@ -233,9 +234,11 @@ void prt_gpu_program_destroy(prt_program *base) {
     pthread_cond_destroy(&p->loaded);
     pthread_mutex_destroy(&p->lock);
     bool is_loaded = false;
-    for (size_t i = 0; i < p->slot_count; i++)
+    for (size_t i = 0; i < p->slot_count; i++) {
         is_loaded |= p->slots[i].module.handle != NULL;
-    p->remains = (prt_gpu_remains){.destroy = unload, .size = ASSUMED_SIZE};
+        prt_variant_retire(p->slots[i].guarded);
+    }
+    p->remains = (prt_gpu_remains){.destroy = unload, .size = PRT_ASSUMED_MODULE_SIZE};
     if (is_loaded)
         prt_gpu_retire(p->gpu, &p->remains);
     else
@@ -244,7 +247,7 @@ void prt_gpu_program_destroy(prt_program *base) {
 
 /* ---- Functions and variables ----------------------------------------------------------------- */
 
-static ptxrt_status module_of(program *p, const char *symbol, CUmodule *out, ptxrt_error **error) {
+static ptxrt_status slot_of(program *p, const char *symbol, const slot **out, ptxrt_error **error) {
     size_t group = 0;
     if (p->slicer) {
         const prt_ptx_item *item = prt_ptx_index_find(p->input.index, symbol, strlen(symbol));
@@ -256,7 +259,7 @@ static ptxrt_status module_of(program *p, const char *symbol, CUmodule *out, ptx
             group = p->leaders[group];
         PRT_TRY(load_slice(p, (prt_group_list){.groups = &group, .count = 1}, error));
     }
-    *out = p->slots[group].module.handle;
+    *out = &p->slots[group];
     return PTXRT_OK;
 }
 
@@ -264,20 +267,23 @@ ptxrt_status prt_gpu_program_module(prt_program *base, const char *symbol, CUmod
                                     ptxrt_error **error) {
     program *p = program_of(base);
     pthread_mutex_lock(&p->lock);
-    ptxrt_status status = module_of(p, symbol, out, error);
+    const slot *place = NULL;
+    ptxrt_status status = slot_of(p, symbol, &place, error);
+    *out = place ? handle_of(place) : NULL;
     pthread_mutex_unlock(&p->lock);
     return status;
 }
 
 /* Within a scope: fills in a function, given its signature, or else a variable. */
-static ptxrt_status look_up(program *p, CUmodule module, const char *symbol,
+static ptxrt_status look_up(program *p, const slot *place, const char *symbol,
                             const ptxrt_signature *signature, member *out, ptxrt_error **error) {
     const prt_driver *cu = p->gpu->cu;
+    CUmodule module = handle_of(place);
     if (signature) {
-        CUfunction handle = NULL;
-        PRT_TRY(prt_gpu_check(p->gpu, cu->ModuleGetFunction(&handle, module, symbol),
-                              "cannot load the kernel", error));
-        return prt_gpu_function_init(p->gpu, &out->function, handle, signature, error);
+        out->function.program = p;
+        PRT_TRY(prt_gpu_function_init(p->gpu, &out->function, module, signature, error));
+        return place->guarded ? prt_variant_adopt(place->guarded, &out->function, &p->log, error)
+                              : PTXRT_OK;
     }
     CUdeviceptr address = 0;
     size_t size = 0;
@@ -289,14 +295,14 @@ static ptxrt_status look_up(program *p, CUmodule module, const char *symbol,
     return PTXRT_OK;
 }
 
-static ptxrt_status add_member(program *p, CUmodule module, const char *symbol,
+static ptxrt_status add_member(program *p, const slot *place, const char *symbol,
                                const ptxrt_signature *signature, ptxrt_error **error) {
     member *made = prt_arena_alloc(&p->arena, 1, sizeof *made);
     if (!made)
         return prt_no_memory(error);
     prt_gpu_scope scope;
     PRT_TRY(prt_gpu_enter_relaxed(p->gpu, &scope, error));
-    ptxrt_status status = look_up(p, module, symbol, signature, made, error);
+    ptxrt_status status = look_up(p, place, symbol, signature, made, error);
     prt_gpu_leave(&scope);
     if (status != PTXRT_OK) {
         prt_error_prefix(error, "%s: %s: ", p->name, signature ? signature->name : symbol);
@@ -314,15 +320,15 @@ static ptxrt_status add_member(program *p, CUmodule module, const char *symbol,
 static ptxrt_status get_member(program *p, const char *symbol, const ptxrt_signature *signature,
                                member **out, ptxrt_error **error) {
     PRT_TRY(prt_gpu_check_health(p->gpu, error));
-    CUmodule module = NULL;
+    const slot *place = NULL;
     size_t length = strlen(symbol);
     ptxrt_status status = PTXRT_OK;
     pthread_mutex_lock(&p->lock);
     if (!prt_map_find_pointer(&p->members, symbol, length))
-        status = module_of(p, symbol, &module, error);
+        status = slot_of(p, symbol, &place, error);
     /* Another thread may have added it while the lock was free. */
     if (status == PTXRT_OK && !prt_map_find_pointer(&p->members, symbol, length))
-        status = add_member(p, module, symbol, signature, error);
+        status = add_member(p, place, symbol, signature, error);
     if (status == PTXRT_OK)
         *out = prt_map_find_pointer(&p->members, symbol, length);
     pthread_mutex_unlock(&p->lock);
@@ -349,5 +355,8 @@ void prt_gpu_program_log(prt_program *base, prt_text *out) {
     program *p = program_of(base);
     pthread_mutex_lock(&p->lock);
     prt_text_append(out, prt_text_string(&p->log), p->log.length);
+    for (size_t i = 0; i < p->slot_count; i++)
+        if (p->slots[i].guarded)
+            prt_variant_log(p->slots[i].guarded, out);
     pthread_mutex_unlock(&p->lock);
 }

@@ -14,6 +14,8 @@ ptxrt_status prt_gpu_program_function(prt_program *base, const ptxrt_signature *
 ptxrt_status prt_gpu_program_variable(prt_program *base, const ptxrt_variable *variable,
                                       prt_memory **out, ptxrt_error **error);
 void prt_gpu_program_log(prt_program *base, prt_text *out);
+uint64_t prt_gpu_native_function(prt_function *base);
+ptxrt_status prt_gpu_prepare_split(prt_device *device, prt_queue *queue, prt_function *base, ptxrt_error **error);
 
 /* The driver's module that holds a symbol, which it loads if need be. */
 ptxrt_status prt_gpu_program_module(prt_program *base, const char *symbol, CUmodule *out,

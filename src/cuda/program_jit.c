@@ -186,7 +186,8 @@ void prt_gpu_linker(prt_device *device, prt_linker *out) {
                         .context = gpu};
 }
 
-ptxrt_status prt_gpu_link(prt_gpu *gpu, const prt_link_job *job, prt_product *out,
+/* Gives a cubin, perhaps from the cache. */
+static ptxrt_status link_job(prt_gpu *gpu, const prt_link_job *job, prt_product *out,
                           ptxrt_error **error) {
     prt_linker driver;
     prt_gpu_linker(&gpu->base, &driver);
@@ -265,7 +266,7 @@ static ptxrt_status run_load(loader *load, const prt_link_job *job, prt_link_res
     return status;
 }
 
-ptxrt_status prt_gpu_module_load(prt_gpu *gpu, const prt_link_job *job, bool is_parallel,
+static ptxrt_status load_job(prt_gpu *gpu, const prt_link_job *job, bool is_parallel,
                                  prt_gpu_module *out, prt_text *log, ptxrt_error **error) {
     assert(job->count == 1 && job->mode == PRT_LINK_NOT);
     loader load = {.gpu = gpu, .is_parallel = is_parallel};
@@ -281,6 +282,37 @@ ptxrt_status prt_gpu_module_load(prt_gpu *gpu, const prt_link_job *job, bool is_
     prt_product_free(&product);
     *out = load.module;
     return PTXRT_OK;
+}
+
+static ptxrt_status load_linked(prt_gpu *gpu, const prt_link_job *job, prt_gpu_module *out,
+                                prt_text *log, ptxrt_error **error) {
+    prt_product product = {0};
+    PRT_TRY(link_job(gpu, job, &product, error));
+    prt_link_input cubin = {
+        .kind = PTXRT_IMAGE_CUBIN,
+        .bytes = {ptxrt_blob_data(product.code), ptxrt_blob_size(product.code)},
+        .name = job->name,
+    };
+    prt_link_job linked = {.name = job->name,
+                           .inputs = &cubin,
+                           .count = 1,
+                           .arch = {.number = gpu->base.arch},
+                           .options = job->options,
+                           .mode = PRT_LINK_NOT};
+    prt_text_append(log, prt_text_string(&product.log), product.log.length);
+    ptxrt_status status = load_job(gpu, &linked, false, out, log, error);
+    prt_product_free(&product);
+    return status;
+}
+
+ptxrt_status prt_gpu_module_make(prt_gpu *gpu, const prt_link_job *job, bool is_parallel,
+                                 prt_gpu_module *out, prt_text *log, ptxrt_error **error) {
+    if (job->mode != PRT_LINK_NOT)
+        return load_linked(gpu, job, out, log, error);
+    /* What fails in parallel is tried again, since only a plain load gives a dependable log. */
+    if (is_parallel && load_job(gpu, job, true, out, log, NULL) == PTXRT_OK)
+        return PTXRT_OK;
+    return load_job(gpu, job, false, out, log, error);
 }
 
 void prt_gpu_module_unload(const prt_driver *cu, prt_gpu_module *module) {

@@ -5,6 +5,9 @@
 #include "compile/link.h"
 #include "cuda/gpu.h"
 
+/* The driver does not tell how much memory a module holds. */
+enum { PRT_ASSUMED_MODULE_SIZE = 16 << 20 };
+
 typedef struct prt_gpu_module {
     CUmodule handle;
     CUlibrary library;           /* owns the handle, if set */
@@ -14,13 +17,10 @@ typedef struct prt_gpu_module {
 /* The back end's `linker` entry. */
 void prt_gpu_linker(prt_device *device, prt_linker *out);
 
-/* Links the job's inputs into a cubin, or finds that in the cache. */
-ptxrt_status prt_gpu_link(prt_gpu *gpu, const prt_link_job *job, prt_product *out,
-                          ptxrt_error **error);
-
-/* Loads the job's one input, and appends the compiler's warnings to `log`. Threads take turns to
- * compile unless `is_parallel`, which gives the same machine code. */
-ptxrt_status prt_gpu_module_load(prt_gpu *gpu, const prt_link_job *job, bool is_parallel,
+/* Loads the job's code, which it links first unless its mode says not to, and appends the compiler's
+ * warnings to `log`. Threads take turns to compile unless `is_parallel`, which gives the same
+ * machine code. */
+ptxrt_status prt_gpu_module_make(prt_gpu *gpu, const prt_link_job *job, bool is_parallel,
                                  prt_gpu_module *out, prt_text *log, ptxrt_error **error);
 
 /* Within a relaxed scope. Does nothing to a module that is not loaded. */

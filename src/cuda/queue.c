@@ -2,6 +2,8 @@
 
 #include "base/memory.h"
 #include "cuda/collector.h"
+#include "cuda/guard/table.h"
+#include "cuda/guard/watch.h"
 
 static ptxrt_status add_queue(CUstream stream, bool is_ours, prt_queue **out, ptxrt_error **error) {
     prt_gpu_queue *queue = prt_alloc(1, sizeof *queue);
@@ -57,6 +59,7 @@ ptxrt_status prt_gpu_queue_wrap(prt_device *device, uint64_t native, prt_queue *
 void prt_gpu_queue_destroy(prt_device *device, prt_queue *base) {
     prt_gpu *gpu = prt_gpu_of(device);
     prt_gpu_queue *queue = prt_gpu_queue_of(gpu, base);
+    prt_table_drop(queue);
     CUstream ours = queue->is_ours ? queue->stream : NULL;
     prt_gpu_scope scope;
     bool entered = prt_gpu_enter_to_release(gpu, &scope);
@@ -125,6 +128,7 @@ ptxrt_status prt_gpu_queue_wait(prt_device *device, prt_queue *queue, int64_t de
     prt_gpu *gpu = prt_gpu_of(device);
     prt_gpu_scope scope;
     PRT_TRY(prt_gpu_enter_relaxed(gpu, &scope, error));
+    prt_watch_mark mark = prt_watch_mark_of(gpu, queue ? prt_gpu_queue_of(gpu, queue) : NULL);
     CUresult result = queue ? wait_for_one(gpu, prt_gpu_queue_of(gpu, queue), deadline)
                       : deadline == INT64_MAX ? wait_for_all(gpu)
                                               : wait_for_ours(gpu, deadline);
@@ -133,5 +137,6 @@ ptxrt_status prt_gpu_queue_wait(prt_device *device, prt_queue *queue, int64_t de
         prt_gpu_collect_if_idle(gpu);
     if (result == CUDA_ERROR_NOT_READY)
         return PTXRT_ERROR_TIMEOUT;
-    return prt_gpu_check(gpu, result, "cannot wait", error);
+    PRT_TRY(prt_gpu_check(gpu, result, "cannot wait", error));
+    return prt_watch_report(gpu, &mark, error);
 }

@@ -1,6 +1,7 @@
 /* Copies and fills. */
 #include "base/memory.h"
 #include "cuda/allocate.h"
+#include "cuda/guard/watch.h"
 #include "cuda/queue.h"
 #include "cuda/staging.h"
 #include "cuda/texture.h"
@@ -128,7 +129,10 @@ ptxrt_status prt_gpu_upload(prt_queue *queue, prt_memory *to, uint64_t offset, c
 
 ptxrt_status prt_gpu_download(prt_queue *queue, prt_memory *from, uint64_t offset, void *data,
                               uint64_t size, ptxrt_error **error) {
-    return transfer(queue, from, offset, (prt_transfer){.host = data, .size = size}, error);
+    prt_gpu *gpu = prt_gpu_of(from->device);
+    prt_watch_mark mark = prt_watch_mark_of(gpu, prt_gpu_queue_of(gpu, queue));
+    PRT_TRY(transfer(queue, from, offset, (prt_transfer){.host = data, .size = size}, error));
+    return prt_watch_report(gpu, &mark, error);
 }
 
 ptxrt_status prt_gpu_read(prt_memory *from, void *data, uint64_t size, ptxrt_error **error) {
@@ -287,6 +291,7 @@ ptxrt_status prt_gpu_copy_box(prt_device *device, prt_queue *queue, const prt_bo
     PRT_TRY(use(gpu, queue, from->memory, error));
     PRT_TRY(use(gpu, queue, to->memory, error));
     PRT_TRY(prt_gpu_enter_relaxed(gpu, &scope, error));
+    prt_watch_mark mark = prt_watch_mark_of(gpu, own);
     bool is_too_wide = PRT_MAX(to->pitch, from->pitch) > gpu->max_pitch;
     CUresult result = (is_too_wide ? issue_rows : issue_box)(gpu->cu, box, own->stream);
     prt_gpu_submitted(gpu, own);
@@ -295,5 +300,6 @@ ptxrt_status prt_gpu_copy_box(prt_device *device, prt_queue *queue, const prt_bo
         CUresult waited = gpu->cu->StreamSynchronize(own->stream);
         result = result ? result : waited;
     }
-    return prt_gpu_finish(gpu, &scope, result, "cannot copy the box", error);
+    PRT_TRY(prt_gpu_finish(gpu, &scope, result, "cannot copy the box", error));
+    return to->host ? prt_watch_report(gpu, &mark, error) : PTXRT_OK;
 }

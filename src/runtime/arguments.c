@@ -19,6 +19,7 @@ typedef struct {
     const ptxrt_arg *arg;
     uint32_t index;
     const void *user;
+    prt_memory **memory;
     ptxrt_error **error;
 } argument;
 
@@ -320,7 +321,7 @@ static ptxrt_status take_buffer(const argument *a, uint64_t *slot) {
         return prt_fail(a->error, PTXRT_ERROR_INVALID,
                         "%s has an offset of %" PRIu64 ", but its buffer has %" PRIu64 " bytes",
                         LABEL(a), offset, buffer->size);
-    prt_memory *memory = prt_memory_of(buffer);
+    prt_memory *memory = *a->memory = prt_memory_of(buffer);
     PRT_TRY(prt_memory_use(memory, a->user, a->error));
     *slot = memory->address + offset;
     if (*slot & (prt_types[a->param->type].size - 1U))
@@ -419,6 +420,7 @@ ptxrt_status prt_arguments_resolve(const ptxrt_kernel *kernel, const prt_launch 
         return refuse_count(signature, args ? count : 0, error);
     for (uint32_t i = 0; i < count; i++) {
         params[i] = &slots[i];
+        launch->memories[i] = NULL;
         argument a = {.kernel = kernel,
                       .function = launch->function,
                       .signature = signature,
@@ -426,6 +428,7 @@ ptxrt_status prt_arguments_resolve(const ptxrt_kernel *kernel, const prt_launch 
                       .arg = &args[i],
                       .index = i,
                       .user = user,
+                      .memory = &launch->memories[i],
                       .error = error};
         PRT_TRY(take(&a, &slots[i], &params[i]));
     }

@@ -34,6 +34,7 @@ struct ptxrt_pending {
     int64_t launched_at;
     ptxrt_event *event;   /* after the kernel, if there is no block */
     bool has_results;     /* something comes back or is watched */
+    bool is_guarded;
     ptxrt_status outcome; /* PTXRT_ERROR_TIMEOUT until it is known */
     uint32_t count;
     host_array arrays[]; /* followed by the arguments, as they are launched */
@@ -215,6 +216,7 @@ static ptxrt_status copy_in(ptxrt_pending *pending, ptxrt_error **error) {
             array->passed.memory = array->first->passed.memory;
         } else if (pending->block) {
             array->part.address = pending->block->memory->address + offset;
+            array->part.size = array->size;
             array->part.host = (char *)pending->block->memory->host + offset;
             offset += room_for(array);
             /* An output is cleared, or it would show what an unrelated launch left there. */
@@ -265,7 +267,7 @@ static ptxrt_status queue(ptxrt_pending *pending, const ptxrt_launch_options *op
     PRT_TRY(prt_check_launch(kernel, options, passed, count, &threads, error));
 
     /* With no wait, nothing would tell that the bus slows the kernel down. */
-    if (pending->has_results)
+    if (pending->has_results && options->split_ms == 0)
         pending->block = borrow_block(pending, threads);
     PRT_TRY(copy_in(pending, error));
     return ptxrt_launch(kernel, options, passed, count, error);
@@ -285,6 +287,7 @@ static ptxrt_status start(ptxrt_kernel *kernel, const ptxrt_launch_options *opti
     pending->kernel = ptxrt_retain(kernel);
     pending->stream = ptxrt_retain(options->stream);
     pending->outcome = PTXRT_ERROR_TIMEOUT;
+    pending->is_guarded = ptxrt_kernel_get(kernel, PTXRT_KERNEL_GUARDED);
 
     ptxrt_arg *passed = (ptxrt_arg *)(pending->arrays + arrays);
     ptxrt_status status = queue(pending, options, args, count, passed, error);
@@ -307,15 +310,12 @@ static ptxrt_status wait_for_kernel(ptxrt_pending *pending, int64_t timeout_ms,
         prt_queue *queue = pending->stream ? prt_queue_of(pending->stream) : base->default_queue;
         return base->backend->queue_wait(base, queue, INT64_MAX, error);
     }
-    if (pending->block) {
-        ptxrt_status status =
-            base->backend->event_wait(base, pending->block->event, prt_deadline(timeout_ms), error);
-        return prt_explain_wait(device, status, timeout_ms, error);
-    }
-    PRT_TRY(ptxrt_event_wait(pending->event, timeout_ms, error));
-    /* The CPU device tells a thread of a fault once, and another wait may have done so. */
+    prt_event *event = pending->block ? pending->block->event : pending->event->base;
+    ptxrt_status status = base->backend->event_wait(base, event, prt_deadline(timeout_ms), error);
+    PRT_TRY(prt_explain_wait(device, status, timeout_ms, error));
+    /* A thread is told of such a kernel's fault once, and another wait may have done so. */
     double unused;
-    if (base->index < 0 && ptxrt_event_elapsed(pending->event, pending->event, &unused, NULL))
+    if (pending->is_guarded && base->backend->event_elapsed(base, event, event, &unused, NULL))
         return prt_fail(error, PTXRT_ERROR_FAULT,
                         "%s has no results: it was lost to a fault, or cancelled",
                         pending->kernel->signature->name);

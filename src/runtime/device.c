@@ -201,21 +201,14 @@ ptxrt_status ptxrt_device_wait(ptxrt_device *device, int64_t timeout_ms, ptxrt_e
     return prt_explain_wait(device, status, timeout_ms, error);
 }
 
-static ptxrt_status cancel_queued(prt_device *base, ptxrt_error **error) {
-    if (!base->backend->cancel)
-        return prt_fail(error, PTXRT_ERROR_UNSUPPORTED,
-                        "a GPU's kernels cannot be cancelled; they stop when the process ends");
-    return base->backend->cancel(base, error);
-}
-
 ptxrt_status ptxrt_device_cancel(ptxrt_device *device, ptxrt_error **error) {
     PRT_TRY(prt_check_device(device, __func__, error));
     if (!prt_cancel_splits(device))
-        return cancel_queued(device->base, error);
+        return device->base->backend->cancel(device->base, error);
 
     /* The work that the back end cannot stop is then pieces, which end by themselves. */
     ptxrt_error *failure = NULL;
-    ptxrt_status status = cancel_queued(device->base, &failure);
+    ptxrt_status status = device->base->backend->cancel(device->base, &failure);
     bool has_failed = status != PTXRT_OK && status != PTXRT_ERROR_UNSUPPORTED;
     status = has_failed ? prt_error_repeat(error, failure) : PTXRT_OK;
     ptxrt_release(failure);

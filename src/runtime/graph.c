@@ -157,7 +157,8 @@ static ptxrt_status hold_arguments(ptxrt_graph *graph, ptxrt_kernel *kernel, con
     size_t wanted = kernel->signature->param_count;
     uint64_t *slots = prt_arena_alloc(&held->arena, wanted, sizeof *slots);
     launch->params = prt_arena_alloc(&held->arena, wanted, sizeof(void *));
-    if (!slots || !launch->params || !make_room(held, wanted + 1))
+    launch->memories = prt_arena_alloc(&held->arena, wanted, sizeof(void *));
+    if (!slots || !launch->params || !launch->memories || !make_room(held, wanted + 1))
         return prt_no_memory(error);
     ptxrt_status status =
         prt_arguments_resolve(kernel, launch, PRT_ANY_USER, args, count, slots, error);
@@ -171,9 +172,8 @@ static ptxrt_status hold_arguments(ptxrt_graph *graph, ptxrt_kernel *kernel, con
         int32_t kind = args[i].kind;
         if (kind == PTXRT_ARG_BUFFER) {
             ptxrt_buffer *buffer = (ptxrt_buffer *)args[i].pointer;
-            prt_memory *memory = prt_memory_of(buffer);
-            PRT_TRY(hold_buffer(graph, held, buffer, &memory, error));
-            slots[i] = memory->address + args[i].value;
+            PRT_TRY(hold_buffer(graph, held, buffer, &launch->memories[i], error));
+            slots[i] = launch->memories[i]->address + args[i].value;
         }
         if (kind == PTXRT_ARG_TEXTURE || kind == PTXRT_ARG_SURFACE)
             held->handles[held->handle_count++] = ptxrt_retain((void *)args[i].pointer);

@@ -19,10 +19,12 @@ void prt_explain_fork(ptxrt_error **error) {
 
 static uint64_t native_function(ptxrt_kernel *kernel) {
     PRT_VISIT(visit, prt_visit_begin(kernel->device, NULL));
-    const prt_function *function = kernel->function;
-    if (function->native)
-        prt_keep(&kernel->kept, function->build);
-    return function->native;
+    prt_function *function = kernel->function;
+    const prt_backend *backend = kernel->device->base->backend;
+    if (!backend->native_function || prt_device_is_inherited(kernel->device))
+        return function->is_guarded ? 0 : function->native;
+    prt_keep(&kernel->kept, function->build);
+    return backend->native_function(function);
 }
 
 uint64_t ptxrt_native(void *handle) {

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 # Each may include itself and those before it.
-COMMON = ["base", "ptx", "names", "signature", "image", "compile", "backend.h"]
+COMMON = ["base", "ptx", "names", "signature", "image", "report", "compile", "backend.h"]
 # Each may include itself and all of the above, but none of the others.
 APART = ["cuda", "cpu", "runtime"]
 

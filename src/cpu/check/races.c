@@ -7,7 +7,7 @@
 enum { SIGNAL_CLOCKS = 61, CLOCKS = PRT_BARRIERS + SIGNAL_CLOCKS };
 
 typedef struct record {
-    const prt_cpu_site *site;
+    const prt_site *site;
     uint32_t time;
     uint16_t thread;
     bool is_strong : 1;
@@ -176,7 +176,8 @@ static uint32_t slot_at(const prt_cpu_block *block, uint32_t offset) {
 static void append_place(prt_text *text, const prt_cpu_block *block, uint32_t offset) {
     uint32_t slot = slot_at(block, offset);
     prt_text_printf(text, "offset %u of ", offset - block->slots[slot].offset);
-    prt_cpu_append_slot(text, block, slot);
+    prt_target_object object = prt_cpu_slot_object(block, slot);
+    prt_append_object(text, &object);
 }
 
 static void report_race(prt_cpu_warp *warp, const record *later, bool writes, const record *earlier,
@@ -187,7 +188,7 @@ static void report_race(prt_cpu_warp *warp, const record *later, bool writes, co
     prt_text_printf(&text, " has no barrier between it and a %s by ", wrote ? "write" : "read");
     prt_cpu_append_thread(&text, warp->block->run, earlier->thread);
     prt_text_printf(&text, " at ");
-    prt_cpu_append_site(&text, earlier->site);
+    prt_append_site(&text, earlier->site);
     prt_cpu_report(
         warp->block,
         &(prt_cpu_culprit){.thread = later->thread, .site = later->site, .frame = warp->frame},

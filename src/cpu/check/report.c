@@ -2,21 +2,16 @@
 #include "base/error.h"
 #include "cpu/interpret/warp.h"
 
-enum { CALLERS_SHOWN = 6 };
-
 void prt_cpu_append_thread(prt_text *text, const prt_cpu_run_state *run, uint32_t thread) {
     prt_text_printf(text, "thread (%u,%u,%u)", thread % run->block[0],
                     thread / run->block[0] % run->block[1], thread / run->block[0] / run->block[1]);
 }
 
-void prt_cpu_append_slot(prt_text *text, const prt_cpu_block *block, uint32_t slot) {
-    if (slot == PRT_DYNAMIC_SLOT) {
-        prt_text_printf(text, "dynamic shared memory");
-    } else {
-        prt_text_printf(text, "the shared variable ");
-        prt_cpu_append_source_name(text, block->slots[slot].name);
-    }
-    prt_text_printf(text, " (%u bytes)", block->slots[slot].size);
+prt_target_object prt_cpu_slot_object(const prt_cpu_block *block, uint32_t slot) {
+    return (prt_target_object){.kind = slot == PRT_DYNAMIC_SLOT ? PRT_IN_DYNAMIC_SHARED
+                                                                : PRT_IN_SHARED_VARIABLE,
+                               .size = block->slots[slot].size,
+                               .symbol = block->slots[slot].name};
 }
 
 /* Of blocks that fail together, the first in the grid is reported. */
@@ -42,31 +37,21 @@ void prt_cpu_fail_for_memory(prt_cpu_block *block) {
 }
 
 void prt_cpu_report(prt_cpu_block *block, const prt_cpu_culprit *culprit, const char *what) {
-    prt_text text = {0};
-    prt_text_printf(&text, "%s: %s\n  in block (%u,%u,%u), ", block->run->kernel->name, what,
-                    block->id[0], block->id[1], block->id[2]);
-    prt_cpu_append_thread(&text, block->run, culprit->thread);
-    prt_text_printf(&text, "\n  at ");
-    prt_cpu_append_site(&text, culprit->site);
-    const prt_cpu_frame *frame = culprit->frame;
-    for (unsigned depth = 1; frame && frame->parent; depth++, frame = frame->parent) {
-        bool is_in_kernel = !frame->parent->parent;
-        if (depth >= CALLERS_SHOWN && !is_in_kernel)
-            continue;
-        if (depth > CALLERS_SHOWN)
-            prt_text_printf(&text, "\n  ...");
-        prt_text_printf(&text, "\n  called from ");
-        prt_cpu_append_site(&text, prt_cpu_site_of(frame->parent, frame->call));
+    const uint32_t *size = block->run->block;
+    prt_fault fault = {.kernel = block->run->kernel->name,
+                       .what = what,
+                       .remedy = culprit->remedy,
+                       .block = {block->id[0], block->id[1], block->id[2]},
+                       .thread = {culprit->thread % size[0], culprit->thread / size[0] % size[1],
+                                  culprit->thread / size[0] / size[1]},
+                       .site = *culprit->site};
+    for (const prt_cpu_frame *frame = culprit->frame; frame && frame->parent;
+         frame = frame->parent) {
+        fault.skips_callers = fault.caller_count == PRT_CALLERS_SHOWN;
+        fault.caller_count += !fault.skips_callers;
+        fault.callers[fault.caller_count - 1] = *prt_cpu_site_of(frame->parent, frame->call);
     }
-    if (culprit->remedy)
-        prt_text_printf(&text, "\n  %s", culprit->remedy);
-    ptxrt_error *fault = NULL;
-    if (text.failed)
-        prt_error_set_no_memory(&fault);
-    else
-        prt_error_set(&fault, PTXRT_ERROR_FAULT, "%s", prt_text_string(&text));
-    prt_text_free(&text);
-    stop(block, fault);
+    stop(block, prt_fault_report(&fault));
 }
 
 prt_cpu_culprit prt_cpu_culprit_at(const prt_cpu_warp *warp, const prt_cpu_op *op, unsigned lane) {
@@ -88,13 +73,13 @@ void prt_cpu_fault(prt_cpu_warp *warp, const prt_cpu_op *op, unsigned lane, cons
 }
 
 /* The first blocked thread that is not at `other`; its site is NULL if there is none. */
-static prt_cpu_culprit find_blocked(const prt_cpu_block *block, const prt_cpu_site *other) {
+static prt_cpu_culprit find_blocked(const prt_cpu_block *block, const prt_site *other) {
     prt_cpu_culprit first = {.thread = UINT32_MAX};
     for (const prt_cpu_warp *warp = block->warps; warp < block->warps + block->warp_count; warp++) {
         for (uint32_t i = 0; i < warp->group_count; i++) {
             const prt_cpu_group *group = &warp->groups[i];
             uint32_t thread = prt_cpu_thread_of(warp, (unsigned)__builtin_ctz(group->mask));
-            const prt_cpu_site *site = prt_cpu_site_of(group->frame, group->pc - 1);
+            const prt_site *site = prt_cpu_site_of(group->frame, group->pc - 1);
             if (site != other && thread < first.thread)
                 first = (prt_cpu_culprit){.thread = thread, .site = site, .frame = group->frame};
         }
@@ -123,7 +108,7 @@ void prt_cpu_report_deadlock(prt_cpu_block *block) {
         prt_text_printf(&what, "; ");
         prt_cpu_append_thread(&what, block->run, other.thread);
         prt_text_printf(&what, " waits elsewhere, at ");
-        prt_cpu_append_site(&what, other.site);
+        prt_append_site(&what, other.site);
     }
     prt_cpu_report(block, &first, prt_text_string(&what));
     prt_text_free(&what);

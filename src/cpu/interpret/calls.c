@@ -49,7 +49,7 @@ static void pass(const prt_cpu_warp *warp, uint32_t lanes, const prt_cpu_frame *
 
 static void pass_common(const prt_cpu_warp *warp, uint32_t lanes, const prt_cpu_frame *to,
                         const prt_cpu_frame *from) {
-    if (to->routine->common.count && to->routine->sites[0]->unit == from->routine->sites[0]->unit)
+    if (to->routine->common.count && to->routine->sites[0]->source == from->routine->sites[0]->source)
         pass(warp, lanes, to, &to->routine->common, from, &from->routine->common);
 }
 
@@ -85,7 +85,7 @@ static void call_function(prt_cpu_warp *warp, const prt_cpu_op *op, prt_cpu_grou
     args.count -= has_rest;
     if (!fit(&args, &params) || (site->results.count && !fit(&site->results, &routine->results))) {
         prt_text name = {0};
-        prt_cpu_append_source_name(&name, callee->item->name);
+        prt_append_source_name(&name, callee->item->name);
         prt_cpu_fault(warp, op, (unsigned)__builtin_ctz(lanes),
                       "the call's arguments or results do not fit %s", prt_text_string(&name));
         prt_text_free(&name);

@@ -67,9 +67,8 @@ PRT_CPU_HANDLER(trap) {
     const prt_cpu_run_state *run = self->block->run;
     prt_cpu_culprit culprit = prt_cpu_culprit_at(self, op, (unsigned)__builtin_ctz(warp->mask));
     if (run->kernel->reads_grid_workspace && !run->grid_workspace)
-        culprit.remedy = "The kernel uses this_grid(), whose sync() traps unless it is given a "
-                         "cooperative launch. Ask for one in the launch options.";
-    prt_cpu_report(self->block, &culprit, "the kernel executed a trap");
+        culprit.remedy = prt_grid_sync_remedy;
+    prt_cpu_report(self->block, &culprit, prt_trap_words);
 }
 
 PRT_CPU_DECODER(prt_cpu_decode_trap) {

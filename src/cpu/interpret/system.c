@@ -152,25 +152,18 @@ static uint64_t call_vprintf(prt_cpu_warp *warp, const prt_cpu_op *op, unsigned 
 
 /* ---- The others ------------------------------------------------------------------------------ */
 
-/* A line break in it would pass for a line of the report. */
-static void read_as_one_line(const caller *from, uint64_t address, prt_text *out) {
-    size_t start = out->length;
-    read_string(from, address, address ? MAX_FIELD : 0, out);
-    for (size_t i = start; i < out->length; i++)
-        if (out->data[i] == '\n')
-            out->data[i] = ' ';
-}
-
 static uint64_t call_assertfail(prt_cpu_warp *warp, const prt_cpu_op *op, unsigned lane,
                                 const uint64_t *args) {
     const caller from = {warp, op, lane, 0, 0};
-    prt_text text = {0};
-    prt_text_printf(&text, "assertion `");
-    read_as_one_line(&from, args[0], &text);
-    prt_text_printf(&text, "` failed at ");
-    read_as_one_line(&from, args[1], &text);
-    prt_text_printf(&text, ":%u%s", (uint32_t)args[2], args[3] ? ", in " : "");
-    read_as_one_line(&from, args[3], &text);
+    prt_text text = {0}, test = {0}, file = {0}, function = {0};
+    read_string(&from, args[0], args[0] ? MAX_FIELD : 0, &test);
+    read_string(&from, args[1], args[1] ? MAX_FIELD : 0, &file);
+    read_string(&from, args[3], args[3] ? MAX_FIELD : 0, &function);
+    prt_explain_assertion(&text, prt_text_string(&test), prt_text_string(&file), (uint32_t)args[2],
+                          args[3] ? prt_text_string(&function) : NULL);
+    prt_text_free(&test);
+    prt_text_free(&file);
+    prt_text_free(&function);
     if (!warp->block->has_failed)
         prt_cpu_fault(warp, op, lane, "%s", prt_text_string(&text));
     prt_text_free(&text);

@@ -147,7 +147,7 @@ static inline uint32_t prt_cpu_thread_of(const prt_cpu_warp *warp, unsigned lane
     return warp->index * PRT_LANES + lane;
 }
 
-static inline const prt_cpu_site *prt_cpu_site_of(const prt_cpu_frame *frame,
+static inline const prt_site *prt_cpu_site_of(const prt_cpu_frame *frame,
                                                   const prt_cpu_op *op) {
     return frame->routine->sites[op - frame->routine->ops];
 }
@@ -194,7 +194,7 @@ const prt_cpu_system_call *prt_cpu_find_system_call(prt_span name);
 /* report.c */
 typedef struct prt_cpu_culprit {
     uint32_t thread;
-    const prt_cpu_site *site;
+    const prt_site *site;
     const prt_cpu_frame *frame; /* for its callers; may be NULL */
     const char *remedy;         /* may be NULL */
 } prt_cpu_culprit;
@@ -209,6 +209,6 @@ void prt_cpu_fail_for_memory(prt_cpu_block *block);
 void prt_cpu_report_deadlock(prt_cpu_block *block);
 void prt_cpu_append_thread(prt_text *text, const prt_cpu_run_state *run, uint32_t thread);
 /* "the shared variable tile (1024 bytes)" */
-void prt_cpu_append_slot(prt_text *text, const prt_cpu_block *block, uint32_t slot);
+prt_target_object prt_cpu_slot_object(const prt_cpu_block *block, uint32_t slot);
 
 #endif

@@ -12,12 +12,12 @@ void prt_cpu_fail(prt_cpu_decoder *decoder, ptxrt_status status, uint32_t line, 
     prt_text_vprintf(&text, format, arguments);
     va_end(arguments);
     decoder->status = prt_fail(decoder->error, status, "%s", prt_text_string(&text));
-    prt_cpu_locate_error(decoder->error, decoder->entity->unit, line, decoder->position);
+    prt_locate_error(decoder->error, &decoder->entity->unit->source, line, decoder->position);
     prt_text_free(&text);
 }
 
 void prt_cpu_invalid(prt_cpu_decoder *decoder, const char *format, ...) {
-    const prt_cpu_site *site = decoder->line->site;
+    const prt_site *site = decoder->line->site;
     prt_text text = {0};
     va_list arguments;
     va_start(arguments, format);
@@ -29,7 +29,7 @@ void prt_cpu_invalid(prt_cpu_decoder *decoder, const char *format, ...) {
 }
 
 void prt_cpu_refuse(prt_cpu_decoder *decoder, const char *reason) {
-    const prt_cpu_site *site = decoder->line->site;
+    const prt_site *site = decoder->line->site;
     prt_cpu_fail(decoder, PTXRT_ERROR_UNSUPPORTED, site->line, "the CPU device cannot run %.*s: %s",
                  (int)site->name.length, site->name.text,
                  reason ? reason : "this form is not supported");

@@ -30,7 +30,7 @@ typedef struct prt_cpu_home {
 typedef struct prt_cpu_line {
     const prt_ptx_statement *statement;
     const prt_cpu_instruction *instruction; /* NULL, like the site, unless it runs */
-    const prt_cpu_site *site;
+    const prt_site *site;
     uint32_t first_op;
 } prt_cpu_line;
 

@@ -91,6 +91,6 @@ ptxrt_status prt_cpu_initialize(prt_cpu_program *program, const prt_cpu_entity *
             : prt_fail(error, PTXRT_ERROR_COMPILE, "the initialiser of %.*s is not valid at '%.*s'",
                        (int)variable->name.length, variable->name.text,
                        (int)PRT_MIN(token->length, 80), token->text);
-    prt_cpu_locate_error(error, entity->unit, token->line, NULL);
+    prt_locate_error(error, &entity->unit->source, token->line, NULL);
     return status;
 }

@@ -10,7 +10,7 @@ static bool mark_addresses_taken(prt_cpu_program *program, const prt_cpu_unit *u
                                  const prt_ptx_mentions *mentions) {
     for (uint32_t i = 0; mentions && i < mentions->count; i++) {
         prt_cpu_entity *named =
-            prt_cpu_resolve(program, unit, unit->index->items[mentions->list[i].item].name);
+            prt_cpu_resolve(program, unit, unit->source.index->items[mentions->list[i].item].name);
         bool is_function = named && named->item->kind == PRT_PTX_FUNCTION;
         /* Once a kernel that reads this flag can be running, it is already set. */
         if (is_function && mentions->list[i].takes_address && !named->is_address_taken)
@@ -23,10 +23,10 @@ static bool mark_addresses_taken(prt_cpu_program *program, const prt_cpu_unit *u
 static ptxrt_status find_addresses_taken(prt_cpu_program *program, ptxrt_error **error) {
     for (size_t i = 0; !program->knows_addresses_taken && i < program->unit_count; i++) {
         const prt_cpu_unit *unit = &program->units[i];
-        prt_ptx_references *references = prt_ptx_references_create(unit->index);
+        prt_ptx_references *references = prt_ptx_references_create(unit->source.index);
         bool has_memory = references != NULL;
-        for (size_t k = 0; has_memory && k < unit->index->item_count; k++)
-            if (prt_ptx_has_body(&unit->index->items[k]))
+        for (size_t k = 0; has_memory && k < unit->source.index->item_count; k++)
+            if (prt_ptx_has_body(&unit->source.index->items[k]))
                 has_memory =
                     mark_addresses_taken(program, unit, prt_ptx_mentions_of(references, k));
         prt_ptx_references_destroy(references);
@@ -92,7 +92,7 @@ static ptxrt_status lay_out_shared(prt_cpu_kernel *kernel, const prt_cpu_entity 
                 return prt_fail(error, PTXRT_ERROR_COMPILE,
                                 "%s: %s declares more than the %d bytes of shared memory that a "
                                 "block has",
-                                first->unit->name, kernel->name, PRT_MAX_SHARED);
+                                first->unit->source.name, kernel->name, PRT_MAX_SHARED);
             *slot =
                 (prt_cpu_slot){(uint32_t)offset, (uint32_t)use->shared->size, use->shared->name};
             offset = prt_cpu_align(offset + slot->size, 16);

@@ -3,7 +3,7 @@
 #include "cpu/interpret/warp.h"
 
 uint32_t prt_cpu_target_arch(const prt_cpu_decoder *decoder) {
-    return decoder->entity->unit->index->arch.number;
+    return decoder->entity->unit->source.index->arch.number;
 }
 
 static int position_among(const char *word, const char *choices) {

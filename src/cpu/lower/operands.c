@@ -90,7 +90,7 @@ void prt_cpu_use_function(prt_cpu_decoder *decoder, prt_cpu_entity *function) {
 
 void prt_cpu_refuse_undefined(prt_cpu_decoder *decoder, const prt_cpu_entity *entity) {
     prt_text name = {0};
-    prt_cpu_append_source_name(&name, entity->item->name);
+    prt_append_source_name(&name, entity->item->name);
     uint32_t line = decoder->line->site->line;
     if (prt_cpu_is_device_runtime(entity->item->name))
         prt_cpu_fail(decoder, PTXRT_ERROR_UNSUPPORTED, line,

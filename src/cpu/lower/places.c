@@ -69,7 +69,7 @@ void prt_cpu_place_formals(prt_cpu_decoder *decoder) {
     if (item->param_count > 0)
         place_open_param(decoder, params[item->param_count - 1]);
     routine->common = place_formals(decoder, decoder->body.outer_registers,
-                                    decoder->entity->unit->index->register_count);
+                                    decoder->entity->unit->source.index->register_count);
     routine->results = place_formals(decoder, results, item->result_count);
     routine->params = place_formals(decoder, params, item->param_count);
 }

@@ -3,20 +3,10 @@
 
 #include "base/error.h"
 #include "base/input_limits.h"
-#include "names/names.h"
 
 enum { MAX_ALIASES = 16, MAX_CONSTANT = 64 * 1024 };
 
 static prt_span span_of(const char *string) { return (prt_span){string, strlen(string)}; }
-
-void prt_cpu_append_source_name(prt_text *text, prt_span symbol) {
-    char *copy = prt_copy_string(symbol.text, symbol.length);
-    if (copy)
-        prt_demangle(copy, text);
-    else
-        text->failed = true;
-    prt_free(copy);
-}
 
 bool prt_cpu_is_device_runtime(prt_span name) {
     return (name.length > 4 && !memcmp(name.text, "cuda", 4) && name.text[4] >= 'A' &&
@@ -26,7 +16,7 @@ bool prt_cpu_is_device_runtime(prt_span name) {
 
 static prt_cpu_entity *lookup(const prt_cpu_program *program, const prt_cpu_unit *unit,
                               prt_span name) {
-    const prt_ptx_item *item = prt_ptx_index_find(unit->index, name.text, name.length);
+    const prt_ptx_item *item = prt_ptx_index_find(unit->source.index, name.text, name.length);
     if (!item)
         return NULL;
     if (!item->is_definition || item->linkage != PRT_PTX_INTERNAL) {
@@ -34,7 +24,7 @@ static prt_cpu_entity *lookup(const prt_cpu_program *program, const prt_cpu_unit
         if (position)
             return &program->entities[*position];
     }
-    return &unit->entities[item - unit->index->items];
+    return &unit->entities[item - unit->source.index->items];
 }
 
 prt_cpu_entity *prt_cpu_resolve(const prt_cpu_program *program, const prt_cpu_unit *unit,
@@ -47,7 +37,7 @@ prt_cpu_entity *prt_cpu_resolve(const prt_cpu_program *program, const prt_cpu_un
 
 static bool lists(const prt_cpu_unit *unit, const void *description) {
     const prt_contents *contents = NULL;
-    if (prt_image_contents(unit->image, &contents, NULL) != PTXRT_OK)
+    if (prt_image_contents(unit->source.image, &contents, NULL) != PTXRT_OK)
         return false;
     for (uint32_t i = 0; i < contents->kernel_count; i++)
         if (contents->kernels[i] == description)
@@ -92,13 +82,13 @@ static ptxrt_status open_unit(prt_cpu_program *program, const ptxrt_image *image
             "  Rebuild with nvcc -ptx, or add -gencode arch=compute_75,code=compute_75.",
             name);
     prt_cpu_unit *unit = &program->units[program->unit_count++];
-    unit->image = image;
+    unit->source.image = image;
     ptxrt_retain(image->code);
-    unit->name = prt_arena_string(&program->arena, name, strlen(name));
-    if (!unit->name)
+    unit->source.name = prt_arena_string(&program->arena, name, strlen(name));
+    if (!unit->source.name)
         return prt_no_memory(error);
-    PRT_TRY(prt_image_index(image, &unit->index, error));
-    if (unit->index->address_size == 32)
+    PRT_TRY(prt_image_index(image, &unit->source.index, error));
+    if (unit->source.index->address_size == 32)
         return prt_fail(error, PTXRT_ERROR_UNSUPPORTED,
                         "%s has 32-bit addresses. Rebuild it for a 64-bit host.", name);
     return PTXRT_OK;
@@ -111,9 +101,9 @@ static bool is_weak(const prt_ptx_item *item) {
 static ptxrt_status refuse_duplicate(const prt_cpu_entity *first, const prt_cpu_entity *second,
                                      ptxrt_error **error) {
     prt_text name = {0};
-    prt_cpu_append_source_name(&name, first->item->name);
+    prt_append_source_name(&name, first->item->name);
     prt_error_set(error, PTXRT_ERROR_COMPILE, "%s is defined twice: in %s and in %s",
-                  prt_text_string(&name), first->unit->name, second->unit->name);
+                  prt_text_string(&name), first->unit->source.name, second->unit->source.name);
     prt_text_free(&name);
     return PTXRT_ERROR_COMPILE;
 }
@@ -141,15 +131,15 @@ static ptxrt_status export(prt_cpu_program *program, size_t position, ptxrt_erro
 static ptxrt_status list_entities(prt_cpu_program *program, ptxrt_error **error) {
     size_t count = 0;
     for (size_t i = 0; i < program->unit_count; i++)
-        count += program->units[i].index->item_count;
+        count += program->units[i].source.index->item_count;
     program->entities = prt_arena_alloc(&program->arena, count, sizeof *program->entities);
     if (!program->entities)
         return prt_no_memory(error);
     for (size_t i = 0; i < program->unit_count; i++) {
         prt_cpu_unit *unit = &program->units[i];
         unit->entities = program->entities + program->entity_count;
-        for (size_t k = 0; k < unit->index->item_count; k++) {
-            unit->entities[k] = (prt_cpu_entity){.unit = unit, .item = &unit->index->items[k]};
+        for (size_t k = 0; k < unit->source.index->item_count; k++) {
+            unit->entities[k] = (prt_cpu_entity){.unit = unit, .item = &unit->source.index->items[k]};
             PRT_TRY(export(program, program->entity_count++, error));
         }
     }
@@ -160,7 +150,7 @@ static ptxrt_status list_entities(prt_cpu_program *program, ptxrt_error **error)
 static ptxrt_status check_resolved(const prt_cpu_program *program, const prt_cpu_unit *unit,
                                    ptxrt_error **error) {
     const prt_contents *contents = NULL;
-    PRT_TRY(prt_image_contents(unit->image, &contents, error));
+    PRT_TRY(prt_image_contents(unit->source.image, &contents, error));
     prt_text missing = {0};
     size_t count = 0;
     for (uint32_t i = 0; i < contents->undefined_count; i++) {
@@ -169,11 +159,11 @@ static ptxrt_status check_resolved(const prt_cpu_program *program, const prt_cpu
             prt_map_find(&program->exported, name.text, name.length) || ++count > 10)
             continue;
         prt_text_printf(&missing, "%s", count > 1 ? ", " : "");
-        prt_cpu_append_source_name(&missing, name);
+        prt_append_source_name(&missing, name);
     }
     if (count)
         prt_error_set(error, PTXRT_ERROR_COMPILE,
-                      "%s: unresolved symbol%s %s%s.\n  Link the file that defines %s.", unit->name,
+                      "%s: unresolved symbol%s %s%s.\n  Link the file that defines %s.", unit->source.name,
                       count > 1 ? "s" : "", prt_text_string(&missing),
                       count > 10 ? " and more" : "", count > 1 ? "them" : "it");
     prt_text_free(&missing);
@@ -188,7 +178,7 @@ static bool needs_memory(const prt_cpu_program *program, const prt_cpu_entity *e
 
 static ptxrt_status at_item(const prt_cpu_entity *entity, ptxrt_status status,
                             ptxrt_error **error) {
-    prt_cpu_locate_error(error, entity->unit, entity->item->line, NULL);
+    prt_locate_error(error, &entity->unit->source, entity->item->line, NULL);
     return status;
 }
 
@@ -210,7 +200,7 @@ static ptxrt_status allocate_variable(prt_cpu_program *program, prt_cpu_entity *
     ptxrt_status status = prt_cpu_memory_create(program->addresses, kind, variable->size, symbol,
                                                 &entity->memory, error);
     if (status != PTXRT_OK) {
-        prt_error_prefix(error, "%s: %s: ", entity->unit->name, symbol);
+        prt_error_prefix(error, "%s: %s: ", entity->unit->source.name, symbol);
         return status;
     }
     entity->memory->base.device = program->base.device;
@@ -224,7 +214,7 @@ static ptxrt_status place_if_per_thread(prt_cpu_program *program, prt_cpu_entity
                                         ptxrt_error **error) {
     const prt_ptx_declaration *variable = entity->item->variable;
     if (variable && variable->space == PRT_PTX_REG &&
-        entity->unit->index->register_count > PRT_MAX_OUTER_REGISTERS)
+        entity->unit->source.index->register_count > PRT_MAX_OUTER_REGISTERS)
         return at_item(entity,
                        prt_fail(error, PTXRT_ERROR_UNSUPPORTED,
                                 "at most %d registers may be declared outside functions",
@@ -301,7 +291,7 @@ void prt_cpu_program_free(prt_cpu_program *program) {
     for (size_t i = 0; i < program->entity_count; i++)
         prt_cpu_routine_free(program->entities[i].routine);
     for (size_t i = 0; i < program->unit_count; i++)
-        ptxrt_release(program->units[i].image->code);
+        ptxrt_release(program->units[i].source.image->code);
     prt_map_free(&program->exported);
     prt_arena_free(&program->arena);
     pthread_mutex_destroy(&program->lock);

@@ -5,6 +5,7 @@
 #include "cpu/machine/memory.h"
 #include "cpu/op.h"
 #include "image/image.h"
+#include "report/report.h"
 
 /* Every shared variable has a slot of the shared address space, so that an access cannot stray from
  * one into the next. A kernel packs the slots that it reaches into its blocks' memory.
@@ -29,19 +30,9 @@ enum {
 };
 
 typedef struct prt_cpu_unit {
-    const ptxrt_image *image; /* holds a reference to its code */
-    const prt_ptx_index *index;
-    const char *name;
+    prt_source source; /* holds a reference to its image's code */
     struct prt_cpu_entity *entities; /* one for each item of the index */
 } prt_cpu_unit;
-
-/* Where an op came from. */
-typedef struct prt_cpu_site {
-    const prt_cpu_unit *unit;
-    prt_span name; /* the opcode and its modifiers */
-    uint32_t line;
-    const prt_ptx_position *position; /* NULL if unknown */
-} prt_cpu_site;
 
 /* Where an argument or a result is, in a caller's frame or a callee's. */
 typedef struct prt_cpu_place {
@@ -73,7 +64,7 @@ typedef struct prt_cpu_use {
 typedef struct prt_cpu_routine {
     prt_arena arena;
     prt_cpu_op *ops;
-    const prt_cpu_site **sites; /* one for each op */
+    const prt_site **sites; /* one for each op */
     size_t op_count;
     char *constants;
     uint32_t frame_size, local_size, local_alignment;
@@ -142,14 +133,6 @@ prt_cpu_entity *prt_cpu_find_kernel(const prt_cpu_program *program,
                                     const ptxrt_signature *signature);
 /* Whether a symbol is part of CUDA's device runtime, which device-side launches call. */
 bool prt_cpu_is_device_runtime(prt_span name);
-void prt_cpu_append_source_name(prt_text *text, prt_span symbol);
-
-/* position.c */
-void prt_cpu_append_site(prt_text *text, const prt_cpu_site *site);
-/* Adds a line of the PTX, and a position that may be NULL, to the error that was just stored. */
-void prt_cpu_locate_error(ptxrt_error **error, const prt_cpu_unit *unit, uint32_t line,
-                          const prt_ptx_position *position);
-
 /* The address of a function, or of a global or constant variable in its own space. */
 static inline uint64_t prt_cpu_entity_address(const prt_cpu_program *program,
                                               const prt_cpu_entity *entity) {

@@ -25,9 +25,9 @@ static void make_last_brace_return(prt_cpu_decoder *decoder) {
 /* That the device lacks an instruction says more than that its operands are strange. */
 static void identify(prt_cpu_decoder *decoder, prt_cpu_line *line) {
     const prt_ptx_statement *statement = line->statement;
-    prt_cpu_site *site = statement->form ? prt_cpu_lasting(decoder, 1, sizeof *site) : NULL;
+    prt_site *site = statement->form ? prt_cpu_lasting(decoder, 1, sizeof *site) : NULL;
     if (site) {
-        *site = (prt_cpu_site){.unit = decoder->entity->unit,
+        *site = (prt_site){.source = &decoder->entity->unit->source,
                                .name = statement->form->text,
                                .line = statement->line,
                                .position = statement->position};
@@ -165,7 +165,7 @@ ptxrt_status prt_cpu_decode(prt_cpu_program *program, prt_cpu_entity *entity, pt
         .program = program, .entity = entity, .routine = routine, .error = error};
     if (entity->item->kind == PRT_PTX_KERNEL)
         routine->local_size = program->local_size;
-    if (prt_cpu_allocated(&decoder, prt_ptx_body_parse(entity->unit->index, entity->item,
+    if (prt_cpu_allocated(&decoder, prt_ptx_body_parse(entity->unit->source.index, entity->item,
                                                        &routine->arena, &decoder.body)))
         make_lines(&decoder);
     const uint32_t *order = decoder.status == PTXRT_OK ? prt_cpu_order(&decoder) : NULL;

@@ -44,14 +44,23 @@ static bool keep_string(ptxrt_module *module, const char **string) {
     return *string != NULL;
 }
 
-/* PTXRT_CHECK lets a test run check a program that does not ask for it. */
+/* These let a test run check a program that does not ask for it. With `obeys_zero`, a value of 0
+ * overrules one that does. False when out of memory. */
+static bool take_flag(const char *variable, uint32_t flag, bool obeys_zero, uint32_t *flags) {
+    prt_text value = {0};
+    if (prt_environment(variable, &value) && strcmp(prt_text_string(&value), "0") != 0)
+        *flags |= flag;
+    else if (value.length > 0 && obeys_zero)
+        *flags &= ~flag;
+    bool is_read = !value.failed;
+    prt_text_free(&value);
+    return is_read;
+}
+
 static ptxrt_status keep_options(ptxrt_module *module, ptxrt_error **error) {
     ptxrt_load_options *options = &module->options;
-    prt_text check = {0};
-    if (prt_environment("PTXRT_CHECK", &check) && strcmp(prt_text_string(&check), "0") != 0)
-        options->flags |= PTXRT_LOAD_CHECK;
-    bool is_read = !check.failed;
-    prt_text_free(&check);
+    bool is_read = take_flag("PTXRT_CHECK", PTXRT_LOAD_CHECK, false, &options->flags) &&
+                   take_flag("PTXRT_GUARD", PTXRT_LOAD_GUARD, true, &options->flags);
     return is_read && keep_string(module, &options->name) &&
                    keep_string(module, &options->instances) &&
                    keep_string(module, &options->types_from) &&

@@ -238,6 +238,21 @@ ptxrt_status prt_choose_images(const ptxrt_code *code, prt_target target, prt_im
 
 /* ---- The plan -------------------------------------------------------------------------------- */
 
+static bool guards(prt_target target, const ptxrt_load_options *options) {
+    return target.use == PRT_FOR_GPU && options->flags & PTXRT_LOAD_GUARD;
+}
+
+/* Only PTX can be guarded, and it can be cut into slices. That for another chip may take other paths,
+ * and that which is too new may not load. */
+static void prefer_ptx(prt_image_list *chosen, prt_target target) {
+    for (size_t i = 0; i < chosen->count; i++) {
+        const ptxrt_image *ptx = prt_best_ptx_beside(chosen->items[i], target);
+        if (ptx && ptx->arch.number == chosen->items[i]->arch.number && !ptx->unreadable_form &&
+            prt_format_version(ptx) <= (uint32_t)prt_newest_ptx(target.driver_version))
+            chosen->items[i] = ptx;
+    }
+}
+
 static ptxrt_status compile_source(const prt_source_job *job, prt_plan *plan, ptxrt_code **out,
                                    ptxrt_error **error) {
     prt_product product = {0};
@@ -259,8 +274,8 @@ static ptxrt_status take_inputs(ptxrt_code *const *inputs, size_t count, prt_tar
     if (!plan->codes)
         return prt_no_memory(error);
     plan->code_count = count;
-    /* The CPU device reports a fault by its source line, and pays nothing for knowing it. */
-    if (target.use == PRT_FOR_CPU)
+    /* A fault is then reported by its source line. */
+    if (target.use == PRT_FOR_CPU || guards(target, &options))
         options.flags |= PTXRT_LOAD_LINE_INFO;
     for (size_t i = 0; i < count; i++) {
         if (inputs[i]->images[0].kind != PTXRT_IMAGE_SOURCE) {
@@ -316,6 +331,8 @@ ptxrt_status prt_plan_make(ptxrt_code *const *inputs, size_t count, prt_target t
     for (size_t i = 0; status == PTXRT_OK && i < count; i++)
         status = prt_choose_images(plan->codes[i], target, &chosen, &plan->unused, error);
     if (status == PTXRT_OK) {
+        if (guards(target, options))
+            prefer_ptx(&chosen, target);
         keep_arithmetic_apart(&chosen, target, options);
         ptxrt_load_options for_code = *options;
         if (prt_has_types_from(options))

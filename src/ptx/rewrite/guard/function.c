@@ -1,7 +1,7 @@
 /* Rewriting one function: the analyses in their order, and then a walk over its statements. */
 #include "ptx/rewrite/guard/loops.h"
 
-enum { PARAMETER_ROOM = 4096, MOST_SLOTS = 64, FRAME_ALIGNMENT = 16 };
+enum { PARAMETER_ROOM = 4096, FRAME_ALIGNMENT = 16 };
 
 /* ---- Looking it over ------------------------------------------------------------------------- */
 
@@ -36,7 +36,7 @@ static uint32_t room_for_slots(const prt_ptx_item *kernel) {
     for (uint32_t i = 0; i < kernel->param_count; i++)
         used += kernel->params[i].size + kernel->params[i].alignment - 1;
     uint64_t room = used < PARAMETER_ROOM ? (PARAMETER_ROOM - used) / sizeof(prt_guard_bounds) : 0;
-    return (uint32_t)PRT_MIN(room, MOST_SLOTS);
+    return (uint32_t)PRT_MIN(room, PRT_MOST_SLOTS);
 }
 
 static bool find_pointers(prt_writer *w) {

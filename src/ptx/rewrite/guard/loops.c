@@ -190,14 +190,14 @@ static void limit_by_group(strip *s, const prt_group *group) {
 }
 
 /* A loop's test, where it compares a counter with something still. */
-typedef struct count {
+typedef struct counting {
     prt_value *test, *counter;
     uint32_t bound;  /* the other operand */
     int direction;   /* in which the counter must go for the test to fail; 0 for either */
     bool is_inverted;
-} count;
+} counting;
 
-static bool find_count(prt_writer *w, const prt_loop *loop, count *out) {
+static bool find_count(prt_writer *w, const prt_loop *loop, counting *out) {
     static const struct {
         const char *name;
         int direction;
@@ -222,7 +222,7 @@ static bool find_count(prt_writer *w, const prt_loop *loop, count *out) {
         (!tests[row].direction && is_inverted != prt_ptx_form_has(setp->form, "eq")))
         return false;
     bool is_left = left == PRT_STEADY;
-    *out = (count){.test = test,
+    *out = (counting){.test = test,
                    .counter = prt_value_at(w, test->made, is_left ? 1 : 2),
                    .bound = is_left ? 2 : 1,
                    .direction = is_left == is_inverted ? -tests[row].direction : tests[row].direction,
@@ -231,7 +231,7 @@ static bool find_count(prt_writer *w, const prt_loop *loop, count *out) {
 }
 
 /* The test holds for as many turns as leave the counter short of its bound. */
-static void limit_by_count(strip *s, const count *c) {
+static void limit_by_count(strip *s, const counting *c) {
     prt_writer *w = s->w;
     unsigned bits = c->counter->symbol->bits;
     const char *bound = prt_evaluate_operand(w, c->test->made, c->bound, s->start, 0);
@@ -261,7 +261,7 @@ static void limit_by_count(strip *s, const count *c) {
 /* Many loops end after a turn or two, so the first strip is one turn, with nothing to work out.
  * Where the number of turns is unknown they then grow, since each is paid for in advance. */
 void prt_start_loop(prt_writer *w, prt_loop *loop) {
-    count c;
+    counting c = {0};
     uint64_t cost = cost_between(w, loop->label, loop->latch);
     loop->is_counted = find_count(w, loop, &c);
     loop->again = prt_new_label(w);

@@ -29,6 +29,7 @@ bool prt_guard_add_call(prt_guard_plan *plan, prt_guard_routine *from, prt_guard
     *call = (prt_guard_call){.caller = from, .next = to->callers};
     to->callers = call;
     from->open_calls++;
+    from->uses |= PRT_USES_CALLS;
     return true;
 }
 

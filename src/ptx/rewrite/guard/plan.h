@@ -31,7 +31,8 @@ enum {
     PRT_USES_CLUSTER_MEMORY = 8,
     PRT_USES_GRID_BARRIER = 16,
     PRT_USES_RECURSION = 32,
-    PRT_USES_WORK_STEALING = 64
+    PRT_USES_WORK_STEALING = 64,
+    PRT_USES_CALLS = 128
 };
 
 /* A kernel or a function, by its name in all of the units. */

@@ -25,6 +25,7 @@ enum {
     PRT_NEARBY = 64 << 20,     /* how far a guessed pointer may be from its own memory */
     PRT_CLUSTER_RANK = 15 << 24, /* the bits of a shared address that tell the block */
     PRT_BARRIERS = 16,
+    PRT_MOST_SLOTS = 64,
     PRT_LISTED_CALLS = 8,
     PRT_PASSED_POINTERS = 12,
     PRT_ASSERT_TEXT = 2048
@@ -38,10 +39,11 @@ typedef struct prt_guard_bounds {
     uint32_t key, unused;
 } prt_guard_bounds;
 
-/* How a thread stops. */
+/* A launch's manner. The first two say how a thread stops. */
 enum {
     PRT_STOP_SLOWLY = 1, /* other blocks may still be using its shared memory */
-    PRT_STOP_BY_TRAP = 2 /* its warpgroup could not go on without it */
+    PRT_STOP_BY_TRAP = 2, /* its warpgroup could not go on without it */
+    PRT_IS_COOPERATIVE = 4
 };
 
 /* A kernel's added last parameter starts with this. Bounds follow, one for each of its slots. */
@@ -54,7 +56,7 @@ typedef struct prt_guard_launch {
     uint32_t dynamic_shared, shared_end;
     int32_t stack_limit;
     uint16_t soft_barriers; /* a bit for each that is counted after the dynamic shared memory */
-    uint16_t manner;        /* PRT_STOP_ bits */
+    uint16_t manner;
 } prt_guard_launch;
 
 enum { PRT_FAULT_ACCESS, PRT_FAULT_TRAP, PRT_FAULT_ASSERT, PRT_FAULT_STACK };

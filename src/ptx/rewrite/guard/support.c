@@ -60,6 +60,7 @@ static const struct {
     {"NOT_RANK", ~(int64_t)PRT_CLUSTER_RANK},
     {"ASSERT", PRT_FAULT_ASSERT},
     {"TEXT_SIZE", PRT_ASSERT_TEXT},
+    {"SLOWLY", PRT_STOP_SLOWLY},
     {"BY_TRAP", PRT_STOP_BY_TRAP},
     {"LOOK_NS", 250000},
     {"LINGER_NS", 100000},
@@ -72,7 +73,7 @@ static const struct {
 
 /* Both ways of stopping give the others time: to stop too, or to finish the record. */
 static const char stop[] = FUNCTION("stop", "") //
-    "ld.local.u16 r0, [f+#manner]; setp.eq.u32 p, r0, 0; @p exit;"
+    "ld.local.u16 r0, [f+#manner]; and.b32 r1, r0, #SLOWLY+#BY_TRAP; setp.eq.u32 p, r1, 0; @p exit;"
     "mov.u64 d0, %globaltimer;"
     "linger: mov.u64 d1, %globaltimer; sub.u64 d1, d1, d0;"
     "setp.lt.u64 p, d1, #LINGER_NS; @p bra linger;"

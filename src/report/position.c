@@ -1,7 +1,7 @@
 /* Saying where in the source, or in the PTX, something is. */
-#include "base/error.h"
 #include "base/unicode.h"
-#include "cpu/lower/program.h"
+#include "names/names.h"
+#include "report/report.h"
 
 enum { CALLERS_SHOWN = 4 };
 
@@ -97,47 +97,56 @@ static void append_line(prt_text *text, const prt_ptx_index *index, const prt_pt
 }
 
 /* Of the calls that a header makes within itself, only the innermost is shown. */
-static void append_position(prt_text *text, const prt_cpu_unit *unit, const prt_ptx_position *at) {
+static void append_position(prt_text *text, const prt_source *source, const prt_ptx_position *at) {
     const prt_ptx_position *outermost = at;
     while (outermost->inlined_at)
         outermost = outermost->inlined_at;
-    append_line(text, unit->index, at);
+    append_line(text, source->index, at);
     for (unsigned shown = 0; at->inlined_at; at = at->inlined_at) {
         const prt_ptx_position *caller = at->inlined_at;
         bool is_telling = caller->file != at->file || caller->file == outermost->file;
         if (caller->line && (caller == outermost || (is_telling && ++shown <= CALLERS_SHOWN))) {
             prt_text_printf(text, ", inlined at ");
-            append_line(text, unit->index, caller);
+            append_line(text, source->index, caller);
         }
     }
 }
 
 /* Nobody has seen the lines of PTX that ptxrt made from source. */
-static bool has_own_lines(const prt_cpu_unit *unit) { return !unit->image->code->is_compiled; }
+static bool has_own_lines(const prt_source *source) { return !source->image->code->is_compiled; }
 
-void prt_cpu_append_site(prt_text *text, const prt_cpu_site *site) {
-    const prt_cpu_unit *unit = site->unit;
+void prt_append_site(prt_text *text, const prt_site *site) {
+    const prt_source *source = site->source;
     if (site->position)
-        append_position(text, unit, site->position);
-    if (has_own_lines(unit))
+        append_position(text, source, site->position);
+    if (has_own_lines(source))
         prt_text_printf(text, "%sPTX line %u of %s", site->position ? ", " : "", site->line,
-                        unit->name);
+                        source->name);
     else if (!site->position)
-        prt_text_printf(text, "code that the compiler added to %s", unit->name);
+        prt_text_printf(text, "code that the compiler added to %s", source->name);
     prt_text_printf(text, " (%.*s)", (int)site->name.length, site->name.text);
 }
 
-void prt_cpu_locate_error(ptxrt_error **error, const prt_cpu_unit *unit, uint32_t line,
+void prt_locate_error(ptxrt_error **error, const prt_source *source, uint32_t line,
                           const prt_ptx_position *position) {
     prt_text place = {0};
     if (position)
-        append_position(&place, unit, position);
-    if (!has_own_lines(unit)) {
-        prt_error_prefix(error, "%s: ", place.length ? place.data : unit->name);
+        append_position(&place, source, position);
+    if (!has_own_lines(source)) {
+        prt_error_prefix(error, "%s: ", place.length ? place.data : source->name);
     } else {
-        prt_error_prefix(error, "%s: line %u: ", unit->name, line);
+        prt_error_prefix(error, "%s: line %u: ", source->name, line);
         if (place.length)
             prt_error_append(error, "\n  at %s", place.data);
     }
     prt_text_free(&place);
+}
+
+void prt_append_source_name(prt_text *text, prt_span symbol) {
+    char *copy = prt_copy_string(symbol.text, symbol.length);
+    if (copy)
+        prt_demangle(copy, text);
+    else
+        text->failed = true;
+    prt_free(copy);
 }

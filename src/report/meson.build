@@ -1,0 +1,1 @@
+library_sources += files('access.c', 'fault.c', 'position.c')
