@@ -19,12 +19,13 @@ MODES = ["--cooperative", "--cluster 1,1,1", "--dependent", "--carveout 50", "--
 DATA = ["--set x=a.npy", "--set x:f32=1,2", "--get x:f32", "--save 0=a", "--expect 0=a"]
 NUMBERS = ["--rtol 0.1", "--atol 0.1", "--seed 1", "--repeat 1", "--timeout 0.5"]
 SWITCHES = ["--check", "--watch", "--info", "--log", "--eager", "--link a"]
+SAFETY = ["--no-guard", "--split"]
 NAMES = ["--name a", "--namespace a", "--kernel a"]
 
 OPTIONS = {
     "devices": ["--json"],
     "list": ["--json", "--names", "--arch sm_90", "--filter a", "-v", "--verbose", *SOURCE],
-    "run": [*LAUNCH, *MODES, *DATA, *NUMBERS, *SWITCHES, *COMPILER, *SOURCE],
+    "run": [*LAUNCH, *MODES, *DATA, *NUMBERS, *SWITCHES, *SAFETY, *COMPILER, *SOURCE],
     "compile": [*TARGET, *FORMATS, *COMPILER, *SOURCE],
     "embed": [*TARGET, *FORMATS, "--name a", "--header a.h", *COMPILER, *SOURCE],
     "bind": [*LANGUAGES, *TARGET, *FORMATS, "--embed", *NAMES, *COMPILER, *SOURCE],

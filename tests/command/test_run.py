@@ -3,6 +3,8 @@
 import os
 import re
 import shutil
+import signal
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -214,11 +216,52 @@ def test_repeat_times_three_phases_and_gives_one_runs_result(ptxrt):
         assert 0 <= float(least) <= float(median) <= float(most)
 
 
+def test_repeat_keeps_the_first_runs_variables(ptxrt):
+    line = "keep --threads 1 null --set coef:f32=1,2 --get coef:f32"
+    assert ptxrt.run(line + " --repeat 2").startswith(ptxrt.run(line))
+
+
 def test_timeout(ptxrt):
     line = "run kernels.ptx spin --device cpu --threads 1 --timeout 0.2 --save 0=a.npy inout:i32="
     ptxrt.fails(1, line + "0", "kernels.ptx", "spin", "0.2 s")
     assert not Path("a.npy").exists()
     assert ptxrt.run(ADD + "--timeout 60") == SUM
+
+
+def test_split_gives_the_same_results_and_no_progress_in_a_pipe(ptxrt):
+    for option in ["--split", "--split=0.01", "--split --no-guard", "--split --repeat 2"]:
+        result = ptxrt.result("run kernels.ptx " + ADD + option)
+        assert (result.returncode, result.stdout[: len(SUM)], result.stderr) == (0, SUM, "")
+
+
+def test_split_explains_its_misuse(ptxrt):
+    ptxrt.fails(2, "run kernels.ptx " + ADD + "--split 50", "--split=50")
+    ptxrt.fails(2, "run kernels.ptx " + ADD + "--split=0", "more than 0")
+    ptxrt.fails(2, "run kernels.ptx " + ADD + "--split --cooperative", "--cooperative")
+
+
+def test_timeout_stops_a_split_launch(ptxrt, on_cpu):
+    line = "run kernels.ptx spin --grid 9999 --block 1 --split --timeout 0.1 out:i32:1"
+    ptxrt.fails(1, line, "spin timed out")
+
+
+def test_a_terminal_shows_progress_until_ctrl_c(ptxrt, on_cpu, posix):
+    ours, theirs = os.openpty()
+    line = "run kernels.ptx spin --threads 1 --split --timeout 60 out:i32:1"
+    with subprocess.Popen([*ptxrt.command, *line.split()], stderr=theirs) as process:
+        os.close(theirs)
+        assert b"0% of the grid" in os.read(ours, 100)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(30) == -signal.SIGINT
+    assert os.read(ours, 100).isspace()
+    os.close(ours)
+
+
+def test_a_gpu_is_guarded_unless_asked(ptxrt, gpu, monkeypatch):
+    line = "run kernels.ptx wa --threads 4 out:i32:3 out:i32:4 4"
+    ptxrt.fails(1, line, "kernels.cu:", "thread (3,0,0)")
+    monkeypatch.setenv("PTXRT_GUARD", "1")
+    ptxrt(line + " --no-guard")
 
 
 def test_fault_names_the_source_line(ptxrt):

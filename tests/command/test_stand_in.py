@@ -42,4 +42,4 @@ def test_timeout_ends_the_process(ptxrt, monkeypatch):
 
 def test_a_kernel_killed_by_the_watchdog_is_explained(ptxrt, monkeypatch):
     monkeypatch.setenv("STAND_IN", "killed")
-    ptxrt.fails(1, RUN, "keep", "display")
+    ptxrt.fails(1, RUN, "keep", "display", "--split")

@@ -56,7 +56,7 @@ _ptxrt() {
     --lang) _ptxrt_offer < <(printf '%s\n' c csharp fortran python) ;;
     '')
         if [[ ${words[-1]} == -* && ${words[-1]} != *=* ]]; then
-            _ptxrt_offer < <(grep -- '^  -' <<<"$help" | grep -oE -- ' --[a-z-]+( |$)' | tr -d ' ')
+            _ptxrt_offer < <(grep -- '^  -' <<<"$help" | grep -oE -- ' --[a-z-]+( |\[|$)' | tr -d ' [')
         elif [[ ${words[1]} == cache ]]; then
             _ptxrt_offer < <(printf '%s\n' info clear)
         elif [[ ${words[1]} == run ]] && ((${#operands[@]} == 1)); then

@@ -1,9 +1,10 @@
 /* The command line of `ptxrt run`. */
 #include "run/run.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
-enum { MAX_REPEAT = 1000000 };
+enum { MAX_REPEAT = 1000000, USUAL_SPLIT_MS = 100 };
 
 enum {
     OPTION_DEVICE = FIRST_OWN_OPTION,
@@ -14,6 +15,7 @@ enum {
     OPTION_CLUSTER,
     OPTION_COOPERATIVE,
     OPTION_DEPENDENT,
+    OPTION_SPLIT,
     OPTION_CARVEOUT,
     OPTION_TENSOR_MAP,
     OPTION_SET,
@@ -26,6 +28,7 @@ enum {
     OPTION_LINK,
     OPTION_REPEAT,
     OPTION_TIMEOUT,
+    OPTION_NO_GUARD,
     OPTION_CHECK,
     OPTION_EAGER,
     OPTION_WATCH,
@@ -42,6 +45,7 @@ static const struct option options[] = {
     {"cluster", required_argument, NULL, OPTION_CLUSTER},
     {"cooperative", no_argument, NULL, OPTION_COOPERATIVE},
     {"dependent", no_argument, NULL, OPTION_DEPENDENT},
+    {"split", optional_argument, NULL, OPTION_SPLIT},
     {"carveout", required_argument, NULL, OPTION_CARVEOUT},
     {"tensor-map", required_argument, NULL, OPTION_TENSOR_MAP},
     {"set", required_argument, NULL, OPTION_SET},
@@ -54,6 +58,7 @@ static const struct option options[] = {
     {"link", required_argument, NULL, OPTION_LINK},
     {"repeat", required_argument, NULL, OPTION_REPEAT},
     {"timeout", required_argument, NULL, OPTION_TIMEOUT},
+    {"no-guard", no_argument, NULL, OPTION_NO_GUARD},
     {"check", no_argument, NULL, OPTION_CHECK},
     {"eager", no_argument, NULL, OPTION_EAGER},
     {"watch", no_argument, NULL, OPTION_WATCH},
@@ -152,6 +157,13 @@ static int parse_setting(const char *text, request *asked) {
     return initializer_parse(text, values, &added->fields);
 }
 
+static int parse_split(const char *text, double *out_ms) {
+    *out_ms = USUAL_SPLIT_MS;
+    if (text && parse_amount("--split", text, out_ms))
+        return EXIT_USAGE;
+    return *out_ms > 0 ? 0 : usage("--split must be more than 0 milliseconds");
+}
+
 static int take_launch_option(request *asked, int option, const char *value) {
     ptxrt_launch_options *launch = &asked->launch;
     uint64_t count = 0;
@@ -163,6 +175,7 @@ static int take_launch_option(request *asked, int option, const char *value) {
     case OPTION_THREADS: return parse_threads(value, launch);
     case OPTION_COOPERATIVE: launch->flags |= PTXRT_LAUNCH_COOPERATIVE; break;
     case OPTION_DEPENDENT: launch->flags |= PTXRT_LAUNCH_DEPENDENT; break;
+    case OPTION_SPLIT: return parse_split(value, &launch->split_ms);
     case OPTION_SHARED:
         status = parse_count("--shared", value, 0, UINT32_MAX, &count);
         launch->shared = (uint32_t)count;
@@ -193,6 +206,7 @@ static int take_option(request *asked, file_list *tiles, int option, const char 
         return asked->timeout > 0 ? 0 : usage("--timeout must be more than 0 seconds");
     case OPTION_DEVICE: asked->device = *value ? value : NULL; break;
     case OPTION_LINK: text_list_add(&asked->inputs.paths, value); break;
+    case OPTION_NO_GUARD: asked->inputs.options.flags &= ~(uint32_t)PTXRT_LOAD_GUARD; break;
     case OPTION_CHECK: asked->inputs.options.flags |= PTXRT_LOAD_CHECK; break;
     case OPTION_EAGER: asked->inputs.options.flags |= PTXRT_LOAD_EAGER; break;
     case OPTION_WATCH: asked->watch = true; break;
@@ -287,6 +301,8 @@ static int check_request(request *asked, const file_list *tiles) {
         return usage("run needs a file and a kernel; 'ptxrt list FILE' shows the kernels");
     if (launch->threads && launch->grid[0])
         return usage("give --grid or --threads, not both");
+    if (launch->split_ms > 0 && launch->flags & PTXRT_LAUNCH_COOPERATIVE)
+        return usage("--split cannot go with --cooperative, whose blocks must all run at once");
     if (launch->block[0] && !launch->threads && !launch->grid[0])
         launch->grid[0] = 1;
     if (collect_held(asked) ||
@@ -310,6 +326,9 @@ static int parse_request(int argc, char **argv, request *asked) {
         } else {
             int option = next_option(argc, argv, "+" COMPILER_LETTERS, options);
             status = take_option(asked, &tiles, option, optarg);
+            if (option == OPTION_SPLIT && !optarg && optind < argc &&
+                isdigit((unsigned char)*argv[optind]))
+                asked->after_split = argv[optind];
         }
     }
     if (!status)
@@ -335,12 +354,22 @@ static void free_request(request *asked) {
     inputs_free(&asked->inputs);
 }
 
+/* The guard is on already, and PTXRT_GUARD=1 would overrule --no-guard and slow down --repeat. */
+static void ignore_forced_guard(void) {
+    static char cleared[] = "PTXRT_GUARD=";
+    const char *value = getenv("PTXRT_GUARD");
+    if (value && strcmp(value, "1") == 0)
+        putenv(cleared);
+}
+
 static int run(int argc, char **argv) {
-    request asked = {.launch = ptxrt_threads(0),
+    request asked = {.inputs.options.flags = PTXRT_LOAD_GUARD,
+                     .launch = ptxrt_threads(0),
                      .carveout = -1,
                      .arguments = allocate((size_t)argc, sizeof(argument)),
                      .settings = allocate((size_t)argc, sizeof(setting))};
     text_list_add(&asked.inputs.paths, NULL);
+    ignore_forced_guard();
     session state = {0};
     int status = parse_request(argc, argv, &asked);
     if (!status)
@@ -388,6 +417,8 @@ const command run_command = {
     "  --cooperative         keep all blocks resident, so that the grid can sync\n"
     "  --cluster X[,Y[,Z]]   blocks in a cluster\n"
     "  --dependent           allow a programmatic dependent launch\n"
+    "  --split[=MS]          run the grid as launches of up to MS milliseconds (default: 100), so\n"
+    "                        that a display's watchdog kills none\n"
     "  --carveout PERCENT    the share of L1 to prefer as shared memory\n"
     "  --tensor-map INDEX=TILE[:SWIZZLE]\n"
     "                        pass that buffer as a TMA tensor map, as 0=16x32\n"
@@ -403,8 +434,9 @@ const command run_command = {
     "  --seed N              for random (default: 0)\n"
     "\n"
     "Finding out more:\n"
-    "  --repeat N            time the upload, the kernel and the download N times\n"
-    "  --timeout SECONDS     give up on a kernel that does not finish\n"
+    "  --repeat N            time the upload, the kernel and the download N times, unguarded\n"
+    "  --timeout SECONDS     stop a kernel that does not finish\n"
+    "  --no-guard            on a GPU, do not check the kernel's accesses\n"
     "  --check               on the CPU device, also look for races and unset shared memory\n"
     "  --watch               run again whenever an input is saved\n"
     "  --info                show the kernel's registers, memory and occupancy\n"

@@ -7,9 +7,19 @@ bool is_gpu(ptxrt_device *device) {
     return index >= 0;
 }
 
+ptxrt_status job_mark(job *work, ptxrt_event *event) {
+    return event ? ptxrt_event_record(event, NULL, &work->error) : PTXRT_OK;
+}
+
+/* A GPU that survives a fault reports it once to each thread, and otherwise from every call. */
+static bool is_lost(ptxrt_device *device) {
+    ptxrt_device_wait(device, PTXRT_FOREVER, NULL);
+    return ptxrt_device_wait(device, PTXRT_FOREVER, NULL) != PTXRT_OK;
+}
+
 int job_failed(job *work) {
     if (ptxrt_error_status(work->error) == PTXRT_ERROR_FAULT && is_gpu(work->state->device))
-        work->state->broken = true;
+        work->state->broken = is_lost(work->state->device);
     return fail_in(work->path, work->error);
 }
 
@@ -31,6 +41,7 @@ static void free_job(job *work) {
     }
     ptxrt_release(work->kernel);
     ptxrt_release(work->module);
+    ptxrt_release(work->replaced);
     inputs_close(&work->asked->inputs);
     free(work->slots);
     free(work->expected);

@@ -21,6 +21,7 @@ typedef struct job {
     session *state;
     const char *path;
     ptxrt_module *module;
+    ptxrt_module *replaced; /* by job_drop_guard; the inputs may point into it */
     ptxrt_kernel *kernel;
     slot *slots; /* the arguments, then the variables, then the held buffers */
     uint32_t slot_count;
@@ -34,6 +35,8 @@ typedef struct job {
 bool is_gpu(ptxrt_device *device);
 /* Reports `error`, and releases it. */
 int job_failed(job *work);
+/* Records the event, unless it is NULL. */
+ptxrt_status job_mark(job *work, ptxrt_event *event);
 /* What a slot starts with, or NULL. */
 const array_source *slot_source(const request *asked, uint32_t index);
 /* Reads the data that needs no kernel; and the rest, making the buffers and the arguments. */
@@ -44,5 +47,10 @@ int slots_bind(job *work);
 int job_prepare(job *work);
 int job_launch(job *work);
 int job_report(job *work);
+
+/* Launches the kernel once, and waits until it ends or is stopped: supervise.c. */
+int job_supervise(job *work);
+/* Loads the kernel again with no guard, to measure it, and turns to that module's variables. */
+int job_drop_guard(job *work);
 
 #endif

@@ -8,6 +8,7 @@ command_sources += files(
   'results.c',
   'slots.c',
   'struct.c',
+  'supervise.c',
   'variable.c',
   'watch.c',
 )

@@ -91,7 +91,8 @@ static int link_module(job *work) {
                          .context = work,
                          .archs = arch,
                          .is_for_device = true,
-                         .wants_lines = !is_gpu(work->state->device),
+                         .wants_lines =
+                             in->options.flags & PTXRT_LOAD_GUARD || !is_gpu(work->state->device),
                          .kernel = name};
     int status = compile_with_either(in, &step, &work->error);
     in->instances = given;
@@ -105,45 +106,79 @@ static bool has_shape(const ptxrt_launch_options *launch, const ptxrt_signature 
     return launch->threads || (launch->grid[0] && has_block);
 }
 
-/* With a driver older than the toolkit, every run would say that its PTX was relabelled. */
-static void remove_routine_notes(char *log) {
-    char *kept = log;
-    for (char *line = log, *next; *line; line = next) {
-        next = line + strcspn(line, "\n");
-        char end = *next;
-        *next = '\0';
-        bool is_routine = strstr(line, "it was compiled as that version");
-        *next = end;
-        next += end == '\n';
-        if (!is_routine)
-            kept = (char *)memmove(kept, line, (size_t)(next - line)) + (next - line);
-    }
-    *kept = '\0';
+/* Many runs would say these, as when the driver is older than the toolkit. */
+static bool is_routine(const char *line) {
+    return strstr(line, "it was compiled as that version") || strstr(line, "cannot be judged");
 }
 
-static int load_kernel(job *work) {
+static int show_module_log(job *work) {
+    const inputs *in = &work->asked->inputs;
+    ptxrt_blob *log;
+    if (ptxrt_module_log(work->module, &log, &work->error))
+        return job_failed(work);
+    growing_text kept = {0};
+    for (const char *rest = ptxrt_blob_data(log); *rest;) {
+        int length = (int)strcspn(rest, "\n");
+        char *line = format_text("%.*s", length, rest);
+        rest += length + (rest[length] == '\n');
+        if (strncmp(line, "note: ", strlen("note: ")) == 0 && strstr(line, "runs unguarded"))
+            note("%s", line + strlen("note: "));
+        else if (in->options.flags & PTXRT_LOAD_VERBOSE || !is_routine(line))
+            text_append(&kept, "%s\n", line);
+        free(line);
+    }
+    inputs_show_log(in, kept.data ? kept.data : "");
+    free(kept.data);
+    ptxrt_release(log);
+    return 0;
+}
+
+static int find_kernel(job *work) {
     const request *asked = work->asked;
     if (link_module(work))
         return EXIT_FAILURE;
     if (ptxrt_module_get_kernel(work->module, asked->kernel, &work->kernel, &work->error))
         return job_failed(work);
+    if (asked->carveout >= 0 &&
+        ptxrt_kernel_set(work->kernel, PTXRT_KERNEL_CARVEOUT, asked->carveout, &work->error))
+        return job_failed(work);
+    return 0;
+}
+
+static int load_kernel(job *work) {
+    const request *asked = work->asked;
+    if (find_kernel(work))
+        return EXIT_FAILURE;
     const ptxrt_signature *signature = ptxrt_kernel_signature(work->kernel);
     if (!has_shape(&asked->launch, signature))
         return usage("%s: %s needs a launch shape: --threads N, or --grid and --block", work->path,
                      ptxrt_signature_declaration(signature));
-    if (asked->carveout >= 0 &&
-        ptxrt_kernel_set(work->kernel, PTXRT_KERNEL_CARVEOUT, asked->carveout, &work->error))
-        return job_failed(work);
-    ptxrt_blob *log;
-    if (ptxrt_module_log(work->module, &log, &work->error))
-        return job_failed(work);
-    char *text = format_text("%s", (const char *)ptxrt_blob_data(log));
-    if (!(asked->inputs.options.flags & PTXRT_LOAD_VERBOSE))
-        remove_routine_notes(text);
-    inputs_show_log(&asked->inputs, text);
-    free(text);
-    ptxrt_release(log);
-    return 0;
+    bool has_one_too_many =
+        asked->argument_count == ptxrt_signature_get(signature, PTXRT_KERNEL_PARAM_COUNT) + 1;
+    if (has_one_too_many && asked->after_split)
+        return usage("there is one argument too many; if %s is for --split, write --split=%s",
+                     asked->after_split, asked->after_split);
+    return show_module_log(work);
+}
+
+int job_drop_guard(job *work) {
+    request *asked = work->asked;
+    work->replaced = work->module;
+    work->module = NULL;
+    ptxrt_release(work->kernel);
+    work->kernel = NULL;
+    asked->inputs.options.flags &= ~(uint32_t)PTXRT_LOAD_GUARD;
+    int status = find_kernel(work);
+    asked->inputs.options.flags |= PTXRT_LOAD_GUARD;
+
+    for (uint32_t i = 0; !status && i < asked->setting_count; i++) {
+        slot *variable = &work->slots[asked->argument_count + i];
+        ptxrt_release(variable->buffer);
+        if (ptxrt_module_get_variable(work->module, asked->settings[i].symbol, &variable->buffer,
+                                      &work->error))
+            status = job_failed(work);
+    }
+    return status;
 }
 
 /* A count for each axis that the kernel indexes is needed, or all but the first row is left out. */

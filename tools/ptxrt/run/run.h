@@ -71,7 +71,8 @@ typedef struct request {
     file_list saves, expectations;
     tolerance tolerance;
     uint64_t seed, repeat;
-    double timeout; /* in seconds, or 0 */
+    double timeout;          /* in seconds, or 0 */
+    const char *after_split; /* the next word, if --split has no value */
     bool watch, show_info;
 } request;
 
@@ -127,7 +128,7 @@ int variable_print(const setting *given, ptxrt_module *module, const char *path,
 
 typedef struct session {
     ptxrt_device *device; /* opened by the first run */
-    bool broken;          /* a kernel faulted on a GPU, which only a new process recovers from */
+    bool broken;          /* by a fault that no guard caught, so only a new process has a GPU */
 } session;
 
 int run_once(request *asked, session *state);
