@@ -127,6 +127,7 @@ class Device:
             no_cache: neither read nor write ptxrt's cache.
             line_info: keep source lines, for profilers.
             verbose: log each kernel's registers and memory.
+            guard: on a GPU, report bad accesses and survive them. Ctrl-C then cancels.
             check: on the CPU device, look for races.
         """
 
@@ -245,7 +246,7 @@ class Device:
         """Give back the memory that is kept for reuse."""
 
     def cancel(self) -> None:
-        """Stop the running kernel and drop the queued ones. CPU device only."""
+        """Stop the running kernel and drop the queued ones; on a GPU, those guarded or split."""
 
 @final
 class Module:
@@ -282,7 +283,10 @@ class Kernel:
     """A kernel. Call it with its arguments, and threads= or grid= and block=."""
 
     def __call__(self, *args: Argument, **options: Unpack[LaunchOptions]) -> None:
-        """Check the arguments against the kernel's signature, and queue it."""
+        """Check the arguments against the kernel's signature, and queue it.
+
+        With split_ms, run it as launches of up to that many milliseconds each, and wait for them.
+        """
 
     def dtype(self, param: int | str, /) -> np.dtype[Any]:
         """The NumPy dtype of a parameter, or of what it points to. Give its position or name."""
@@ -304,6 +308,14 @@ class Kernel:
     def max_threads(self) -> int: ...
     @property
     def max_dynamic_shared(self) -> int: ...
+    @property
+    def guarded(self) -> bool:
+        """Whether it checks its accesses, and can be cancelled."""
+
+    @property
+    def progress(self) -> float:
+        """How much of its latest split launch is done, from 0 to 1. Read it from another thread."""
+
     carveout: int | None
     """The percentage of L1 that is preferred as shared memory."""
     @property

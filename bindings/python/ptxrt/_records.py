@@ -110,7 +110,16 @@ for _record in _RECORDS.values():
 
 _KINDS = ("integer", "float", "pointer", "struct")
 _SPACES = {1: "global", 2: "const", 3: "texture"}
-_LOAD_FLAGS = ("strict", "whole", "eager", "no_cache", "line_info", "check", "verbose")
+_LOAD_FLAGS = {
+    "strict": 1,
+    "whole": 2,
+    "eager": 4,
+    "no_cache": 8,
+    "line_info": 16,
+    "check": 32,
+    "verbose": 64,
+    "guard": 256,
+}
 
 
 def make(name: str, *values: Any) -> Any:
@@ -168,7 +177,7 @@ def _paths(option: str, given: Any) -> bytes:
 def load_options(given: dict[str, Any] | None) -> tuple[Any, ...]:
     """The fields of a ptxrt_load_options."""
     options = dict(given or {})
-    flags = sum(1 << bit for bit, name in enumerate(_LOAD_FLAGS) if options.pop(name, False))
+    flags = sum(flag for name, flag in _LOAD_FLAGS.items() if options.pop(name, False))
     level = options.pop("optimization", None)
     if level not in (None, 0, 1, 2, 3, 4):
         raise InvalidError(f"optimization is 0 to 4, not {level!r}")

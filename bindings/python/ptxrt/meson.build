@@ -57,6 +57,7 @@ python_package += shared_module(
     '../src/kernel.c',
     '../src/layouts.c',
     '../src/module.c',
+    '../src/split.c',
     '../src/stream.c',
     '../src/texture.c',
     '../src/wait.c',

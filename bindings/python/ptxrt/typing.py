@@ -117,6 +117,7 @@ class LaunchOptions(TypedDict, total=False):
     stream: "AnyStream | None"
     cooperative: bool
     dependent: bool
+    split_ms: float | None
 
 
 class LoadOptions(TypedDict, total=False):
@@ -127,6 +128,7 @@ class LoadOptions(TypedDict, total=False):
     eager: bool
     no_cache: bool
     line_info: bool
+    guard: bool
     check: bool
     verbose: bool
     optimization: int | None

@@ -40,6 +40,7 @@ struct Device {
     uint64_t queued, finished; /* calls that queued work, and how many of them a wait has seen */
     const void *given_up;      /* what a wait left unfinished, until one sees it finish */
     bool has_foreign_streams;  /* it has wrapped one, which the default stream need not follow */
+    bool has_guard;            /* the program asked for one, so Ctrl-C cancels */
     struct Buffer *shared;     /* the pinned and managed ones, not counted */
     Device *next;
 };
@@ -201,6 +202,9 @@ PyObject *variable_form(ptxrt_module *module, const char *name);
 
 /* ---- wait.c, device.c, stream.c and graph.c -------------------------------------------------- */
 
+/* How long a wait may be deaf to Ctrl-C, where that stops a kernel. */
+enum { SHORT_SLICE_MS = 2 };
+
 /* These waits end on Ctrl-C. `timeout` is seconds, or NULL or None for no limit. */
 bool wait_for(Handle *waitable, PyObject *timeout);
 /* Waits for a launch, whose results then are in its host arrays. */
@@ -321,7 +325,7 @@ PyObject *device_texture(Device *self, PyObject *args, PyObject *keywords);
 PyObject *device_copy_box(Device *self, PyObject *args, PyObject *keywords);
 PyObject *buffer_tensor_map(Buffer *self, PyObject *args, PyObject *keywords);
 
-/* ---- arguments.c and kernel.c ---------------------------------------------------------------- */
+/* ---- arguments.c, kernel.c and split.c ------------------------------------------------------- */
 
 /* The arguments of one launch. Only numbers, structs, buffers and textures cost no allocation. */
 typedef struct arguments {
@@ -340,6 +344,9 @@ bool arguments_open(arguments *list, Kernel *kernel, Stream *stream, PyObject *c
 /* After a launch, copies host arrays back and makes other libraries wait. Returns `launched`,
  * unless that fails. */
 bool arguments_close(arguments *list, bool launched);
+
+/* Like ptxrt_launch_start, but Ctrl-C stops it. */
+COLD bool launch_split(const ptxrt_launch_options *options, arguments *list);
 
 /* Takes over `handle`. */
 PyObject *kernel_new(Device *device, ptxrt_kernel *handle);

@@ -18,14 +18,16 @@ typedef enum keyword {
     CLUSTER,
     COOPERATIVE,
     DEPENDENT,
+    SPLIT_MS,
     KEYWORD_COUNT
 } keyword;
 
 static PyObject *keywords[KEYWORD_COUNT];
 
 bool intern_launch_keywords(void) {
-    static const char *const names[KEYWORD_COUNT] = {
-        "threads", "grid", "block", "stream", "shared", "cluster", "cooperative", "dependent"};
+    static const char *const names[KEYWORD_COUNT] = {"threads",     "grid",      "block",
+                                                     "stream",      "shared",    "cluster",
+                                                     "cooperative", "dependent", "split_ms"};
     for (int i = 0; i < KEYWORD_COUNT; i++)
         if (!(keywords[i] = PyUnicode_InternFromString(names[i])))
             return false;
@@ -44,10 +46,11 @@ static keyword find_keyword(PyObject *name) {
 }
 
 COLD static bool refuse_keyword(PyObject *name) {
-    return PyErr_Format(PyExc_TypeError,
-                        "a launch takes threads, grid, block, shared, stream, cluster, cooperative "
-                        "and dependent, not %R; a kernel's arguments go by position",
-                        name);
+    return PyErr_Format(
+        PyExc_TypeError,
+        "a launch takes threads, grid, block, shared, stream, cluster, cooperative, "
+        "dependent and split_ms, not %R; a kernel's arguments go by position",
+        name);
 }
 
 typedef struct keyword_list {
@@ -137,6 +140,11 @@ static bool read_flag(PyObject *value, uint32_t flag, uint32_t *flags) {
     return set >= 0;
 }
 
+static bool read_real(PyObject *value, double *out) {
+    *out = PyFloat_AsDouble(value);
+    return *out != -1 || !PyErr_Occurred();
+}
+
 typedef struct request {
     ptxrt_launch_options options;
     Stream *stream;
@@ -155,6 +163,7 @@ static bool read_option(Kernel *self, request *asked, keyword which, PyObject *v
     case SHARED: return convert_u32(value, &options->shared);
     case COOPERATIVE: return read_flag(value, PTXRT_LAUNCH_COOPERATIVE, &options->flags);
     case DEPENDENT: return read_flag(value, PTXRT_LAUNCH_DEPENDENT, &options->flags);
+    case SPLIT_MS: return read_real(value, &options->split_ms);
     default: return as_stream(self->device, value, &asked->stream);
     }
 }
@@ -165,7 +174,9 @@ static bool launch(Kernel *self, request *asked, PyObject *const *objects, Py_ss
     asked->options.stream = stream_handle(stream);
     arguments list;
     bool ok = arguments_open(&list, self, stream, objects, count);
-    if (ok && list.held)
+    if (ok && asked->options.split_ms > 0)
+        ok = launch_split(&asked->options, &list);
+    else if (ok && list.held)
         CALL(ok, ptxrt_launch_start(self->handle, &asked->options, list.records, list.count,
                                     &list.pending, &error));
     else if (ok)
@@ -216,6 +227,8 @@ static PyObject *kernel_call(PyObject *object, PyObject *args, PyObject *options
 }
 
 PyObject *kernel_new(Device *device, ptxrt_kernel *handle) {
+    /* PTXRT_GUARD=1 asks too. The CPU device checks every kernel, asked or not. */
+    device->has_guard |= device->index >= 0 && ptxrt_kernel_get(handle, PTXRT_KERNEL_GUARDED) == 1;
     Kernel *self = handle_new(kernel_type, handle, device);
     if (self)
         self->vectorcall = kernel_vectorcall;
@@ -234,6 +247,15 @@ static PyObject *kernel_occupancy(Kernel *self, PyObject *args, PyObject *option
 
 static PyObject *get_number(PyObject *self, void *closure) {
     return known_number(ptxrt_kernel_get(((Kernel *)self)->handle, PROPERTY_KEY(closure)));
+}
+
+static PyObject *get_guarded(PyObject *self, void *closure) {
+    return PyBool_FromLong(ptxrt_kernel_get(((Kernel *)self)->handle, PTXRT_KERNEL_GUARDED) == 1);
+}
+
+static PyObject *get_progress(PyObject *self, void *closure) {
+    int64_t thousandths = ptxrt_kernel_get(((Kernel *)self)->handle, PTXRT_KERNEL_PROGRESS);
+    return PyFloat_FromDouble((double)thousandths / 1000);
 }
 
 static int set_number(PyObject *self, PyObject *value, void *closure) {
@@ -272,6 +294,8 @@ static PyGetSetDef properties[] = {
     PROPERTY("local", get_number, NULL, PTXRT_KERNEL_LOCAL),
     PROPERTY("max_threads", get_number, NULL, PTXRT_KERNEL_MAX_THREADS),
     PROPERTY("max_dynamic_shared", get_number, NULL, PTXRT_KERNEL_MAX_DYNAMIC_SHARED),
+    PROPERTY("guarded", get_guarded, NULL, 0),
+    PROPERTY("progress", get_progress, NULL, 0),
     PROPERTY("carveout", get_number, set_number, PTXRT_KERNEL_CARVEOUT),
     {0},
 };

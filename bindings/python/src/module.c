@@ -58,6 +58,7 @@ PyObject *device_load(Device *self, PyObject *sources, PyObject *keywords) {
     if (ok)
         CALL(ok, ptxrt_module_link(self->handle, given.codes, given.count, &given.options, &module,
                                    &error));
+    self->has_guard |= ok && given.options.flags & PTXRT_LOAD_GUARD;
     inputs_close(&given);
     return ok ? handle_new(module_type, module, self) : NULL;
 }

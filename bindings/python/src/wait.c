@@ -5,6 +5,25 @@
 
 enum { SLICE_MS = 50 };
 
+static int64_t slice_of(const Device *device) {
+    return device->has_guard ? SHORT_SLICE_MS : SLICE_MS;
+}
+
+/* Runs signal handlers, after a wait for `awaited` has left it unfinished. */
+static bool may_go_on(Device *device, const void *awaited) {
+    device->given_up = awaited;
+    if (PyErr_CheckSignals() == 0)
+        return true;
+    if (device->has_guard && PyErr_ExceptionMatches(PyExc_KeyboardInterrupt)) {
+        PyThreadState *thread = PyEval_SaveThread();
+        ptxrt_status status = ptxrt_device_cancel(device->handle, NULL);
+        PyEval_RestoreThread(thread);
+        if (status == PTXRT_OK)
+            device->given_up = NULL;
+    }
+    return false;
+}
+
 static ptxrt_status wait_once(Handle *waitable, int64_t milliseconds, ptxrt_error **error) {
     PyTypeObject *type = Py_TYPE((PyObject *)waitable);
     Device *device = type == device_type ? (Device *)waitable : NULL;
@@ -42,18 +61,17 @@ bool wait_for(Handle *waitable, PyObject *timeout) {
     int64_t left = 0;
     if (!read_timeout(timeout, &left))
         return false;
-    for (;; left -= SLICE_MS) {
+    for (int64_t slice = slice_of(device_of(waitable));; left -= slice) {
         ptxrt_error *error = NULL;
-        ptxrt_status status = wait_once(waitable, Py_MIN(left, SLICE_MS), &error);
+        ptxrt_status status = wait_once(waitable, Py_MIN(left, slice), &error);
         if (status == PTXRT_OK)
             return true;
         if (status != PTXRT_ERROR_TIMEOUT)
             return raise_error(error);
         ptxrt_release(error);
-        device_of(waitable)->given_up = waitable;
-        if (PyErr_CheckSignals() < 0)
+        if (!may_go_on(device_of(waitable), waitable))
             return false;
-        if (left <= SLICE_MS)
+        if (left <= slice)
             break;
     }
     /* The library's message would give the last slice as the limit. */
@@ -67,8 +85,9 @@ bool wait_for(Handle *waitable, PyObject *timeout) {
 bool wait_for_results(Device *device, ptxrt_pending *pending) {
     for (;;) {
         ptxrt_error *error = NULL;
+        int64_t slice = slice_of(device);
         PyThreadState *thread = PyEval_SaveThread();
-        ptxrt_status status = ptxrt_pending_wait(pending, SLICE_MS, &error);
+        ptxrt_status status = ptxrt_pending_wait(pending, slice, &error);
         PyEval_RestoreThread(thread);
         if (status != PTXRT_ERROR_TIMEOUT) {
             if (device->given_up == pending)
@@ -76,8 +95,7 @@ bool wait_for_results(Device *device, ptxrt_pending *pending) {
             return status == PTXRT_OK || raise_error(error);
         }
         ptxrt_release(error);
-        device->given_up = pending;
-        if (PyErr_CheckSignals() < 0)
+        if (!may_go_on(device, pending))
             return false;
     }
 }

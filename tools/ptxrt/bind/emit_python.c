@@ -259,7 +259,8 @@ const bind_language bind_python = {
     .struct_accessors = true,
     .reserved = KEYWORDS " module",
     .keywords = KEYWORDS,
-    .param_words = "self launch threads grid block cluster shared stream cooperative dependent",
+    .param_words =
+        "self launch threads grid block cluster shared stream cooperative dependent split_ms",
     .enumerator_words = "name value mro real imag numerator denominator conjugate bit_length "
                         "bit_count to_bytes from_bytes as_integer_ratio is_integer",
     .emit = emit,
