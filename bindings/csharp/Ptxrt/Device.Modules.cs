@@ -1,3 +1,4 @@
+using System.Diagnostics;
 using System.Reflection;
 using System.Text;
 using static Ptxrt.Native;
@@ -6,10 +7,19 @@ namespace Ptxrt;
 
 public sealed partial class Device
 {
+    /// <summary>
+    /// Whether modules that are loaded from now on get <see cref="LoadFlags.Guard"/>. An assembly's kernels in C# are
+    /// loaded when the first one runs. The default is the project's PtxrtGuard, or else whether the program is a Debug
+    /// build.
+    /// </summary>
+    public bool GuardsModules { get; set; } = AppContext.TryGetSwitch("Ptxrt.Guard", out bool isOn)
+        ? isOn
+        : Assembly.GetEntryAssembly()?.GetCustomAttribute<DebuggableAttribute>()?.IsJITOptimizerDisabled ?? false;
+
     /// <summary>Loads a file of PTX, a cubin, a fatbin, CUDA source, or a host binary.</summary>
     public KernelModule LoadModule(string path, LoadOptions? options = null)
     {
-        using var record = LoadOptions.ToRecord(options);
+        using var record = ToRecord(options);
         Check(ptxrt_module_load(this, Whole(path), record, out nint module, out nint error), error);
         return new KernelModule(this, module);
     }
@@ -24,7 +34,7 @@ public sealed partial class Device
 
     private unsafe KernelModule LoadModule(byte* data, int size, LoadOptions? options)
     {
-        using var record = LoadOptions.ToRecord(options);
+        using var record = ToRecord(options);
         Check(ptxrt_module_load_memory(this, data, size, record, out nint module, out nint error), error);
         return new KernelModule(this, module);
     }
@@ -53,12 +63,15 @@ public sealed partial class Device
     public KernelModule LinkModule(IEnumerable<Code> inputs, LoadOptions? options = null)
     {
         using var borrowed = new Borrowed();
-        using var record = LoadOptions.ToRecord(options);
+        using var record = ToRecord(options);
         nint[] pointers = inputs.Select(borrowed.Add).ToArray();
         Check(ptxrt_module_link(this, pointers, pointers.Length, record, out nint module,
             out nint error), error);
         return new KernelModule(this, module);
     }
+
+    private LoadRecord ToRecord(LoadOptions? options) =>
+        LoadOptions.ToRecord(options, GuardsModules ? LoadFlags.Guard : LoadFlags.None);
 
     // MSBuild puts the root namespace and the folders before a resource's file name.
     private static string FindResource(Assembly assembly, string name)

@@ -123,7 +123,7 @@ public sealed partial class Device : NativeObject
         return mark.WaitAsync(cancellationToken);
     }
 
-    /// <summary>Stops the running kernel and drops the queued ones. CPU device only.</summary>
+    /// <summary>Stops the running kernel and drops the queued ones. A GPU can stop those that are guarded or split.</summary>
     public void Cancel() => Check(ptxrt_device_cancel(this, out nint error), error);
 
     /// <summary>Gives back the memory that is kept for reuse.</summary>

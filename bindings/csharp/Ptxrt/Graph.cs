@@ -19,6 +19,8 @@ public sealed unsafe partial class Graph : DeviceObject
 
     private readonly struct SetCall(Graph graph, int launch) : IArgumentCall
     {
+        public bool Blocks => false;
+
         public Status Invoke(ArgRecord* records, int count, nint* error) =>
             ptxrt_graph_set_args(graph.GuardedPointer(), launch, records, count, error);
 

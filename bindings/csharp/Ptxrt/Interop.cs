@@ -30,6 +30,7 @@ internal struct LaunchRecord
     public long Threads;
     public nint Stream;
     public int ThreadsY, ThreadsZ;
+    public double SplitMs;
 }
 
 [StructLayout(LayoutKind.Sequential)]
@@ -83,12 +84,15 @@ internal unsafe struct TensorRecord
 /// <summary>A call into C that takes arguments. A struct, so that using it allocates nothing.</summary>
 internal unsafe interface IArgumentCall
 {
+    /// <summary>Whether it waits for its kernel even with no host arrays.</summary>
+    bool Blocks { get; }
+
     Status Invoke(ArgRecord* records, int count, nint* error);
 
     /// <summary>Keeps the handles that it uses, beside the arguments, open.</summary>
     void Hold(Borrowed borrowed);
 
-    /// <summary>Follows a call with host arrays.</summary>
+    /// <summary>Follows a call that blocks, or has host arrays.</summary>
     void Waited();
 }
 

@@ -38,6 +38,10 @@ public enum KernelProperty
     Private,
     /// <summary>1, 2 or 3: the highest axis on which it reads the thread's and the block's index. Only a <see cref="Kernel"/> tells.</summary>
     Dimensions,
+    /// <summary>1 if it checks its accesses, and can be cancelled. Only a <see cref="Kernel"/> tells.</summary>
+    Guarded,
+    /// <summary>Thousandths done of a <see cref="Kernel"/>'s latest split launch. Read it from another thread.</summary>
+    Progress,
 }
 
 /// <summary>A kernel, ready to launch from any thread.</summary>
@@ -87,7 +91,7 @@ public sealed unsafe class Kernel : DeviceObject
 
     /// <summary>
     /// Checks the shape and every argument against the kernel, then queues it. Nothing is allocated,
-    /// unless there are host arrays. If results come back to those, it waits for the kernel.
+    /// unless there are host arrays. If results come back to those, or it is split, it waits for the kernel.
     /// </summary>
     public void Launch(in LaunchOptions options) => Launch(options, ArgList.Empty);
 
@@ -170,10 +174,13 @@ public sealed unsafe class Kernel : DeviceObject
         record->Threads = options.Threads;
         record->ThreadsY = options.ThreadsY;
         record->ThreadsZ = options.ThreadsZ;
+        record->SplitMs = options.Split.Ticks * (1.0 / TimeSpan.TicksPerMillisecond);
     }
 
     internal readonly struct LaunchCall(Kernel kernel, DeviceStream? stream, LaunchRecord* options) : IArgumentCall
     {
+        public bool Blocks => options->SplitMs > 0;
+
         // Inlined, its switch to native code would be set up before the AVX state is cleared.
         [MethodImpl(MethodImplOptions.NoInlining)]
         public Status Invoke(ArgRecord* records, int count, nint* error)

@@ -84,6 +84,12 @@ public readonly record struct LaunchOptions
     public DeviceStream? Stream { get; init; }
 
     /// <summary>
+    /// Unless it is zero, the grid runs as several launches of up to about this long, so that a display's watchdog kills
+    /// none. The call then waits for them.
+    /// </summary>
+    public TimeSpan Split { get; init; }
+
+    /// <summary>
     /// A launch of at least a thread for each cell of an image or a volume. Each extent must be
     /// positive, and the kernel must check its indices.
     /// </summary>
@@ -99,7 +105,7 @@ public readonly record struct LaunchOptions
     /// <summary>A copy with those of these that are not null: <c>with</c>, for C# before version 9.</summary>
     public LaunchOptions With(
         Dim3? grid = null, Dim3? block = null, Dim3? cluster = null, long? threads = null, int? sharedBytes = null,
-        LaunchFlags? flags = null, DeviceStream? stream = null) => this with
+        LaunchFlags? flags = null, DeviceStream? stream = null, TimeSpan? split = null) => this with
         {
             Grid = grid ?? Grid,
             Block = block ?? Block,
@@ -108,6 +114,7 @@ public readonly record struct LaunchOptions
             SharedBytes = sharedBytes ?? SharedBytes,
             Flags = flags ?? Flags,
             Stream = stream ?? Stream,
+            Split = split ?? Split,
         };
 
     /// <summary>A launch of at least this many threads.</summary>

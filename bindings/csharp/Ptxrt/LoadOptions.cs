@@ -22,6 +22,8 @@ public enum LoadFlags
     Check = 32,
     /// <summary>Log each kernel's registers and spills, not only warnings.</summary>
     Verbose = 64,
+    /// <summary>On a GPU, report bad accesses and survive them, whatever <see cref="Device.GuardsModules"/> says.</summary>
+    Guard = 256,
 }
 
 /// <summary>How to load or compile a module.</summary>
@@ -66,7 +68,7 @@ public sealed record LoadOptions
             TypesFrom = typesFrom ?? TypesFrom,
         };
 
-    internal static LoadRecord ToRecord(LoadOptions? options)
+    internal static LoadRecord ToRecord(LoadOptions? options, LoadFlags added = LoadFlags.None)
     {
         options ??= new LoadOptions();
         string? compilerOptions = Lines(options.CompilerOptions);
@@ -75,7 +77,7 @@ public sealed record LoadOptions
         return new LoadRecord
         {
             StructSize = Unsafe.SizeOf<LoadRecord>(),
-            Flags = (int)options.Flags,
+            Flags = (int)(options.Flags | added),
             Optimization = options.Optimization == 0 ? Native.OptimizeNone : options.Optimization ?? 0,
             MaxRegisters = options.MaxRegisters,
             Name = Native.CopyText(options.Name),

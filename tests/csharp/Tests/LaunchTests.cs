@@ -20,6 +20,28 @@ static class LaunchTests
         Same([-1, -2, -3, -(1L << 40), 0.5, 0.1, 1, uint.MaxValue], output.ToArray());
     }
 
+    public static void ASplitLaunchSeesItsGridAndWaits()
+    {
+        using var output = Shared.Allocate<int>(6);
+        using Kernel shape = Kernels.GetKernel("shape");
+        var options = new LaunchOptions((300, 2), 1).With(split: TimeSpan.FromMilliseconds(1));
+        shape.Launch(options, output);
+        Equal(1000, shape[KernelProperty.Progress]);
+        Same([300, 2, 1, 1, 1, 1], output.ToArray());
+        Fails(Status.Invalid, "split_ms is -2", () => shape.Launch(options with { Split = TimeSpan.FromMilliseconds(-2) }, output));
+    }
+
+    public static void AReleaseBuildIsGuardedOnlyIfItAsks()
+    {
+        using var device = Device.Open();
+        Equal(false, device.GuardsModules);
+        using var flagged = device.LoadModule("add.ptx", new LoadOptions { Flags = LoadFlags.Guard });
+        Equal(1, flagged["add"][KernelProperty.Guarded]);
+        device.GuardsModules = true;
+        using var plain = device.LoadModule("add.ptx");
+        Equal(1, plain["add"][KernelProperty.Guarded]);
+    }
+
     public static void HalvesEnumsAndComplexNumbersArrive()
     {
         using var single = Shared.Allocate<float>(1);

@@ -73,6 +73,17 @@ static class ExceptionTests
         Equal(typeof(IndexOutOfRangeException), waiting.Exception?.InnerException?.GetType());
     }
 
+    public static void a_split_loop_covers_its_range_and_throws_at_once()
+    {
+        var split = TimeSpan.FromMilliseconds(1);
+        var image = new int[300, 500];
+        Shared.For(500, 300, (x, y) => image[y, x] += y * 500 + x, split: split);
+        Equal(true, image.Cast<int>().SequenceEqual(Enumerable.Range(0, image.Length)));
+        using var few = Shared.Allocate<int>(1);
+        Throws<IndexOutOfRangeException>("", () => Shared.For(2, i => few[i] = 0, split: split), null);
+        Shared.Wait();
+    }
+
     public static void a_thread_hears_of_its_own_work_and_of_its_streams()
     {
         using DeviceStream mine = Shared.CreateStream(), other = Shared.CreateStream();

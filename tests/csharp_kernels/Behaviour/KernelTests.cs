@@ -24,6 +24,15 @@ static class KernelTests
             y[i] += device * x[i];
     }
 
+    public static void only_a_debug_build_is_guarded()
+    {
+#if DEBUG
+        Equal(true, Shared.GuardsModules && AppContext.TryGetSwitch("Ptxrt.Guard", out _));
+#else
+        Equal(false, Shared.GuardsModules);
+#endif
+    }
+
     public static void threads_know_their_place()
     {
         var seen = new Place[6, 8];

@@ -14,23 +14,23 @@ internal static unsafe class Arguments
         var records = (ArgRecord*)scratch;
         var storage = (SmallStruct*)(records + args.Length);
         Status status = Status.Ok;
-        bool hasArrays = false;
+        bool waits = call.Blocks;
         nint error = 0;
         var guard = LaunchGuard.Enter();
         try
         {
             for (int i = 0; i < args.Length; i++)
-                hasArrays |= !args[i].Write(records + i, storage + i);
+                waits |= !args[i].Write(records + i, storage + i);
             ClearVectorState(args.Length);
-            if (!hasArrays)
+            if (!waits)
                 status = call.Invoke(records, args.Length, &error);
         }
         finally
         {
             guard.Leave();
         }
-        if (hasArrays)
-            status = PassArrays(args, call, records, &error);
+        if (waits)
+            status = PassAndWait(args, call, records, &error);
         foreach (ref readonly Arg arg in args)
             arg.KeepAlive();
         Native.Check(status, error);
@@ -38,7 +38,7 @@ internal static unsafe class Arguments
 
     // This call waits for its kernel. Inside a guard, it would hold up every release in the process.
     [MethodImpl(MethodImplOptions.NoInlining)]
-    private static Status PassArrays<TCall>(ReadOnlySpan<Arg> args, TCall call, ArgRecord* records, nint* error)
+    private static Status PassAndWait<TCall>(ReadOnlySpan<Arg> args, TCall call, ArgRecord* records, nint* error)
         where TCall : struct, IArgumentCall
     {
         using var borrowed = new Borrowed();

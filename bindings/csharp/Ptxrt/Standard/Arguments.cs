@@ -52,7 +52,7 @@ internal static unsafe class Arguments
         ArgumentOutOfRangeException.ThrowIfGreaterThan(args.Length, ArgRecord.MaxCount);
         byte* scratch = stackalloc byte[args.Length * (sizeof(ArgRecord) + sizeof(SmallStruct))];
         nint error = 0;
-        Status status = PinFrom(0, waits: false, args, ref call, (ArgRecord*)scratch, &error);
+        Status status = PinFrom(0, call.Blocks, args, ref call, (ArgRecord*)scratch, &error);
         for (int i = 0; i < args.Length; i++)
             args[i].KeepAlive();
         Native.Check(status, error);

@@ -81,7 +81,7 @@ internal unsafe ref struct ArgumentList(ArgRecord* records, byte* bytes, Span<ob
         Kernel.Describe(options, &shape);
         var call = new Kernel.LaunchCall(kernel, options.Stream, &shape);
         nint error = 0;
-        Status status = hasArrays ? LaunchWithArrays(call, &error) : LaunchInGuard(call, &error);
+        Status status = hasArrays || call.Blocks ? LaunchAndWait(call, &error) : LaunchInGuard(call, &error);
         Native.Check(status, error);
     }
 
@@ -102,7 +102,7 @@ internal unsafe ref struct ArgumentList(ArgRecord* records, byte* bytes, Span<ob
         }
     }
 
-    private readonly Status LaunchWithArrays(Kernel.LaunchCall call, nint* error)
+    private readonly Status LaunchAndWait(Kernel.LaunchCall call, nint* error)
     {
         using var borrowed = new Borrowed();
         call.Hold(borrowed);

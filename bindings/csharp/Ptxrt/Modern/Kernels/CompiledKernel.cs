@@ -77,7 +77,8 @@ internal sealed class CompiledKernel
         }
 
         list.AddLog(device.Kernels.Faults!.Memory);
-        list.Add(ArgKind.Scalar, ElementType.U64, FaultLog.Owner(this, options.Stream, isAwaited: list.HasResults || !list.HasBuffers));
+        bool isAwaited = list.HasResults || !list.HasBuffers || options.Split > TimeSpan.Zero;
+        list.Add(ArgKind.Scalar, ElementType.U64, FaultLog.Owner(this, options.Stream, isAwaited));
         if (NeedsStack)
             list.Add((int)Math.Max(device[DeviceProperty.StackSize] - kernel[KernelProperty.Local], 0));
         list.Launch(kernel, options);
