@@ -11,7 +11,7 @@ foreach stem : ['bugs', 'correct']
   guard_corpus += fs.copyfile(stem + '_by_hand.ptx')
 endforeach
 
-foreach stem, arch : {'behaviour': '80', 'clusters': '90'}
+foreach stem, arch : {'behaviour': '80', 'clusters': '90', 'loops': '80'}
   guard_corpus += custom_target(
     input: stem + '.cu',
     output: stem + '.ptx',
@@ -41,7 +41,7 @@ rig_dep = declare_dependency(
 )
 
 guard_programs = {}
-foreach name : ['cancel', 'modules', 'no_alarms', 'recovery', 'reports', 'splits']
+foreach name : ['cancel', 'modules', 'no_alarms', 'random_loops', 'recovery', 'reports', 'splits']
   guard_programs += {name: executable(name, name + '.c', dependencies: rig_dep)}
   test(
     'guard ' + name,
