@@ -33,6 +33,25 @@ uint32_t prt_cubin_toolkit(prt_bytes cubin) {
     return prt_cubin_open(cubin, &opened, NULL) == PTXRT_OK ? opened.toolkit_major : 0;
 }
 
+static bool is_made_from(const ptxrt_image *image, const ptxrt_image *ptx) {
+    prt_bytes bytes;
+    prt_cubin opened;
+    if (ptx->arch.number >= image->arch.number)
+        return ptx->arch.number == image->arch.number && ptx->arch.suffix == image->arch.suffix;
+    return image->kind == PTXRT_IMAGE_CUBIN && prt_image_bytes(image, &bytes, NULL) == PTXRT_OK &&
+           prt_cubin_open(bytes, &opened, NULL) == PTXRT_OK && opened.ptx_chip == ptx->arch.number;
+}
+
+const ptxrt_image *prt_same_as_ptx(const ptxrt_image *image) {
+    if (image->kind == PTXRT_IMAGE_PTX)
+        return image;
+    const ptxrt_image *first = prt_unit_first(image);
+    for (const ptxrt_image *at = first, *end = first + prt_unit_length(first); at < end; at++)
+        if (at->kind == PTXRT_IMAGE_PTX && !at->unreadable_form && is_made_from(image, at))
+            return at;
+    return NULL;
+}
+
 uint32_t prt_format_version(const ptxrt_image *image) {
     enum { ENTRY_MINOR = 24, ENTRY_MAJOR = 26, LTO_MAJOR = 4, LTO_MINOR = 5 };
     prt_bytes bytes;

@@ -58,6 +58,9 @@ ptxrt_status prt_link_input_of(const ptxrt_image *image, const ptxrt_load_option
 /* The major version of the toolkit that made a cubin; 0 if it does not tell. */
 uint32_t prt_cubin_toolkit(prt_bytes cubin);
 
+/* The PTX that is the same code as an image, or NULL. PTX for another chip may take other paths. */
+const ptxrt_image *prt_same_as_ptx(const ptxrt_image *image);
+
 /* The version of an image's format, as its fatbin or its LTO-IR gives it: 1000 * major + minor. */
 uint32_t prt_format_version(const ptxrt_image *image);
 

@@ -27,13 +27,12 @@ static CUmodule handle_of(const slot *place) {
     return place->guarded ? place->guarded->module.handle : place->module.handle;
 }
 
-/* PTX for an earlier chip may take other paths than the machine code does. */
 static ptxrt_status take_ptx(const prt_gpu_program *p, prt_link_input *input, ptxrt_error **error) {
-    const ptxrt_image *ptx = prt_ptx_beside(input->image);
-    if (input->kind == PTXRT_IMAGE_PTX)
+    const ptxrt_image *ptx = prt_same_as_ptx(input->image);
+    if (ptx == input->image)
         return PTXRT_OK;
-    if (!ptx || ptx->arch.number != input->image->arch.number)
-        return prt_fail(error, PTXRT_ERROR_UNSUPPORTED, "%s has no PTX for its machine code's %s",
+    if (!ptx)
+        return prt_fail(error, PTXRT_ERROR_UNSUPPORTED, "%s has no PTX of its %s machine code",
                         p->image_count > 1 ? input->name : "it", input->image->arch_name);
     return prt_link_input_of(ptx, &p->options, input, error);
 }

@@ -184,6 +184,13 @@ static uint32_t read_toolkit_major(const prt_elf *elf) {
     return prt_u32(prt_cubin_section(elf, ".note.nv.cuinfo"), VERSION_IN_NOTE) / 10;
 }
 
+static uint32_t read_ptx_chip(const prt_elf *elf) {
+    enum { CHIP_IN_FLAGS = 50, CHIP_IN_NOTE = 26 };
+    if (prt_u8(elf->file, 8) < 8)
+        return prt_u8(elf->file, CHIP_IN_FLAGS);
+    return prt_u16(prt_cubin_section(elf, ".note.nv.cuinfo"), CHIP_IN_NOTE);
+}
+
 ptxrt_status prt_cubin_open(prt_bytes file, prt_cubin *out, ptxrt_error **error) {
     prt_bytes none = {file.data, 0};
     *out = (prt_cubin){.symbols = none, .symbol_names = none, .symbol_sections = none};
@@ -195,6 +202,7 @@ ptxrt_status prt_cubin_open(prt_bytes file, prt_cubin *out, ptxrt_error **error)
     PRT_TRY(check_symbols(out, error));
     PRT_TRY(check_records(out, error));
     out->arch = read_arch(&out->elf);
+    out->ptx_chip = read_ptx_chip(&out->elf);
     out->toolkit_major = read_toolkit_major(&out->elf);
     return out->arch.number >= 10 ? PTXRT_OK : damaged(error, "it names no architecture");
 }

@@ -8,6 +8,7 @@
 typedef struct prt_cubin {
     prt_elf elf;
     prt_arch arch;
+    uint32_t ptx_chip;      /* the target of the PTX that it was made from; 0 if it does not tell */
     uint32_t toolkit_major; /* of the CUDA release that made it; 0 if it does not tell */
     prt_bytes symbols, symbol_names;
     prt_bytes symbol_sections; /* for section numbers too large for a symbol */

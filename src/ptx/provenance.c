@@ -105,6 +105,7 @@ static pointer either(pointer a, pointer b) {
                      .is_set = true,
                      .is_sure = a.is_sure && b.is_sure,
                      .is_small = a.is_small && b.is_small,
+                     .is_passed = a.is_passed && b.is_passed,
                      .is_loose = a.is_loose || b.is_loose,
                      .is_fixed = a.is_fixed && b.is_fixed && a.offset == b.offset,
                      .offset = a.offset};
@@ -181,7 +182,7 @@ static derivation change_width(const step *s) {
     const prt_ptx_form *form = s->statement->form;
     bool is_between_integers = strchr("us", prt_ptx_types[form->source_type].kind);
     unsigned kept = PRT_MIN(prt_ptx_types[form->type].bits, prt_ptx_types[form->source_type].bits);
-    if (is_between_integers && (kept == 64 || (kept == 32 && s->inputs[1].is_small)))
+    if (is_between_integers && (kept == 64 || (kept == 32 && (s->inputs[1].is_small || s->inputs[1].is_passed))))
         return copy(s, 1);
     return nothing(s->inputs[1].blur ? blurred : number);
 }
@@ -267,7 +268,8 @@ static derivation load(const step *s, uint32_t position, uint32_t member) {
     bool is_whole = size == sizeof(uint64_t) && offset == 0;
     derivation result = lookup(s);
     if (!symbol->is_formal) {
-        if (is_whole && follows_its_call(p->webs->body, position))
+        result.pointer.is_passed = is_whole && follows_its_call(p->webs->body, position);
+        if (result.pointer.is_passed)
             result.kind = PRT_FROM_CALL;
         return result;
     }
@@ -276,7 +278,8 @@ static derivation load(const step *s, uint32_t position, uint32_t member) {
                                 : is_whole && formal < p->held_limit;
     prt_ptx_root wanted = {.symbol = symbol, .is_held = true, .offset = (uint32_t)offset};
     uint32_t root = is_held ? root_for(p, wanted) : PRT_NO_ROOT;
-    return root ? (derivation){PRT_FROM_ROOT, .pointer = {.root = root, .is_set = true}} : result;
+    pointer held = {.root = root, .is_set = true, .is_passed = !p->is_kernel};
+    return root ? (derivation){PRT_FROM_ROOT, .pointer = held} : result;
 }
 
 /* The register of the first operand that is that occurrence, or NULL. */
@@ -329,7 +332,7 @@ derivation prt_ptx_derive(prt_ptx_provenance *p, const prt_ptx_occurrence *writt
 
 static bool is_same(pointer a, pointer b) {
     return a.root == b.root && a.blur == b.blur && a.is_set == b.is_set && a.is_sure == b.is_sure &&
-           a.is_small == b.is_small && a.is_loose == b.is_loose && a.is_fixed == b.is_fixed;
+           a.is_small == b.is_small && a.is_passed == b.is_passed && a.is_loose == b.is_loose && a.is_fixed == b.is_fixed;
 }
 
 static void update(void *context, uint32_t position) {
@@ -344,6 +347,18 @@ static void update(void *context, uint32_t position) {
     }
 }
 
+/* A debug build has a label among them, to which nothing branches. */
+static uint32_t end_of_declarations(const prt_ptx_body *body) {
+    uint32_t end = 1;
+    for (uint32_t i = 1;; i++) {
+        prt_ptx_statement_kind kind = body->statements[i].kind;
+        if (kind == PRT_STATEMENT_DECLARATION)
+            end = i + 1;
+        else if (kind != PRT_STATEMENT_DIRECTIVE && (kind != PRT_STATEMENT_LABEL || body->blocks->in))
+            return end;
+    }
+}
+
 bool prt_ptx_provenance_find(prt_ptx_provenance *p) {
     const prt_ptx_body *body = p->webs->body;
     prt_arena *arena = &p->webs->arena;
@@ -355,12 +370,7 @@ bool prt_ptx_provenance_find(prt_ptx_provenance *p) {
     if (!p->of || !p->roots || !p->next_root || !p->first_root)
         return false;
     p->root_count = PRT_FIRST_ROOT;
-    p->early_end = 1;
-    for (uint32_t i = 1; body->statements[i].kind == PRT_STATEMENT_DECLARATION ||
-                         body->statements[i].kind == PRT_STATEMENT_DIRECTIVE;
-         i++)
-        if (body->statements[i].kind == PRT_STATEMENT_DECLARATION)
-            p->early_end = i + 1;
+    p->early_end = end_of_declarations(body);
 
     /* A register that arrives as a parameter may be written later, and has no object before. */
     for (uint32_t i = 0; i < body->statement_count; i++)

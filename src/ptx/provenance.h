@@ -32,6 +32,7 @@ typedef struct prt_ptx_pointer {
     bool is_set;
     bool is_sure;  /* to be a pointer, which a 64-bit parameter or load is not */
     bool is_small; /* in a space with 32-bit addresses */
+    bool is_passed; /* to or from a function, so it may be small too */
     bool is_loose; /* a 64-bit number from outside went into it, and could span two buffers */
     bool is_fixed; /* at `offset` from its root */
     int64_t offset;

@@ -28,10 +28,10 @@ def collect(rewrite: str, splits: str, sources: list[Path], folder: Path) -> lis
     for chip, files in by_chip.items():
         subprocess.run([rewrite, str(chip), *files], env=environment, check=True)
 
-    texts = {path.read_text() for path in folder.iterdir()}
-    assert len(texts) >= len(sources), "some files were not given to the driver"
-    unchanged = [source.name for source in sources if source.read_text() in texts]
-    assert not unchanged, f"these were not guarded: {unchanged}"
+    guarded = [text for path in folder.iterdir() if "$$launch" in (text := path.read_text())]
+    for source in sources:
+        first = re.search(r"\.entry\s+[\w$]+", source.read_text())
+        assert first and any(first[0] in text for text in guarded), f"{source} was not guarded"
 
     subprocess.run([splits], env=environment, check=True, stdout=subprocess.DEVNULL)
     return sorted(folder.iterdir(), key=lambda path: -path.stat().st_size)
@@ -43,6 +43,9 @@ def assemble(ptxas: str, path: Path) -> bool:
     if path.name.endswith(".part.ptx"):
         command.append("--compile-only")
     result = subprocess.run(command, capture_output=True, text=True, check=False)
+    if newest := re.search(r"current version is '([\d.]+)'", result.stderr):
+        path.write_text(re.sub(r"\.version\s+[\d.]+", f".version {newest[1]}", path.read_text()))
+        return assemble(ptxas, path)
     if result.returncode:
         lines = path.read_text().splitlines()
         for message in result.stderr.splitlines()[:10]:

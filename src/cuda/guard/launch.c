@@ -6,13 +6,18 @@
 
 enum { BARRIER_BYTES = PRT_BARRIERS * sizeof(uint32_t), STACK_MARGIN = 1024 };
 
+static prt_guard_grid in_blocks(const ptxrt_signature *signature, const uint32_t sizes[3]) {
+    uint32_t blocks[3];
+    for (size_t i = 0; i < 3; i++)
+        blocks[i] = sizes[i] * (signature->counts_clusters ? PRT_MAX(signature->required_cluster[i], 1) : 1);
+    return (prt_guard_grid){blocks[0], (uint16_t)blocks[1], (uint16_t)blocks[2]};
+}
+
 static void describe_grid(const prt_launch *launch, prt_guard_launch *out) {
     const ptxrt_signature *signature = launch->function->signature;
-    for (size_t i = 0; i < 3; i++) {
-        uint32_t blocks = signature->counts_clusters ? PRT_MAX(signature->required_cluster[i], 1) : 1;
-        out->origin[i] = launch->piece ? launch->piece->origin[i] * blocks : 0;
-        out->whole[i] = (launch->piece ? launch->piece->whole[i] : launch->grid[i]) * blocks;
-    }
+    if (launch->piece)
+        out->origin = in_blocks(signature, launch->piece->origin);
+    out->whole = in_blocks(signature, launch->piece ? launch->piece->whole : launch->grid);
 }
 
 /* Counting barriers in software must not cost a launch the shared memory that it needs. */
@@ -81,6 +86,8 @@ ptxrt_status prt_complete_launch(prt_gpu *gpu, const prt_launch *launch, prt_ful
     describe_shared(gpu, kernel->routine, &out->launch, header);
     describe_stops(gpu, kernel->routine, launch, header);
     PRT_TRY(fill_slots(gpu, kernel, out, error));
+    if (out->needs_table)
+        header->arguments = prt_watch_note_arguments(gpu, launch);
 
     uint32_t count = launch->function->signature->param_count;
     void **params =

@@ -7,6 +7,7 @@ typedef struct reader {
     const prt_guard_plan *plan;
     const prt_guard_mailbox *mailbox;
     const prt_guard_query *query;
+    const prt_argument_note *arguments;
 } reader;
 
 static prt_site site_numbered(const reader *r, uint32_t number) {
@@ -17,6 +18,15 @@ static prt_site site_numbered(const reader *r, uint32_t number) {
                       .position = site->position};
 }
 
+static void find_argument(const reader *r, prt_target_object *buffer) {
+    for (uint32_t i = 0; r->arguments && i < r->arguments->count && !buffer->is_argument; i++) {
+        const struct prt_noted_word *word = &r->arguments->words[i];
+        buffer->is_argument = word->value - (uint64_t)r->query->low < PRT_MAX(buffer->size, 1);
+        buffer->is_in_struct = word->is_in_struct;
+        buffer->argument = word->argument;
+    }
+}
+
 static prt_target_object object_of(const reader *r) {
     uint32_t kind = r->query->key / PRT_KEY_STEP * PRT_KEY_STEP;
     size_t number = (kind - PRT_KEY_FIRST_OBJECT) / PRT_KEY_STEP;
@@ -24,6 +34,8 @@ static prt_target_object object_of(const reader *r) {
     if (kind < PRT_KEY_BUFFER)
         return (prt_target_object){.kind = PRT_IN_NOTHING};
     found.kind = kind == PRT_KEY_SHARED ? PRT_IN_ALL_SHARED : PRT_IN_BUFFER;
+    if (kind == PRT_KEY_BUFFER)
+        find_argument(r, &found);
     if (kind < PRT_KEY_FIRST_OBJECT || number >= r->plan->object_count)
         return found;
 
@@ -97,7 +109,7 @@ static void list_callers(const reader *r, prt_fault *fault) {
         fault->callers[fault->caller_count++] = site_numbered(r, calls[0]);
 }
 
-ptxrt_error *prt_read_record(const prt_variant_kernel *kernel, const prt_guard_mailbox *mailbox) {
+ptxrt_error *prt_read_record(const prt_variant_kernel *kernel, const prt_guard_mailbox *mailbox, const prt_argument_note *arguments) {
     const prt_guard_launch *launch = &mailbox->frame.launch;
     prt_guard_query query = mailbox->frame.query;
     ptxrt_error *report = NULL;
@@ -108,7 +120,7 @@ ptxrt_error *prt_read_record(const prt_variant_kernel *kernel, const prt_guard_m
         return report;
     }
 
-    reader r = {kernel, &kernel->variant->plan, mailbox, &query};
+    reader r = {kernel, &kernel->variant->plan, mailbox, &query, arguments};
     prt_fault fault = {.kernel = kernel->declaration};
     prt_text what = {0}, remedy = {0};
     uint32_t site = query.site;
@@ -128,10 +140,10 @@ ptxrt_error *prt_read_record(const prt_variant_kernel *kernel, const prt_guard_m
     fault.what = prt_text_string(&what);
     fault.remedy = lacks_barrier ? prt_grid_sync_remedy : remedy.data;
     fault.site = site_numbered(&r, site);
-    for (size_t i = 0; i < 3; i++) {
-        fault.block[i] = launch->origin[i] + mailbox->block[i];
-        fault.thread[i] = mailbox->thread[i];
-    }
+    fault.block[0] = launch->origin.x + mailbox->block[0];
+    fault.block[1] = launch->origin.y + mailbox->block[1];
+    fault.block[2] = launch->origin.z + mailbox->block[2];
+    memcpy(fault.thread, mailbox->thread, sizeof fault.thread);
     list_callers(&r, &fault);
     report = prt_fault_report(&fault);
     prt_text_free(&what);

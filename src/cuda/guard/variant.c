@@ -180,7 +180,8 @@ static ptxrt_status compare(comparison *c, const prt_variant *variant,
     if (bounds->max_registers || (bounds_block && !is_cooperative))
         return PTXRT_OK;
     needs ours = needs_of(variant->gpu, variant->module.handle, kernel->item);
-    if ((uint32_t)ours.max_threads >= variant->gpu->base.max_threads && !is_cooperative)
+    bool has_every_block = (uint32_t)ours.max_threads >= variant->gpu->base.max_threads;
+    if (!ours.max_threads || (has_every_block && !is_cooperative))
         return PTXRT_OK;
 
     CUmodule plain = NULL;
@@ -241,15 +242,17 @@ static ptxrt_status borrow(prt_variant *twin, CUmodule original, const prt_ptx_i
 
 static ptxrt_status borrow_variables(const prt_variant_job *wanted, prt_variant *twin,
                                      ptxrt_error **error) {
-    const prt_link_input *input = wanted->job->inputs;
-    size_t count = input->slice ? input->slice->item_count : input->index->item_count;
+    const prt_link_job *job = wanted->job;
     prt_gpu_scope scope;
     PRT_TRY(prt_gpu_enter_relaxed(wanted->gpu, &scope, error));
     ptxrt_status status = PTXRT_OK;
-    for (size_t i = 0; i < count && status == PTXRT_OK; i++) {
-        const prt_ptx_item *item = &input->index->items[input->slice ? input->slice->items[i] : i];
-        if (prt_guard_is_shared_state(item) && item->is_definition)
-            status = borrow(twin, wanted->original, item, error);
+    for (const prt_link_input *input = job->inputs; input < job->inputs + job->count; input++) {
+        size_t count = input->slice ? input->slice->item_count : input->index->item_count;
+        for (size_t i = 0; i < count && status == PTXRT_OK; i++) {
+            const prt_ptx_item *item = &input->index->items[input->slice ? input->slice->items[i] : i];
+            if (prt_guard_is_shared_state(item) && item->is_definition)
+                status = borrow(twin, wanted->original, item, error);
+        }
     }
     prt_gpu_leave(&scope);
     return status;
@@ -294,6 +297,13 @@ static void write_notes(const prt_variant *variant, const prt_variant_kernel *ke
 ptxrt_status prt_variant_adopt(prt_variant *variant, prt_gpu_function *function, prt_text *log,
                                ptxrt_error **error) {
     const ptxrt_signature *signature = function->base.signature;
+    const prt_guard_routine *routine = prt_guard_find(&variant->plan, signature->symbol);
+    assert(routine && routine->item);
+    if (variant->kind != PRT_GUARDED && routine->uses & (PRT_USES_FUNCTION_POINTERS | PRT_USES_OWN_STATE))
+        return prt_fail(error, PTXRT_ERROR_UNSUPPORTED, "it uses %s",
+                        routine->uses & PRT_USES_FUNCTION_POINTERS
+                            ? "pointers to functions"
+                            : "a texture reference, or a variable that a body declares");
     if (variant->kind == PRT_PLAIN_TWIN)
         return PTXRT_OK;
     prt_arena *arena = &variant->plan.arena;
@@ -302,9 +312,8 @@ ptxrt_status prt_variant_adopt(prt_variant *variant, prt_gpu_function *function,
     if (!kernel || !name)
         return prt_no_memory(error);
     kernel->variant = variant;
-    kernel->routine = prt_guard_find(&variant->plan, signature->symbol);
+    kernel->routine = routine;
     kernel->declaration = name;
-    assert(kernel->routine && kernel->routine->item);
     function->rewritten = kernel;
     function->base.is_guarded = variant->kind == PRT_GUARDED;
     if (!function->base.is_guarded)

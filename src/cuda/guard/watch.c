@@ -6,6 +6,7 @@
 
 enum {
     MOST_CLAIMS = 256,
+    MOST_NOTES = 256,
     ALL_QUEUES = 0,
     DEFAULT_QUEUE = 1,
     STATE_SIZE = 128, /* a line of the cache */
@@ -35,6 +36,8 @@ typedef struct prt_watch {
     uint64_t serial, queue_count;
     uint32_t kernel_count;
     prt_variant *variants;
+    uint64_t note_count;
+    prt_argument_note notes[MOST_NOTES];
     size_t claim_count;
     claim claims[MOST_CLAIMS]; /* the oldest first */
 } watch;
@@ -131,8 +134,10 @@ static ptxrt_error *read_fault(const watch *w, const channel *c) {
     atomic_thread_fence(memory_order_acquire);
     const prt_guard_mailbox *mailbox = (const prt_guard_mailbox *)c->mailbox;
     bool is_recorded = mailbox->recorded == c->epoch;
-    return prt_read_record(is_recorded ? kernel_numbered(w, mailbox->frame.launch.kernel) : NULL,
-                           mailbox);
+    const prt_guard_launch *launch = &mailbox->frame.launch;
+    const prt_argument_note *note = &w->notes[launch->arguments % MOST_NOTES];
+    return prt_read_record(is_recorded ? kernel_numbered(w, launch->kernel) : NULL, mailbox,
+                           note->number == launch->arguments ? note : NULL);
 }
 
 /* Takes over the error. */
@@ -167,6 +172,27 @@ void prt_watch_add(prt_variant *variant, prt_variant_kernel *kernel) {
         w->variants = variant;
     }
     pthread_mutex_unlock(&w->lock);
+}
+
+uint64_t prt_watch_note_arguments(prt_gpu *gpu, const prt_launch *launch) {
+    watch *w = gpu->watch;
+    const ptxrt_signature *signature = launch->function->signature;
+    pthread_mutex_lock(&w->lock);
+    uint64_t number = ++w->note_count;
+    prt_argument_note *note = &w->notes[number % MOST_NOTES];
+    note->number = number;
+    note->count = 0;
+    for (uint32_t i = 0; i < signature->param_count; i++) {
+        uint32_t words = signature->params[i].size / sizeof(uint64_t);
+        for (uint32_t at = 0; at < words && note->count < PRT_NOTED_WORDS; at++) {
+            struct prt_noted_word *word = &note->words[note->count++];
+            *word = (struct prt_noted_word){.argument = i,
+                                            .is_in_struct = signature->params[i].size > sizeof(uint64_t)};
+            memcpy(&word->value, (const char *)launch->params[i] + at * sizeof(uint64_t), sizeof(uint64_t));
+        }
+    }
+    pthread_mutex_unlock(&w->lock);
+    return number;
 }
 
 void prt_watch_forget(prt_variant *variant) {

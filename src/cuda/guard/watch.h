@@ -21,6 +21,22 @@ void prt_watch_forget(prt_variant *variant);
 void prt_watch_begin(prt_gpu *gpu, prt_gpu_queue *queue, bool is_captured, prt_guard_launch *out);
 void prt_watch_end(prt_gpu *gpu, prt_gpu_queue *queue);
 
+/* What may be pointers among a launch's arguments, so that a report can name the one that holds a
+ * buffer which was looked up. */
+enum { PRT_NOTED_WORDS = 32 };
+typedef struct prt_argument_note {
+    uint64_t number;
+    uint32_t count;
+    struct prt_noted_word {
+        uint64_t value;
+        uint32_t argument;
+        bool is_in_struct;
+    } words[PRT_NOTED_WORDS];
+} prt_argument_note;
+
+/* Gives the note's number. Only the latest are kept. */
+uint64_t prt_watch_note_arguments(prt_gpu *gpu, const prt_launch *launch);
+
 /* A place in the guarded work of a queue, or of all if that is NULL. Take it before a wait. */
 typedef struct prt_watch_mark {
     uint64_t queue, serial;
@@ -49,7 +65,7 @@ ptxrt_status prt_gpu_cancel(prt_device *device, ptxrt_error **error);
 /* Within a relaxed scope: copies to the device now, in order with no stream. */
 CUresult prt_watch_write(prt_gpu *gpu, CUdeviceptr to, const void *from, size_t size);
 
-/* record.c. Never NULL. */
-ptxrt_error *prt_read_record(const prt_variant_kernel *kernel, const prt_guard_mailbox *mailbox);
+/* record.c. The kernel and the note are NULL if they are not known. Never gives NULL. */
+ptxrt_error *prt_read_record(const prt_variant_kernel *kernel, const prt_guard_mailbox *mailbox, const prt_argument_note *arguments);
 
 #endif

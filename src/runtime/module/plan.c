@@ -10,7 +10,7 @@
 
 enum {
     KNOWN_FLAGS = PTXRT_LOAD_STRICT | PTXRT_LOAD_WHOLE | PTXRT_LOAD_EAGER | PTXRT_LOAD_NO_CACHE |
-                  PTXRT_LOAD_LINE_INFO | PTXRT_LOAD_CHECK | PTXRT_LOAD_VERBOSE | PTXRT_LOAD_ABSENT,
+                  PTXRT_LOAD_LINE_INFO | PTXRT_LOAD_CHECK | PTXRT_LOAD_VERBOSE | PTXRT_LOAD_ABSENT | PTXRT_LOAD_GUARD,
     MAX_OPTIMIZATION = 4,
     MAX_REGISTERS = 255,
     MAX_REASONS = 24
@@ -242,13 +242,11 @@ static bool guards(prt_target target, const ptxrt_load_options *options) {
     return target.use == PRT_FOR_GPU && options->flags & PTXRT_LOAD_GUARD;
 }
 
-/* Only PTX can be guarded, and it can be cut into slices. That for another chip may take other paths,
- * and that which is too new may not load. */
+/* Only PTX can be guarded. That which is too new for the driver may not load at all. */
 static void prefer_ptx(prt_image_list *chosen, prt_target target) {
     for (size_t i = 0; i < chosen->count; i++) {
-        const ptxrt_image *ptx = prt_best_ptx_beside(chosen->items[i], target);
-        if (ptx && ptx->arch.number == chosen->items[i]->arch.number && !ptx->unreadable_form &&
-            prt_format_version(ptx) <= (uint32_t)prt_newest_ptx(target.driver_version))
+        const ptxrt_image *ptx = prt_same_as_ptx(chosen->items[i]);
+        if (ptx && prt_format_version(ptx) <= (uint32_t)prt_newest_ptx(target.driver_version))
             chosen->items[i] = ptx;
     }
 }

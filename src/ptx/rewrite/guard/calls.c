@@ -219,8 +219,8 @@ void prt_rewrite_call(prt_writer *w, uint32_t position) {
                                     ? &plan->indirect
                                     : prt_guard_routine_named(plan, callee->symbol->name);
     w->splice->failed |= !prt_guard_add_call(plan, w->routine, target);
-    if (target == &plan->indirect && plan->borrows)
-        plan->obstacle = "it calls functions through pointers";
+    if (target == &plan->indirect)
+        w->routine->uses |= PRT_USES_FUNCTION_POINTERS;
     if (!plan->splits)
         return;
 

@@ -80,7 +80,7 @@ static bool analyse(prt_writer *w) {
     else
         prt_enter_function(w);
     follow_pointers(w);
-    if (w->splice->failed || !prt_values_find(w))
+    if (w->splice->failed || !prt_find_expressions(w))
         return false;
     prt_find_loops(w);
     prt_group_accesses(w);

@@ -9,6 +9,7 @@ enum { MOST_IN_BATCH = 16, WIDEST_GROUP = 1 << 20 };
 typedef struct batch {
     prt_group **first;
     uint32_t start;
+    int depth;
 } batch;
 
 static bool may_be_judged(prt_writer *w, const prt_ptx_access *access, uint32_t root) {
@@ -146,6 +147,7 @@ static bool may_end_thread(const prt_ptx_statement *statement) {
 }
 
 void prt_group_accesses(prt_writer *w) {
+    int depth = 0;
     for (uint32_t number = 0; number < w->body.block_count; number++) {
         const prt_ptx_block *block = &w->body.blocks[number];
         prt_loop *loop = w->loops[number];
@@ -158,6 +160,12 @@ void prt_group_accesses(prt_writer *w) {
             uint32_t count = prt_ptx_accesses(statement, accesses);
             for (uint32_t i = count; i-- > 0;) /* a copy reads before it writes */
                 add_access(w, at, &accesses[i], loop, &open);
+            /* A test within braces could mistake an inner register for one that follows them. */
+            depth += (statement->kind == PRT_STATEMENT_OPEN) - (statement->kind == PRT_STATEMENT_CLOSE);
+            if (open.start == at)
+                open.depth = depth;
+            if (depth < open.depth)
+                open = (batch){0};
             if (statement->form && may_end_thread(statement))
                 loop = NULL;
             if (statement->form && (may_end_thread(statement) || statement->form->synchronises))

@@ -283,7 +283,7 @@ void prt_start_loop(prt_writer *w, prt_loop *loop) {
     prt_emit(w, "min.s32 %s, %s, %d;", longest, grown, PRT_WORK);
     prt_emit(w, "mov.s32 %s, 1; @%s bra %s;", loop->turns, is_short, loop->body);
 
-    const char *affordable = prt_let(w, 32, "div.u32", "%%$work, %" PRIu64, cost);
+    const char *affordable = prt_let(w, 32, "mul.hi.u32", "%%$work, %" PRIu64, UINT32_MAX / cost);
     affordable = prt_let(w, 32, "min.s32", "%s, %s", affordable, longest);
     s.more = prt_let(w, 32, "cvt.rz.f32.s32", "%s", affordable);
     for (const prt_group *group = loop->groups; group; group = group->next)
@@ -299,7 +299,7 @@ void prt_start_loop(prt_writer *w, prt_loop *loop) {
 static void end_strip(prt_writer *w, const prt_loop *loop) {
     if (loop->is_counted) {
         prt_emit(w, "sub.s32 %s, %s, 1;", loop->turns, loop->turns);
-        prt_emit(w, "@%s bra %s;", prt_let(w, 1, "setp.gt.s32", "%s, 0", loop->turns), loop->body);
+        prt_emit(w, "@%s bra %s;", prt_let(w, 1, "setp.ne.s32", "%s, 0", loop->turns), loop->body);
     }
     prt_emit(w, "%sbra %s;", prt_guard_of(w, &w->body.statements[loop->latch]), loop->again);
 }

@@ -62,18 +62,32 @@ static void rewrite_callable(const unit *u, const prt_ptx_item *item) {
     cap_registers(u, item);
 }
 
+/* The host finds a variable by its name alone. */
+static bool is_ambiguous(const unit *u, const prt_ptx_item *item) {
+    for (size_t i = 0; item->linkage == PRT_PTX_INTERNAL && i < u->plan->unit_count; i++)
+        if (i != u->number && prt_ptx_index_find(u->plan->units[i], item->name.text, item->name.length))
+            return true;
+    return false;
+}
+
 static void borrow_variable(const unit *u, const prt_ptx_item *item) {
+    static const char *const linkages[] = {[PRT_PTX_INTERNAL] = "",
+                                           [PRT_PTX_VISIBLE] = ".visible",
+                                           [PRT_PTX_EXTERN] = ".extern",
+                                           [PRT_PTX_WEAK] = ".weak",
+                                           [PRT_PTX_COMMON] = ".common"};
+    const prt_ptx_index *index = u->splice->index;
     if (!prt_guard_is_shared_state(item))
         return;
-    if (u->plan->unit_count > 1)
-        u->plan->obstacle = "it has variables, and is linked from several files";
+    if (is_ambiguous(u, item))
+        u->plan->obstacle = "two of its files have a variable of the same name";
     if (item->variable->space != PRT_PTX_GLOBAL)
         return;
     prt_text pointer = {0};
-    prt_text_printf(&pointer, ".global .align 8 .u64 %.*s; ", (int)item->name.length,
-                    item->name.text);
-    if (item == prt_ptx_index_find(u->splice->index, item->name.text, item->name.length))
-        prt_splice_insert(u->splice, u->splice->index->header.text + u->splice->index->header.length,
+    prt_text_printf(&pointer, "%s .global .align 8 .u64 %.*s; ", linkages[item->linkage],
+                    (int)item->name.length, item->name.text);
+    if (item == prt_ptx_index_find(index, item->name.text, item->name.length))
+        prt_splice_insert(u->splice, index->header.text + index->header.length,
                           prt_text_string(&pointer));
     prt_splice_replace(u->splice, item->text, "");
     u->splice->failed |= pointer.failed;

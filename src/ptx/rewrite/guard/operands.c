@@ -24,9 +24,10 @@ static const char *read_grid(prt_writer *w, const prt_ptx_operand *operand) {
         w->plan->obstacle = "it reads a register of the grid as a whole";
         return NULL;
     }
-    size_t offset = (is_index ? PRT_LAUNCH(origin) : PRT_LAUNCH(whole)) +
-                    (size_t)(axis - axes) * sizeof(uint32_t);
-    const char *value = prt_load_launch(w, 32, offset);
+    static const size_t offsets[] = {offsetof(prt_guard_grid, x), offsetof(prt_guard_grid, y),
+                                     offsetof(prt_guard_grid, z)};
+    size_t offset = (is_index ? PRT_LAUNCH(origin) : PRT_LAUNCH(whole)) + offsets[axis - axes];
+    const char *value = prt_load_launch(w, axis == axes ? 32 : 16, offset);
     if (counts_clusters)
         value = prt_let(w, 32, "div.u32", "%s, %s", value, special(w, "%cluster_nctaid", *axis));
     if (is_index)
@@ -88,8 +89,10 @@ static void rewrite(prt_writer *w, const prt_ptx_statement *statement,
         w->plan->obstacle = "it launches kernels itself";
     else if (is_borrowed(w, operand))
         borrow(w, operand, operand);
-    else if (w->plan->borrows && is_own_state)
-        w->plan->obstacle = "it uses a texture reference, or a variable that is declared in a body";
+    else if (symbol->item && !variable && !prt_ptx_callee(statement))
+        w->routine->uses |= PRT_USES_FUNCTION_POINTERS;
+    else if (is_own_state)
+        w->routine->uses |= PRT_USES_OWN_STATE;
 }
 
 void prt_rewrite_operands(prt_writer *w, const prt_ptx_statement *statement) {

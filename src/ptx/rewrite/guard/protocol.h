@@ -46,13 +46,20 @@ enum {
     PRT_IS_COOPERATIVE = 4
 };
 
+/* In blocks. */
+typedef struct prt_guard_grid {
+    uint32_t x;
+    uint16_t y, z;
+} prt_guard_grid;
+
 /* A kernel's added last parameter starts with this. Bounds follow, one for each of its slots. */
 typedef struct prt_guard_launch {
-    uint32_t origin[3], whole[3]; /* in blocks */
+    prt_guard_grid origin, whole;
     uint64_t state;               /* a prt_guard_state */
     uint64_t table;               /* a prt_guard_table, or 0 */
     uint32_t epoch;               /* a fault or a cancel ends one, and with it all of its launches */
     uint32_t kernel;              /* the host's number for it */
+    uint64_t arguments;           /* and for its note of them, or 0 */
     uint32_t dynamic_shared, shared_end;
     int32_t stack_limit;
     uint16_t soft_barriers; /* a bit for each that is counted after the dynamic shared memory */

@@ -93,7 +93,7 @@ static void find_expression(prt_writer *w, uint32_t position) {
     }
 }
 
-bool prt_values_find(prt_writer *w) {
+bool prt_find_expressions(prt_writer *w) {
     finder f = {.w = w, .latest = prt_writer_alloc(w, w->body.symbol_count, sizeof *f.latest)};
     w->inputs = (prt_value ***)prt_writer_alloc(w, w->body.statement_count, sizeof *w->inputs);
     w->results = (prt_value **)prt_writer_alloc(w, w->body.statement_count, sizeof(void *));

@@ -27,7 +27,7 @@ typedef struct prt_value {
 } prt_value;
 
 /* False when out of memory. */
-bool prt_values_find(prt_writer *w);
+bool prt_find_expressions(prt_writer *w);
 /* The value of an operand's register, or of its address's; else NULL. */
 static inline prt_value *prt_value_at(const prt_writer *w, uint32_t statement, uint32_t operand) {
     return w->inputs[statement][operand];
