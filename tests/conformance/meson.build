@@ -29,7 +29,11 @@ if not windows
     dependencies: [running_driver_dep, command_dependencies],
     link_args: command_link_args,
   )
-  foreach name, options : {'guarded': []}
+  foreach name, options : {
+    'guarded': [],
+    'guarded_split': ['--split', '0.001'],
+    'split': ['--split', '0.001', '--no-guard'],
+  }
     test(
       'conformance_' + name,
       test_python,
@@ -41,7 +45,7 @@ if not windows
       ],
       depends: conformance_ptx,
       suite: 'conformance',
-      kwargs: test_options,
+      kwargs: test_options + {'env': test_options['env'] + {'RUNNING_DRIVER_BLOCKS': '1'}},
     )
   endforeach
 endif

@@ -48,7 +48,10 @@ def assemble(ptxas: str, path: Path) -> bool:
         return assemble(ptxas, path)
     if result.returncode:
         lines = path.read_text().splitlines()
-        for message in result.stderr.splitlines()[:10]:
+        print(
+            "ptxas refuses the module of", re.findall(r"\.entry\s+([\w$]+)", "\n".join(lines))[:3]
+        )
+        for message in [line for line in result.stderr.splitlines() if " info " not in line][:10]:
             place = re.search(r", line (\d+);", message)
             print(message, lines[int(place[1]) - 1] if place else "", sep="\n")
     return result.returncode == 0

@@ -152,12 +152,33 @@ K through_struct(int *a, Span span, int i, int n) { a[X] = span.data[X % span.co
 K through_memory(int *a, int **pointers, int i, int n) { a[X] = pointers[1][X % n + i]; }
 K through_variable(USUAL) { a[X] = pointer_into_table[T % 10 - 4]; }
 
+K back_from_memory(int *a, int **pointers, int i, int n) { a[X] = pointers[1][-1 - T]; }
+K back_from_struct(int *a, Span span, int i, int n) { a[X] = span.data[-1 - T]; }
+
+K container_of(USUAL) {
+    __shared__ int *volatile member;
+    member = &((Node *)b)[61].value;
+    __syncthreads();
+    a[X] = *(int *)((char *)member - offsetof(Node, value) - T % 60 * sizeof(Node));
+}
+
 struct Numbers {
     int values[16];
 };
 K index_parameter(int *a, const __grid_constant__ Numbers numbers, int i, int n) {
     a[X] = numbers.values[T % 16] + load(numbers.values, T % 16);
 }
+
+CALLED int pick(Numbers numbers, int at) {
+    numbers.values[at / 2] += at;
+    return numbers.values[at];
+}
+K index_copy_of_parameter(int *a, Numbers numbers, int i, int n) { a[X] = pick(numbers, T % 16); }
+
+struct Largest {
+    int values[(4096 - 16) / sizeof(int)];
+};
+K most_parameters(int *a, Largest largest, int i, int n) { a[X] = largest.values[1019 - T] - 1; }
 
 K use_heap(USUAL) {
     int *own = (int *)malloc(sizeof(int) * n);
@@ -245,6 +266,13 @@ K fill_dynamic(USUAL) {
     a[X] = words[n - 1 - T];
 }
 
+K most_static_shared(USUAL) {
+    __shared__ int words[12 << 10];
+    words[(12 << 10) - 1 - T] = T;
+    BAR(sync, 1, 64);
+    a[X] = words[(12 << 10) - 64 + T];
+}
+
 K last_fragment(USUAL) {
     using namespace nvcuda;
     wmma::fragment<wmma::accumulator, 16, 16, 16, int> tile;
@@ -284,6 +312,26 @@ K sync_halves(USUAL) {
         a[X] = slot[T ^ 63];
         asm volatile("bar.sync %0, %1;" ::"r"(1 + T / n), "r"(n) : "memory");
     }
+}
+
+// A barrier counts whole warps, however few of their lanes are left.
+K sync_part_of_warp(USUAL) {
+    __shared__ volatile int slot[64];
+    if (T % 32 >= n)
+        return;
+    slot[T] = T;
+    BAR(sync, 1, 64);
+    a[X] = slot[T ^ 32];
+}
+
+K sync_counted_with_plain(USUAL) {
+    __shared__ volatile int slot[64];
+    slot[T] = T;
+    if (T < 32)
+        asm volatile("barrier.sync 0;" ::: "memory");
+    else
+        asm volatile("barrier.sync 0, 64;" ::: "memory");
+    a[X] = slot[T ^ 32];
 }
 
 K count_at_barrier(USUAL) {

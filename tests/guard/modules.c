@@ -91,6 +91,12 @@ static void machine_code_runs_unguarded_with_a_note(void **state) {
     assert_elements(out, int, 0, is_gpu_real() ? 7 : 0);
 }
 
+static void the_log_counts_what_runs_unchecked(void **state) {
+    ptxrt_module *module = module_on(test_device, CORPUS("correct.ptx"), PTXRT_LOAD_GUARD);
+    kernel_in(module, "allocate_on_stack");
+    assert_log_has(module, "accesses cannot be judged, and run unchecked");
+}
+
 /* ---- What stays the same --------------------------------------------------------------------- */
 
 static void the_kernels_and_variables_are_listed_as_unguarded(void **state) {
@@ -261,6 +267,7 @@ int main(int argc, char **argv) {
         GUARD_TEST(linked_modules_are_guarded_across_their_files),
         GUARD_TEST(a_fatbins_ptx_is_preferred_to_its_machine_code),
         GUARD_TEST(machine_code_runs_unguarded_with_a_note),
+        GUARD_TEST(the_log_counts_what_runs_unchecked),
         GUARD_TEST(the_kernels_and_variables_are_listed_as_unguarded),
         GUARD_TEST(a_kernels_signature_and_limits_are_the_unguarded_ones),
         GUARD_TEST(the_most_dynamic_shared_memory_still_launches),

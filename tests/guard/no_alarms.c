@@ -37,6 +37,23 @@ static void b_in_memory_and_partly_wrapped(setting *s) {
     b_in_memory(s);
 }
 
+/* The end of one buffer is the start of the next, as it often is on a GPU. */
+static void split_b(setting *s) {
+    uint64_t address = ptxrt_buffer_address(s->b);
+    wrap(s, PTXRT_MEMORY_DEVICE, address, 400);
+    s->b = wrap(s, PTXRT_MEMORY_DEVICE, address + 400, 600);
+}
+
+static void end_in_memory(setting *s) {
+    split_b(s);
+    b_in_memory(s);
+}
+
+static void end_in_struct(setting *s) {
+    split_b(s);
+    b_in_struct(s);
+}
+
 static void b_in_wrapped_host_memory(setting *s) {
     static int values[B_COUNT] = {7, 8, 9};
     s->args[1] = ptxrt_arg_buffer(wrap(s, PTXRT_MEMORY_PINNED, (uintptr_t)values, sizeof values));
@@ -77,12 +94,16 @@ static void free_foreign_memory(void) {
     const prt_driver *cu = enter_driver();
     assert_int_equal(cu->MemFree(foreign), 0);
     cu->CtxPopCurrent(&(CUcontext){NULL});
-    foreign = 0;
 }
 
 static void b_as_numbers(setting *s) {
     static const int numbers[16] = {3, 1, 4, 1, 5, 9, 2, 6, 5, 3, 5, 8, 9, 7, 9, 3};
     s->args[1] = ptxrt_arg_struct(numbers, sizeof numbers);
+}
+
+static void b_as_largest_struct(setting *s) {
+    static const int largest[1020] = {[1019] = 77};
+    s->args[1] = ptxrt_arg_struct(largest, sizeof largest);
 }
 
 static void cooperatively(setting *s) { s->options.flags = PTXRT_LAUNCH_COOPERATIVE; }
@@ -143,6 +164,12 @@ static const corpus_case cases[] = {
     {"pointer_in_a_struct", "through_struct", .arrange = b_in_struct},
     {"pointer_in_memory", "through_memory", .n = 250, .arrange = b_in_memory},
     {"pointer_into_overlapping_buffers", "through_memory", .n = 250, .arrange = b_in_memory_and_partly_wrapped},
+    {"end_pointer_in_memory", "back_from_memory", .arrange = end_in_memory},
+    {"end_pointer_in_a_struct", "back_from_struct", .arrange = end_in_struct},
+    {"pointer_to_a_member_leads_to_its_struct", .kernel = "container_of"},
+    {"struct_passed_on_and_indexed", "index_copy_of_parameter", .arrange = b_as_numbers},
+    {"parameters_at_their_limit", "most_parameters", .arrange = b_as_largest_struct},
+    {"all_the_static_shared_memory", .kernel = "most_static_shared"},
     {"pointer_in_a_variable", .kernel = "through_variable"},
     {"address_of_a_parameter", "index_parameter", .arrange = b_as_numbers},
     {"device_heap", "use_heap", .n = 20},
@@ -161,6 +188,8 @@ static const corpus_case cases[] = {
     {"cooperative_grid_sync", "sync_grid", .arrange = cooperatively},
     {"named_barrier_producers_and_consumers", "produce_and_consume", .n = 20},
     {"named_barriers_in_registers", "sync_halves", .n = 64, .threads = 128},
+    {"named_barrier_after_lanes_have_left", "sync_part_of_warp", .n = 5},
+    {"counted_barrier_meets_a_plain_one", .kernel = "sync_counted_with_plain"},
     {"reduction_at_a_counted_barrier", "count_at_barrier", .n = 41},
     {"spin_lock", "take_lock", .n = 1 << 21},
     {"warp_stays_together_in_a_loop", "stay_converged", .n = 100},
@@ -183,6 +212,7 @@ static const corpus_case cases[] = {
 static void get_results(const corpus_case *c, ptxrt_device *device, const char *path,
                         uint32_t flags, int results[A_COUNT]) {
     setting s;
+    foreign = 0;
     assert_ok(run_case(c, device, path, flags, &s));
     assert_ok(ptxrt_buffer_download(s.a, 0, results, A_COUNT * sizeof(int), NULL, &test_error));
     release_kept(NULL);

@@ -8,6 +8,16 @@ enum { PATIENCE_MS = 30000, REAL_SPINS = 1 << 21 };
 
 ptxrt_device *cpu_device;
 
+/* A corpus's cases share the GPU and their modules, since loading takes longer than running. */
+static bool is_corpus;
+static struct {
+    ptxrt_device *device;
+    char path[64];
+    uint32_t flags;
+    ptxrt_module *module;
+} loaded[12];
+static size_t loaded_count;
+
 bool is_gpu_real(void) {
     const char *name = getenv("PTXRT_DEVICE");
     return name && *name && strcmp(name, "cpu") != 0;
@@ -25,10 +35,17 @@ void needs_running_driver(void) {
 
 /* ---- Running tests --------------------------------------------------------------------------- */
 
-/* A real GPU stays open, as it is slow to start. */
+static void release_gpu(void) {
+    while (loaded_count)
+        ptxrt_release(loaded[--loaded_count].module);
+    test_release_device(NULL);
+}
+
 int open_gpu(void **state) {
+    if (test_device)
+        return 0;
     if (is_gpu_real())
-        return test_device ? 0 : test_open_device(state);
+        return test_open_device(state);
     running_driver_install();
     return ptxrt_device_open("gpu", &test_device, NULL);
 }
@@ -44,8 +61,9 @@ int close_gpu(void **state) {
         test_error = NULL;
     }
     release_kept(state);
-    if (!is_gpu_real())
-        test_release_device(state);
+    bool stays_open = is_gpu_real() || (is_corpus && !running_driver.complaints);
+    if (!stays_open)
+        release_gpu();
     return running_driver.complaints != 0;
 }
 
@@ -56,9 +74,9 @@ int run_guard_tests(const struct CMUnitTest *tests, size_t count, int argc, char
     if (ptxrt_device_open("cpu", &cpu_device, NULL) != PTXRT_OK)
         return 1;
     int failed = _cmocka_run_group_tests("guard", tests, count, NULL, NULL);
-    test_release_device(NULL);
+    release_gpu();
     ptxrt_release(cpu_device);
-    return failed != 0;
+    return failed || running_driver.complaints;
 }
 
 typedef struct {
@@ -80,6 +98,7 @@ int run_corpus(const char *stem, const corpus_case *cases, size_t count,
     static trial trials[MOST_TRIALS];
     static struct CMUnitTest tests[MOST_TRIALS];
     size_t made = 0;
+    is_corpus = true;
     for (const corpus_case *c = cases; c < cases + count; c++) {
         for (int is_debug = 0; is_debug <= !c->is_by_hand; is_debug++, made++) {
             if (made == MOST_TRIALS)
@@ -114,8 +133,22 @@ ptxrt_kernel *kernel_in(ptxrt_module *module, const char *name) {
     return keep(kernel);
 }
 
+static ptxrt_module *shared_module(ptxrt_device *device, const char *path, uint32_t flags) {
+    for (size_t i = 0; i < loaded_count; i++)
+        if (loaded[i].device == device && loaded[i].flags == flags && !strcmp(loaded[i].path, path))
+            return loaded[i].module;
+
+    assert_true(loaded_count < COUNT(loaded));
+    ptxrt_module *module = ptxrt_retain(module_on(device, path, flags));
+    loaded[loaded_count].device = device;
+    (void)snprintf(loaded[loaded_count].path, sizeof loaded->path, "%s", path);
+    loaded[loaded_count].flags = flags;
+    return loaded[loaded_count++].module = module;
+}
+
 ptxrt_kernel *kernel_on(ptxrt_device *device, const char *path, const char *name, uint32_t flags) {
-    ptxrt_kernel *kernel = kernel_in(module_on(device, path, flags), name);
+    ptxrt_kernel *kernel =
+        kernel_in((is_corpus ? shared_module : module_on)(device, path, flags), name);
     if (device != cpu_device)
         assert_int_equal(ptxrt_kernel_get(kernel, PTXRT_KERNEL_GUARDED),
                          (flags & PTXRT_LOAD_GUARD) != 0);
