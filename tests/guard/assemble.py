@@ -39,6 +39,9 @@ def collect(rewrite: str, splits: str, sources: list[Path], folder: Path) -> lis
 
 def assemble(ptxas: str, path: Path) -> bool:
     chip, suffix = target_of(path)
+    if ".debug_str" not in (text := path.read_text()):
+        # Triton's files were stored without the section that their inlined lines name.
+        path.write_text(re.sub(r", function_name .*", "", text))
     command = [ptxas, "-O0", f"-arch=sm_{chip}{suffix}", "-o", os.devnull, str(path)]
     if path.name.endswith(".part.ptx"):
         command.append("--compile-only")

@@ -61,7 +61,7 @@ static void a_kernel_that_was_split_still_launches_whole(void **state) {
 
 static void a_linked_kernel_is_split(void **state) {
     static int expected[MOST_BLOCKS];
-    for (size_t i = 0; i < blocks; i++)
+    for (int i = 0; i < blocks; i++)
         expected[i] = 107;
     ptxrt_launch_options options = ptxrt_blocks(blocks, 1);
     options.split_ms = in_pieces().split_ms;

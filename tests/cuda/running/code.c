@@ -206,7 +206,8 @@ static CUresult ModuleGetFunction(CUfunction *out, CUmodule module, const char *
         return CUDA_ERROR_NOT_FOUND;
     ptxrt_error *error = NULL;
     prt_function *code = NULL;
-    ptxrt_status status = prt_cpu_backend.program_function(module->program, signature, &code, &error);
+    ptxrt_status status =
+        prt_cpu_backend.program_function(module->program, signature, &code, &error);
     if (status == PTXRT_ERROR_UNSUPPORTED) { /* it is valid, and can be assembled if not run */
         ptxrt_release(error);
         return CUDA_ERROR_NOT_SUPPORTED;
