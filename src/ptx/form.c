@@ -186,3 +186,18 @@ prt_ptx_space prt_ptx_address_space(const prt_ptx_form *form, uint32_t address) 
     }
     return first; /* a barrier lies where the data arrives */
 }
+
+static bool has_any_of(const prt_ptx_form *form, const char *const *modifiers) {
+    while (*modifiers && !prt_ptx_form_has(form, *modifiers))
+        modifiers++;
+    return *modifiers != NULL;
+}
+
+bool prt_ptx_may_be_fused(const prt_ptx_form *form) {
+    static const char *const roundings[] = {"rn", "rz", "rm", "rp", NULL};
+    static const char *const floats[] = {"f16", "f16x2", "bf16", "bf16x2",
+                                         "f32", "f32x2", "f64",  NULL};
+    bool is_arithmetic = form->opcode == PRT_OPCODE_MUL || form->opcode == PRT_OPCODE_ADD ||
+                         form->opcode == PRT_OPCODE_SUB;
+    return is_arithmetic && has_any_of(form, floats) && !has_any_of(form, roundings);
+}

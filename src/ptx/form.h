@@ -86,6 +86,9 @@ const prt_ptx_form *prt_ptx_form_create(prt_arena *arena, prt_span text);
 
 bool prt_ptx_form_has(const prt_ptx_form *form, const char *modifier);
 
+/* Whether it is a product or a sum of floats that names no rounding. */
+bool prt_ptx_may_be_fused(const prt_ptx_form *form);
+
 /* The space of the address operand with that number. A copy names its destination's first. */
 prt_ptx_space prt_ptx_address_space(const prt_ptx_form *form, uint32_t address);
 

@@ -107,13 +107,10 @@ static ptxrt_status compile(const prt_variant_job *wanted, prt_variant *variant,
     return status;
 }
 
-static ptxrt_status build(const prt_variant_job *wanted, const prt_register_cap *caps, size_t count,
-                          prt_variant **out, prt_text *log, ptxrt_error **error) {
+static ptxrt_status build(const prt_variant_job *wanted, prt_variant **out, prt_text *log, ptxrt_error **error) {
     prt_variant *variant = create(wanted);
     if (!variant)
         return prt_no_memory(error);
-    variant->plan.caps = caps;
-    variant->plan.cap_count = count;
     ptxrt_status status = compile(wanted, variant, log, error);
     if (status == PTXRT_OK)
         *out = variant;
@@ -150,8 +147,7 @@ static needs needs_of(prt_gpu *gpu, CUmodule module, const prt_ptx_item *kernel)
 typedef struct comparison {
     const prt_variant_job *wanted;
     prt_variant *plain; /* only its module is used; compiled when it is first needed */
-    prt_register_cap *caps;
-    size_t count, capacity;
+    uint32_t cap;       /* the lowest that a kernel needs, or 0 */
 } comparison;
 
 static ptxrt_status module_as_it_is(comparison *c, CUmodule *out, ptxrt_error **error) {
@@ -177,7 +173,7 @@ static ptxrt_status compare(comparison *c, const prt_variant *variant,
     const prt_ptx_bounds *bounds = &kernel->item->bounds;
     bool is_cooperative = kernel->uses & PRT_USES_GRID_BARRIER;
     bool bounds_block = bounds->max_block[0] || bounds->required_block[0];
-    if (bounds->max_registers || (bounds_block && !is_cooperative))
+    if (bounds->max_registers || bounds_block)
         return PTXRT_OK;
     needs ours = needs_of(variant->gpu, variant->module.handle, kernel->item);
     bool has_every_block = (uint32_t)ours.max_threads >= variant->gpu->base.max_threads;
@@ -189,14 +185,13 @@ static ptxrt_status compare(comparison *c, const prt_variant *variant,
     needs theirs = needs_of(variant->gpu, plain, kernel->item);
     int cap = PRT_MAX(theirs.registers + REGISTER_STEP - 1, FEWEST_REGISTERS) / REGISTER_STEP *
               REGISTER_STEP;
-    if (ours.max_threads >= theirs.max_threads && (!is_cooperative || ours.registers <= cap))
-        return PTXRT_OK;
-    if (!prt_reserve(&c->caps, &c->capacity, c->count + 1, sizeof *c->caps))
-        return prt_no_memory(error);
-    c->caps[c->count++] = (prt_register_cap){kernel->item, (uint32_t)cap};
+    bool has_lost = ours.max_threads < theirs.max_threads || (is_cooperative && ours.registers > cap);
+    if (has_lost && (!c->cap || (uint32_t)cap < c->cap))
+        c->cap = (uint32_t)cap;
     return PTXRT_OK;
 }
 
+/* The cap is for the whole module, since a kernel's own would not hold for the functions it calls. */
 static ptxrt_status keep_limits(const prt_variant_job *wanted, prt_variant **variant,
                                 ptxrt_error **error) {
     comparison c = {.wanted = wanted};
@@ -206,14 +201,20 @@ static ptxrt_status keep_limits(const prt_variant_job *wanted, prt_variant **var
         if (routine->item && routine->item->kind == PRT_PTX_KERNEL)
             status = compare(&c, *variant, routine, error);
     prt_variant_retire(c.plain);
-    if (status == PTXRT_OK && c.count > 0) {
-        prt_text log = {0};
-        prt_variant_retire(*variant);
-        *variant = NULL;
-        status = build(wanted, c.caps, c.count, variant, &log, error);
-        prt_text_free(&log);
-    }
-    prt_free(c.caps);
+    if (status != PTXRT_OK || !c.cap)
+        return status;
+
+    ptxrt_load_options options = *wanted->job->options;
+    prt_link_job job = *wanted->job;
+    prt_variant_job capped = *wanted;
+    options.max_registers = c.cap;
+    job.options = &options;
+    capped.job = &job;
+    prt_variant_retire(*variant);
+    *variant = NULL;
+    prt_text log = {0};
+    status = build(&capped, variant, &log, error);
+    prt_text_free(&log);
     return status;
 }
 
@@ -263,7 +264,7 @@ ptxrt_status prt_variant_load(const prt_variant_job *wanted, prt_variant **out, 
     if (wanted->kind == PRT_GUARDED)
         PRT_TRY(prt_watch_open(wanted->gpu, error));
     prt_variant *variant = NULL;
-    PRT_TRY(build(wanted, NULL, 0, &variant, log, error));
+    PRT_TRY(build(wanted, &variant, log, error));
     ptxrt_status status = keep_limits(wanted, &variant, error);
     if (status == PTXRT_OK && wanted->kind != PRT_GUARDED)
         status = borrow_variables(wanted, variant, error);

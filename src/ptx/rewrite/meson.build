@@ -3,6 +3,7 @@ library_sources += files(
   'drop_externs.c',
   'extract.c',
   'guard/accesses.c',
+  'guard/assembler.c',
   'guard/bounds.c',
   'guard/calls.c',
   'guard/function.c',

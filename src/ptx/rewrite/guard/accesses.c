@@ -67,7 +67,8 @@ static void test_generic(prt_writer *w, prt_group *group, const char *wide, prt_
     fail_if(w, fails, "gt", "s64", group->address, highest_address(w, group));
 }
 
-static void test_bounds(prt_writer *w, prt_group *group, uint32_t start, const char **fails) {
+/* `*odd` gathers the bits that misalign an address. */
+static void test_bounds(prt_writer *w, prt_group *group, uint32_t start, const char **fails, const char **odd) {
     const prt_ptx_operand *named = w->body.statements[group->statement].operands[group->operand].items;
     const char *base = group->base ? prt_evaluate(w, group->base, start, 0)
                                    : prt_let(w, 64, "mov.u64", "%s", prt_name_of(w, named));
@@ -96,12 +97,12 @@ static void test_bounds(prt_writer *w, prt_group *group, uint32_t start, const c
     }
     if (group->alignment > 1) {
         const char *at = plus(w, 32, narrow, group->aligned_at % group->alignment);
-        fail_if(w, fails, "ne", "u32",
-                prt_let(w, 32, "and.b32", "%s, %u", at, group->alignment - 1), "0");
+        const char *rest = prt_let(w, 32, "and.b32", "%s, %u", at, group->alignment - 1);
+        *odd = *odd ? prt_let(w, 32, "or.b32", "%s, %s", *odd, rest) : rest;
     }
 }
 
-static void test(prt_writer *w, prt_group *group, uint32_t start, const char **fails) {
+static void test(prt_writer *w, prt_group *group, uint32_t start, const char **fails, const char **odd) {
     group->span = prt_spell(w, "%" PRId64, group->high - group->low);
     if (group->is_odd)
         group->is_made = prt_measure_access(w, group->members, &group->span);
@@ -113,11 +114,13 @@ static void test(prt_writer *w, prt_group *group, uint32_t start, const char **f
             group->is_made ? prt_let(w, 1, "and.pred", "%s, %s", guard, group->is_made) : guard;
     }
     if (!group->is_made) {
-        test_bounds(w, group, start, fails);
+        test_bounds(w, group, start, fails, odd);
         return;
     }
-    const char *own = NULL;
-    test_bounds(w, group, start, &own);
+    const char *own = NULL, *own_odd = NULL;
+    test_bounds(w, group, start, &own, &own_odd);
+    if (own_odd)
+        fail_if(w, &own, "ne", "u32", own_odd, "0");
     own = prt_let(w, 1, "and.pred", "%s, %s", own, group->is_made);
     *fails = *fails ? prt_let(w, 1, "or.pred", "%s, %s", own, *fails) : own;
 }
@@ -182,10 +185,12 @@ static void judge(prt_writer *w, const prt_group *group) {
 }
 
 const char *prt_check_groups(prt_writer *w, prt_group *groups, uint32_t start) {
-    const char *fails = NULL;
+    const char *fails = NULL, *odd = NULL;
     w->evaluation++;
     for (prt_group *group = groups; group; group = group->next)
-        test(w, group, start, &fails);
+        test(w, group, start, &fails, &odd);
+    if (odd)
+        fail_if(w, &fails, "ne", "u32", odd, "0");
     prt_detour detour = prt_begin_detour(w, fails);
     prt_open_frame(w);
     for (const prt_group *group = groups; group; group = group->next)

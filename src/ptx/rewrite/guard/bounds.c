@@ -286,7 +286,12 @@ static void update(prt_writer *w, const prt_ptx_occurrence *written) {
         select_bounds(w, guard, to, a, b, prt_let(w, 1, "setp.ge.u32", "%s, %s", a.key, b.key));
         break;
     case PRT_FROM_LOOKUP: guess(w, prt_name_of(w, how.target), to); break;
-    case PRT_FROM_CALL: receive(w, PRT_PASSED_POINTERS, prt_name_of(w, how.target), to); break;
+    case PRT_FROM_CALL:
+        if (prt_calls_ours(w, w->last_call))
+            receive(w, PRT_PASSED_POINTERS, prt_name_of(w, how.target), to);
+        else
+            guess(w, prt_name_of(w, how.target), to);
+        break;
     default: prt_copy_bounds(w, guard, to, a); break;
     }
 }

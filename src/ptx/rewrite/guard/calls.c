@@ -37,9 +37,10 @@ static const prt_ptx_operand *arguments_of(const prt_ptx_statement *call) {
                                                                                          : NULL;
 }
 
-static bool is_ours(const prt_writer *w, const prt_ptx_operand *callee) {
-    return callee->kind == PRT_OPERAND_REGISTER ||
-           (callee->symbol && prt_guard_is_ours(w->plan, callee->symbol->name));
+bool prt_calls_ours(const prt_writer *w, const prt_ptx_statement *statement) {
+    const prt_ptx_operand *callee = prt_ptx_callee(statement);
+    return callee && callee->symbol &&
+           (callee->kind == PRT_OPERAND_REGISTER || prt_guard_is_ours(w->plan, callee->symbol->name));
 }
 
 static bool may_be_pointer(const prt_ptx_symbol *symbol) {
@@ -78,8 +79,7 @@ void prt_follow_passed(prt_writer *w, uint32_t position) {
     const prt_ptx_statement *statement = &w->body.statements[position];
     if (stores_result(w, statement) && stores_whole_pointer(statement))
         prt_follow(w, position, 1);
-    const prt_ptx_operand *callee = prt_ptx_callee(statement);
-    const prt_ptx_operand *list = callee && is_ours(w, callee) ? arguments_of(statement) : NULL;
+    const prt_ptx_operand *list = prt_calls_ours(w, statement) ? arguments_of(statement) : NULL;
     for (uint32_t i = 0; list && i < PRT_MIN(list->count, PRT_PASSED_POINTERS); i++) {
         const prt_ptx_symbol *argument = list->items[i].symbol;
         uint32_t source = may_be_pointer(argument) ? source_of(w, position, argument) : 0;
@@ -189,30 +189,30 @@ static void prepare_checked_call(prt_writer *w, uint32_t position) {
     prt_store(w, 32, PRT_FRAME(work), "%$work");
 }
 
-static void prepare_system_call(prt_writer *w, const prt_ptx_statement *call) {
+static void prepare_system_call(prt_writer *w, uint32_t position) {
+    const prt_ptx_statement *call = &w->body.statements[position];
     const prt_ptx_operand *callee = prt_ptx_callee(call), *list = arguments_of(call);
     if (strcmp(prt_name_of(w, callee), "__assertfail") == 0 && list &&
         list->count == ASSERT_ARGUMENTS) {
+        prt_flush(w, call->text.text);
         prt_open_frame(w);
+        put_before_arguments(w, position);
         prt_store_site(w, prt_add_site(w, call), PRT_FAULT_ASSERT, 1, 0);
         prt_splice_replace(w->splice, callee->text, "__ptxrt_assert");
         add_argument(w, call, "%$given");
         return;
     }
     prt_emit(w, "sub.s32 %%$work, %%$work, %d;", SYSTEM_CALL_COST);
-    if (call->operands[0].kind == PRT_OPERAND_LIST) {
-        w->has_frame = w->passes_pointers = true;
-        prt_store_bounds(w, passed_at(PRT_PASSED_POINTERS), (prt_bounds_names){0}, false);
-    }
 }
 
 void prt_rewrite_call(prt_writer *w, uint32_t position) {
     const prt_ptx_statement *call = &w->body.statements[position];
     const prt_ptx_operand *callee = prt_ptx_callee(call);
     prt_guard_plan *plan = w->plan;
-    if (!is_ours(w, callee)) {
+    w->last_call = call;
+    if (!prt_calls_ours(w, call)) {
         if (plan->checks)
-            prepare_system_call(w, call);
+            prepare_system_call(w, position);
         return;
     }
     prt_guard_routine *target = callee->kind == PRT_OPERAND_REGISTER
@@ -226,12 +226,10 @@ void prt_rewrite_call(prt_writer *w, uint32_t position) {
 
     if (plan->checks)
         prepare_checked_call(w, position);
-    w->passes_pointers = true;
-    prt_open_frame(w);
     add_argument(w, call, prt_let(w, 64, "add.u64", "%%$given, 0x100000000"));
 }
 
 void prt_after_call(prt_writer *w, const prt_ptx_statement *call) {
-    if (is_ours(w, prt_ptx_callee(call)))
+    if (prt_calls_ours(w, call))
         prt_emit(w, "ld.local.s32 %%$work, [%%$frame+%zu];", PRT_FRAME(work));
 }

@@ -23,6 +23,7 @@ static void survey(prt_writer *w) {
             w->plan->obstacle = "it has a statement that ptxrt cannot read";
         else if (statement->kind == PRT_STATEMENT_INSTRUCTION)
             w->routine->uses |= uses_of(statement->form);
+        w->has_calls |= prt_calls_ours(w, statement);
     }
     uint64_t locals = 0;
     for (const prt_ptx_symbol *symbol = w->body.symbols; symbol; symbol = symbol->next)
@@ -74,7 +75,7 @@ static bool analyse(prt_writer *w) {
     if (w->splice->failed || !find_pointers(w))
         return false;
 
-    w->out = &w->prologue;
+    w->products = (const struct prt_product_of **)prt_writer_alloc(w, w->webs.count, sizeof(void *));
     if (w->is_kernel)
         prt_enter_kernel(w);
     else
@@ -99,6 +100,8 @@ static void add_checks(prt_writer *w, uint32_t position) {
     if (statement->form->opcode == PRT_OPCODE_RET && !w->is_kernel)
         prt_leave_function(w);
     prt_note_result(w, position);
+    prt_keep_products(w, position);
+    prt_keep_reduction(w, position);
 }
 
 static bool loads_parameter(const prt_ptx_form *form) {
@@ -168,7 +171,7 @@ static void walk(prt_writer *w) {
 
 static void declare(prt_writer *w) {
     static const char *const kinds[] = {"pred %$p", "b16 %$h", "b32 %$r", "b64 %$d"};
-    prt_emit(w, ".reg .b64 %%$frame, %%$given, %%$a, %%$b; .reg .b32 %%$work;");
+    prt_emit(w, ".reg .b64 %%$frame, %%$given; .reg .b32 %%$work;");
     for (size_t i = 0; i < PRT_COUNT(kinds); i++)
         if (w->register_counts[i] > 0)
             prt_emit(w, ".reg .%s<%u>;", kinds[i], w->register_counts[i]);
@@ -178,7 +181,7 @@ static void declare(prt_writer *w) {
         prt_emit(w,
                  ".local .align %d .b8 $$frame[%zu]; mov.u64 %%$frame, $$frame; "
                  "mov.u64 %%$given, %%$frame;",
-                 FRAME_ALIGNMENT, w->passes_pointers ? sizeof(prt_guard_frame) : PRT_FRAME(passed));
+                 FRAME_ALIGNMENT, w->has_calls ? sizeof(prt_guard_frame) : PRT_FRAME(passed));
     else if (!w->is_kernel && w->plan->splits)
         prt_emit(w, "ld.param.b64 %%$given, [$$frame]; and.b64 %%$frame, %%$given, 0xffffffff;");
 }
@@ -206,6 +209,9 @@ void prt_rewrite_function(prt_writer *w) {
     else
         survey(w);
     w->depth = 1;
+    w->out = &w->prologue;
+    if (w->has_calls && w->plan->splits)
+        prt_fill_frame(w);
     if (!w->splice->failed && !w->plan->obstacle && (!w->plan->checks || analyse(w))) {
         walk(w);
         write_prologue(w);

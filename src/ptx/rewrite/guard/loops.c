@@ -104,8 +104,10 @@ static uint64_t cost_between(const prt_writer *w, uint32_t first, uint32_t last)
 }
 
 void prt_poll(prt_writer *w) {
-    prt_open_frame(w);
-    prt_call_support(w, "poll");
+    const char *state = prt_load_launch(w, 64, PRT_LAUNCH(state));
+    const char *epoch = prt_load_launch(w, 32, PRT_LAUNCH(epoch));
+    prt_emit(w, "call __ptxrt_poll, (%s, %s, %s);", state, epoch,
+             prt_load_launch(w, 16, PRT_LAUNCH(manner)));
     prt_emit(w, "mov.s32 %%$work, %d;", PRT_WORK);
 }
 
@@ -258,6 +260,45 @@ static void limit_by_count(strip *s, const counting *c) {
 
 /* ---- Writing strips -------------------------------------------------------------------------- */
 
+/* Whether its body can be written several times as it stands. Across two copies, the assembler might
+ * fuse a product that it otherwise would not. */
+static bool can_unroll(prt_writer *w, const prt_loop *loop) {
+    enum { LONGEST_BODY = 48 };
+    uint32_t length = 0;
+    for (uint32_t at = loop->label + 1; at < loop->latch; at++) {
+        const prt_ptx_statement *statement = &w->body.statements[at];
+        if (statement->kind == PRT_STATEMENT_DIRECTIVE && strncmp(statement->text.text, ".loc", 4) == 0)
+            continue;
+        if (statement->kind != PRT_STATEMENT_INSTRUCTION || w->groups[at] || ++length > LONGEST_BODY ||
+            statement->form->opcode == PRT_OPCODE_TRAP || statement->form->opcode == PRT_OPCODE_BRKPT ||
+            (statement->form->opcode == PRT_OPCODE_MUL && prt_ptx_may_be_fused(statement->form)))
+            return false;
+        for (uint32_t i = 0; i < statement->operand_count; i++)
+            if (statement->operands[i].kind == PRT_OPERAND_NAME)
+                return false;
+        PRT_EACH_OCCURRENCE (each, &w->webs, at)
+            if (each->role & PRT_WRITTEN && w->is_followed[each->web])
+                return false;
+    }
+    return true;
+}
+
+/* The assembler unrolls such a loop as it is, but often not as a strip. */
+static void unroll(prt_writer *w, const prt_loop *loop) {
+    enum { COPIES = 4 };
+    const char *again = prt_new_label(w), *rest = prt_new_label(w);
+    prt_emit(w, "@%s bra %s;", prt_let(w, 1, "setp.le.s32", "%s, %d", loop->turns, COPIES), rest);
+    prt_emit(w, "%s: .pragma \"nounroll\";", again);
+    for (int copy = 0; copy < COPIES; copy++)
+        for (uint32_t at = loop->label + 1; at < loop->latch; at++)
+            if (prt_ptx_runs(&w->body.statements[at]))
+                prt_emit(w, "%.*s", (int)w->body.statements[at].text.length,
+                         w->body.statements[at].text.text);
+    prt_emit(w, "sub.s32 %s, %s, %d;", loop->turns, loop->turns, COPIES);
+    prt_emit(w, "@%s bra %s;", prt_let(w, 1, "setp.gt.s32", "%s, %d", loop->turns, COPIES), again);
+    prt_emit(w, "%s: %s: .pragma \"nounroll\";", rest, loop->body);
+}
+
 /* Many loops end after a turn or two, so the first strip is one turn, with nothing to work out.
  * Where the number of turns is unknown they then grow, since each is paid for in advance. */
 void prt_start_loop(prt_writer *w, prt_loop *loop) {
@@ -281,7 +322,8 @@ void prt_start_loop(prt_writer *w, prt_loop *loop) {
     const char *grown =
         prt_let(w, 32, "mad.lo.s32", "%s, 8, %d", longest, loop->is_counted ? PRT_WORK : 16);
     prt_emit(w, "min.s32 %s, %s, %d;", longest, grown, PRT_WORK);
-    prt_emit(w, "mov.s32 %s, 1; @%s bra %s;", loop->turns, is_short, loop->body);
+    const char *ready = prt_new_label(w);
+    prt_emit(w, "mov.s32 %s, 1; @%s bra %s;", loop->turns, is_short, ready);
 
     const char *affordable = prt_let(w, 32, "mul.hi.u32", "%%$work, %" PRIu64, UINT32_MAX / cost);
     affordable = prt_let(w, 32, "min.s32", "%s, %s", affordable, longest);
@@ -292,7 +334,13 @@ void prt_start_loop(prt_writer *w, prt_loop *loop) {
         limit_by_count(&s, &c);
     const char *more = prt_let(w, 32, "cvt.rzi.s32.f32", "%s", s.more);
     prt_emit(w, "mad.lo.s32 %%$work, %s, -%" PRIu64 ", %%$work;", more, cost);
-    prt_emit(w, "add.s32 %s, %s, 1; %s:", loop->turns, more, loop->body);
+    prt_emit(w, "add.s32 %s, %s, 1; %s:", loop->turns, more, ready);
+    if (loop->is_counted)
+        loop->turns = prt_let(w, 32, "mov.s32", "%s", loop->turns);
+    if (loop->is_counted && can_unroll(w, loop))
+        unroll(w, loop);
+    else
+        prt_emit(w, "%s:", loop->body);
 }
 
 /* The assembler can unroll a strip that only counts down. */

@@ -2,8 +2,6 @@
 #include "ptx/rewrite/guard/writer.h"
 #include "ptx/rewrite/passes.h"
 
-#include <stdio.h>
-
 enum { OLDEST_VERSION = 3010, OLDEST_CHIP = 30 };
 
 typedef struct unit {
@@ -19,16 +17,6 @@ static size_t item_count(const unit *u) {
 
 static const prt_ptx_item *item_at(const unit *u, size_t position) {
     return &u->splice->index->items[u->slice ? u->slice->items[position] : position];
-}
-
-static void cap_registers(const unit *u, const prt_ptx_item *kernel) {
-    for (size_t i = 0; i < u->plan->cap_count; i++) {
-        if (u->plan->caps[i].kernel != kernel)
-            continue;
-        char directive[32];
-        (void)snprintf(directive, sizeof directive, " .maxnreg %u ", u->plan->caps[i].registers);
-        prt_splice_insert(u->splice, kernel->body.text, directive);
-    }
 }
 
 static void rewrite_callable(const unit *u, const prt_ptx_item *item) {
@@ -59,7 +47,6 @@ static void rewrite_callable(const unit *u, const prt_ptx_item *item) {
     w.routine->item = item;
     w.routine->slot_count = w.routine->accesses = w.routine->unchecked = 0;
     prt_rewrite_function(&w);
-    cap_registers(u, item);
 }
 
 /* The host finds a variable by its name alone. */

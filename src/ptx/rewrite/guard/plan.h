@@ -54,11 +54,6 @@ typedef struct prt_guard_routine {
     bool is_changed;
 } prt_guard_routine;
 
-typedef struct prt_register_cap {
-    const prt_ptx_item *kernel;
-    uint32_t registers;
-} prt_register_cap;
-
 /* Set the first part and zero the rest. Rewrite each unit with it, and then finish it. The units'
  * text must outlive it. */
 typedef struct prt_guard_plan {
@@ -67,8 +62,6 @@ typedef struct prt_guard_plan {
     bool splits;  /* kernels take a prt_guard_launch, and see the grid that it gives */
     bool checks;  /* with `splits` */
     bool borrows; /* each global variable becomes a pointer, to be set to another module's */
-    const prt_register_cap *caps;
-    size_t cap_count;
 
     const char *obstacle; /* if set, the rewritten code is of no use. It reads "it has no ...". */
     prt_guard_site *sites;

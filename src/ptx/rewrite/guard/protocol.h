@@ -28,7 +28,8 @@ enum {
     PRT_MOST_SLOTS = 64,
     PRT_LISTED_CALLS = 8,
     PRT_PASSED_POINTERS = 12,
-    PRT_ASSERT_TEXT = 2048
+    PRT_ASSERT_TEXT_BITS = 11,
+    PRT_ASSERT_TEXT = 1 << PRT_ASSERT_TEXT_BITS
 };
 
 /* Leaves room for any instruction's offset. */
@@ -91,9 +92,10 @@ typedef struct prt_guard_frame {
 /* In device memory. */
 typedef struct prt_guard_state {
     uint64_t mailbox;
-    uint64_t looked_at; /* when a thread last read it */
     uint32_t stopped;   /* the last epoch that has ended */
-    uint32_t hint;      /* the same, but for reading through a cache */
+    uint32_t looked_at; /* when a thread last read the mailbox */
+    uint32_t hint;      /* `stopped` again, for reading through a cache */
+    uint32_t unused;
 } prt_guard_state;
 
 /* In pinned memory. The first three are epochs. */

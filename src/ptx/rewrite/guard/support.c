@@ -59,6 +59,7 @@ static const struct {
     {"NEARBY", PRT_NEARBY},
     {"NOT_RANK", ~(int64_t)PRT_CLUSTER_RANK},
     {"ASSERT", PRT_FAULT_ASSERT},
+    {"TEXT_BITS", PRT_ASSERT_TEXT_BITS},
     {"TEXT_SIZE", PRT_ASSERT_TEXT},
     {"SLOWLY", PRT_STOP_SLOWLY},
     {"BY_TRAP", PRT_STOP_BY_TRAP},
@@ -66,51 +67,55 @@ static const struct {
     {"LINGER_NS", 100000},
 };
 
+/* A kernel needs the registers of all that it calls, and more than 32 cost it occupancy. So these
+ * functions keep little at hand, and read the frame `again` in a way that is not optimised out. */
 #define FUNCTION(name, params)                                                                     \
     ".func __ptxrt_" name "(" params ".param .b64 given) {"                                        \
-    ".reg .pred p, q; .reg .b64 passed, f, d<4>; .reg .b32 r<4>;"                                  \
-    "ld.param.b64 passed, [given]; and.b64 f, passed, 0xffffffff;"
+    ".reg .pred p, q; .reg .b64 passed, f, again, d<4>; .reg .b32 r<4>;"                                  \
+    "ld.param.b64 passed, [given]; and.b64 f, passed, 0xffffffff; cvta.local.u64 again, f;"
 
-/* Both ways of stopping give the others time: to stop too, or to finish the record. */
-static const char stop[] = FUNCTION("stop", "") //
-    "ld.local.u16 r0, [f+#manner]; and.b32 r1, r0, #SLOWLY+#BY_TRAP; setp.eq.u32 p, r1, 0; @p exit;"
-    "mov.u64 d0, %globaltimer;"
-    "linger: mov.u64 d1, %globaltimer; sub.u64 d1, d1, d0;"
-    "setp.lt.u64 p, d1, #LINGER_NS; @p bra linger;"
-    "and.b32 r0, r0, #BY_TRAP; setp.ne.u32 p, r0, 0; @p trap;"
+/* Both slow ways of stopping give the others time: to stop too, or to finish the record. */
+static const char stop[] =
+    ".func __ptxrt_stop(.param .b32 given) { .reg .pred p; .reg .b32 manner, r; .reg .b32 then;"
+    "ld.param.b32 manner, [given]; and.b32 r, manner, #SLOWLY+#BY_TRAP; setp.eq.u32 p, r, 0; @p exit;"
+    "mov.u32 then, %globaltimer_lo;"
+    "linger: mov.u32 r, %globaltimer_lo; sub.u32 r, r, then;"
+    "setp.lt.u32 p, r, #LINGER_NS; @p bra linger;"
+    "and.b32 r, manner, #BY_TRAP; setp.ne.u32 p, r, 0; @p trap;"
     "exit; }";
 
 /* The host hears of the fault before any other kernel can, since that one may end first. */
 static const char report[] = FUNCTION("report", "") //
-    ".reg .b64 state, box, from, to, last; .reg .b32 epoch;"
-    "ld.local.u64 state, [f+#state]; ld.local.u32 epoch, [f+#epoch];"
-    "ld.volatile.global.u32 r0, [state+#stopped]; setp.ge.u32 p, r0, epoch; @p bra done;"
-    "ld.global.u64 box, [state+#mailbox];"
-    "st.volatile.global.u32 [box+#faulted], epoch; membar.sys;"
-    "atom.global.max.u32 r0, [state+#stopped], epoch; setp.ge.u32 p, r0, epoch; @p bra done;"
+    "ld.local.u64 d0, [f+#state]; ld.local.u32 r1, [f+#epoch];"
+    "ld.volatile.global.u32 r0, [d0+#stopped]; setp.ge.u32 p, r0, r1; @p bra done;"
+    "ld.global.u64 d1, [d0+#mailbox]; st.volatile.global.u32 [d1+#faulted], r1; membar.sys;"
+    "atom.global.max.u32 r0, [d0+#stopped], r1; setp.ge.u32 p, r0, r1; @p bra done;"
 
-    "mov.u64 d0, 0;"
-    "copy: .pragma \"nounroll\"; add.u64 from, f, d0; add.u64 to, box, d0;"
-    "ld.local.u64 d1, [from]; st.global.u64 [to+#frame], d1;"
-    "add.u64 d0, d0, 8; setp.lt.u64 p, d0, #passed; @p bra copy;"
-    "mov.b64 {r0, r1}, passed; st.global.u32 [box+#depth], r1;"
-    "mov.u32 r0, %ctaid.x; st.global.u32 [box+#block], r0;"
-    "mov.u32 r0, %ctaid.y; st.global.u32 [box+#block+4], r0;"
-    "mov.u32 r0, %ctaid.z; st.global.u32 [box+#block+8], r0;"
-    "mov.u32 r0, %tid.x; st.global.u32 [box+#thread], r0;"
-    "mov.u32 r0, %tid.y; st.global.u32 [box+#thread+4], r0;"
-    "mov.u32 r0, %tid.z; st.global.u32 [box+#thread+8], r0;"
+    "mov.b64 {r0, r1}, passed; st.volatile.global.u32 [d1+#depth], r1;"
+    "mov.u32 r0, %ctaid.x; st.volatile.global.u32 [d1+#block], r0;"
+    "mov.u32 r0, %ctaid.y; st.volatile.global.u32 [d1+#block+4], r0;"
+    "mov.u32 r0, %ctaid.z; st.volatile.global.u32 [d1+#block+8], r0;"
+    "mov.u32 r0, %tid.x; st.volatile.global.u32 [d1+#thread], r0;"
+    "mov.u32 r0, %tid.y; st.volatile.global.u32 [d1+#thread+4], r0;"
+    "mov.u32 r0, %tid.z; st.volatile.global.u32 [d1+#thread+8], r0;"
+    "mov.u32 r1, 0;"
+    "copy: .pragma \"nounroll\"; mad.wide.u32 d0, r1, 4, f; ld.local.u32 r0, [d0];"
+    "mad.wide.u32 d0, r1, 4, d1; st.global.u32 [d0+#frame], r0;"
+    "add.u32 r1, r1, 1; setp.lt.u32 p, r1, #passed/4; @p bra copy;"
 
-    "ld.local.u8 r0, [f+#fault]; setp.ne.u32 p, r0, #ASSERT; @p bra publish; mov.u64 d0, 0;"
-    "text: .pragma \"nounroll\"; mad.lo.u64 d1, d0, 8, f; ld.local.u64 from, [d1+#address];"
-    "mad.lo.u64 to, d0, #TEXT_SIZE, box; add.u64 last, to, #TEXT_SIZE-1;"
-    "letter: .pragma \"nounroll\"; setp.ne.u64 p, from, 0; setp.lt.and.u64 p, to, last, p;"
-    "mov.u32 r0, 0; @p ld.u8 r0, [from]; st.global.u8 [to+#texts], r0;"
-    "add.u64 from, from, 1; add.u64 to, to, 1; setp.ne.u32 p, r0, 0; @p bra letter;"
-    "add.u64 d0, d0, 1; setp.lt.u64 p, d0, 3; @p bra text;"
+    /* r1 counts the letters of all three texts. */
+    "ld.local.u8 r0, [f+#fault]; setp.ne.u32 p, r0, #ASSERT; @p bra publish; mov.u32 r1, 0;"
+    "letter: .pragma \"nounroll\"; shr.u32 r0, r1, #TEXT_BITS; mad.wide.u32 d0, r0, 8, f;"
+    "ld.local.u64 d0, [d0+#address]; setp.ne.u64 p, d0, 0;"
+    "and.b32 r0, r1, #TEXT_SIZE-1; mad.wide.u32 d0, r0, 1, d0; mov.u32 r0, 0; @p ld.u8 r0, [d0];"
+    "mad.wide.u32 d0, r1, 1, d1; st.global.u8 [d0+#texts], r0;"
+    "setp.eq.u32 p, r0, 0; @p or.b32 r1, r1, #TEXT_SIZE-1;"
+    "add.u32 r1, r1, 1; setp.lt.u32 p, r1, 3*#TEXT_SIZE; @p bra letter;"
 
-    "publish: membar.sys; st.volatile.global.u32 [box+#recorded], epoch; membar.sys;"
-    "done: st.global.u32 [state+#hint], epoch; call __ptxrt_stop, (passed); }";
+    "publish: membar.sys; ld.volatile.u32 r1, [again+#epoch]; ld.volatile.u64 d0, [again+#state];"
+    "st.volatile.global.u32 [d1+#recorded], r1; membar.sys;"
+    "done: st.global.u32 [d0+#hint], r1;"
+    "ld.volatile.u16 r0, [again+#manner]; call __ptxrt_stop, (r0); }";
 
 static const char assertion[] =
     FUNCTION("assert", ".param .b64 text, .param .b64 file, .param .b32 line,"
@@ -121,74 +126,85 @@ static const char assertion[] =
     "ld.param.b32 r0, [line]; st.local.b32 [f+#span], r0;"
     "call __ptxrt_report, (passed); }";
 
-/* Reading the host's memory is slow, so whichever thread finds that it is due does so for all. */
-static const char poll[] = FUNCTION("poll", "") //
-    ".reg .b64 state; .reg .b32 epoch;"
-    "ld.local.u16 r0, [f+#manner]; and.b32 r0, r0, #BY_TRAP; setp.ne.u32 p, r0, 0; @p ret;"
-    "ld.local.u64 state, [f+#state]; ld.local.u32 epoch, [f+#epoch];"
-    "ld.volatile.global.u32 r0, [state+#stopped]; ld.volatile.global.u64 d0, [state+#looked_at];"
-    "setp.ge.u32 p, r0, epoch; @p bra done;"
-    "mov.u64 d1, %globaltimer; sub.s64 d0, d1, d0; abs.s64 d0, d0;"
-    "setp.lt.s64 p, d0, #LOOK_NS; @p ret;"
-    "st.volatile.global.u64 [state+#looked_at], d1; ld.global.u64 d0, [state+#mailbox];"
-    "ld.volatile.global.u32 r0, [d0+#cancelled]; setp.lt.u32 p, r0, epoch; @p ret;"
+/* It needs no frame, whose stores would cost more than most kernels' own. Reading the host's memory
+ * is slow, so whichever thread finds that it is due does so for all. */
+static const char poll[] =
+    ".func __ptxrt_poll(.param .b64 its_state, .param .b32 its_epoch, .param .b32 its_manner) {"
+    ".reg .pred p; .reg .b64 state, box; .reg .b32 epoch, manner, now, r<2>;"
+    "ld.param.b64 state, [its_state]; ld.param.b32 epoch, [its_epoch];"
+    "ld.param.b32 manner, [its_manner]; and.b32 r0, manner, #BY_TRAP; setp.ne.u32 p, r0, 0; @p ret;"
+    "ld.global.u32 r0, [state+#hint]; setp.ge.u32 p, r0, epoch; @p bra done;"
+    "ld.volatile.global.v2.u32 {r0, r1}, [state+#stopped]; setp.ge.u32 p, r0, epoch; @p bra tell;"
+    "mov.u32 now, %globaltimer_lo; sub.s32 r1, now, r1; abs.s32 r1, r1;"
+    "setp.lt.u32 p, r1, #LOOK_NS; @p ret;"
+    "st.volatile.global.u32 [state+#looked_at], now; ld.global.u64 box, [state+#mailbox];"
+    "ld.volatile.global.u32 r0, [box+#cancelled]; setp.lt.u32 p, r0, epoch; @p ret;"
     "red.global.max.u32 [state+#stopped], epoch;"
-    "done: st.global.u32 [state+#hint], epoch; call __ptxrt_stop, (passed); }";
+    "tell: st.global.u32 [state+#hint], epoch;"
+    "done: call __ptxrt_stop, (manner); }";
 
-/* Judges an access that may have left its bounds, and leaves in the query those that it lies in. */
+#define LOAD_ACCESS                                                                                \
+    "ld.volatile.u64 at, [again+#address]; ld.volatile.u32 r0, [again+#span];"                     \
+    "mad.wide.u32 past, r0, 1, at; setp.eq.u32 finds, r0, 0;"
+
+/* Judges an access that may have left its bounds, and leaves in the query those that it lies in.
+ * The device's addresses are as wide as the state's own. */
 static const char check[] = FUNCTION("check", "") //
-    ".reg .pred finds, named; .reg .b32 key, found, below, above;"
-    ".reg .b64 at, past, low, high, from, to, table, top;"
-    "ld.local.u64 at, [f+#address]; ld.local.u32 r0, [f+#span];"
-    "cvt.u64.u32 past, r0; add.s64 past, past, at; setp.eq.u32 finds, r0, 0;"
-    "ld.local.u32 key, [f+#key]; setp.ge.u32 named, key, #BUFFER;"
-    "ld.local.u64 low, [f+#low]; ld.local.u64 high, [f+#high];"
-    "setp.ge.s64 p, at, low; setp.lt.and.s64 p, at, high, p; setp.le.and.s64 p, past, high, p;"
-    "@p bra aligned;"
-    "and.b32 r0, key, #LOOSE; setp.eq.and.u32 p, r0, 0, named; @p bra fail;"
+    ".reg .pred finds, named, narrow; .reg .b32 found, below, above; .reg .b64 at, past, from, to;"
+    LOAD_ACCESS
+    "ld.volatile.u64 d0, [again+#low]; setp.ge.s64 p, at, d0; ld.volatile.u64 d0, [again+#high];"
+    "setp.lt.and.s64 p, at, d0, p; setp.le.and.s64 p, past, d0, p; @p bra aligned;"
+    "ld.volatile.u32 r0, [again+#key]; setp.ge.u32 named, r0, #BUFFER;"
+    "and.b32 r0, r0, #LOOSE; setp.eq.and.u32 p, r0, 0, named; @p bra fail;"
 
-    "mov.u32 found, #UNKNOWN;"
-    "sub.s64 from, at, #NULL_PAGE; add.s64 to, past, #NULL_PAGE; isspacep.local p, at; @p bra pass;"
-    "isspacep.shared p, at; @!p bra search;"
+    "isspacep.local p, at; @!p bra shared;"
+    "sub.s64 from, at, #NULL_PAGE; add.s64 to, past, #NULL_PAGE; bra let_be;"
+    "shared: isspacep.shared p, at; @!p bra search;"
     "cvta.to.shared.u64 d0, at; and.b64 d0, d0, #NOT_RANK; sub.s64 from, at, d0;"
-    "ld.local.u32 r0, [f+#shared_end]; cvt.u64.u32 to, r0; add.s64 to, to, from;"
-    "setp.le.or.s64 p, past, to, finds; @p bra pass; mov.u32 found, #SHARED; bra blame;"
+    "ld.volatile.u32 r0, [again+#shared_end]; mad.wide.u32 to, r0, 1, from;"
+    "setp.le.or.s64 p, past, to, finds; @p bra let_be; mov.u32 found, #SHARED; bra blame;"
 
-    /* `from` and `to` become the gap around the address. The device's addresses are as wide as the
-     * state's own. */
-    "search: ld.local.u64 top, [f+#state]; setp.lt.u64 p, top, #ADDRESS_END;"
-    "selp.s64 top, #ADDRESS_END, #NO_END, p; mov.s64 from, #NULL_PAGE; mov.s64 to, top;"
-    "ld.local.u64 table, [f+#table]; setp.eq.u64 p, table, 0; @p bra unknown;"
-    "ld.global.u32 above, [table]; mov.u32 below, 0;"
-    "halve: setp.ge.u32 p, below, above; @p bra last;"
-    "add.u32 r0, below, above; shr.u32 r0, r0, 1; mad.wide.u32 d0, r0, #RANGE_SIZE, table;"
-    "ld.global.s64 d1, [d0+#ranges+#start]; setp.le.s64 p, d1, at;"
-    "@p add.u32 below, r0, 1; @!p mov.u32 above, r0; @!p mov.s64 to, d1; bra halve;"
-    "last: setp.eq.u32 p, below, 0; @p bra unknown;"
-    "sub.u32 below, below, 1; mad.wide.u32 d0, below, #RANGE_SIZE, table;"
-    "ld.global.s64 d1, [d0+#ranges+#end]; ld.global.s64 d2, [d0+#ranges+#limit];"
-    "max.s64 from, d1, d2; setp.le.s64 q, past, d1; setp.lt.or.s64 p, at, d2, q; @!p bra unknown;"
-    "ld.global.s64 from, [d0+#ranges+#start]; mov.s64 to, d1;"
-    "setp.ne.and.s64 p, d2, 0, q; and.pred p, p, finds; @!p bra judge;"
-    "setp.eq.s64 p, at, from;"
-    "selp.u32 found, #BUFFER+#LOOSE+#GUESSED, #BUFFER+#LOOSE+#GUESSED+#INTERIOR, p;"
-    "judge: or.pred p, q, finds; @p bra pass; mov.u32 found, #BUFFER;"
+    "search: ld.volatile.u64 d1, [again+#table]; mov.u32 below, 0; mov.u32 above, 0;"
+    "setp.ne.u64 p, d1, 0; @p ld.global.u32 above, [d1];"
+    "halve: .pragma \"nounroll\"; setp.ge.u32 p, below, above; @p bra last;"
+    "add.u32 r0, below, above; shr.u32 r0, r0, 1; mad.wide.u32 d0, r0, #RANGE_SIZE, d1;"
+    "ld.global.s64 d0, [d0+#ranges+#start]; setp.le.s64 p, d0, at;"
+    "@p add.u32 below, r0, 1; @!p mov.u32 above, r0; bra halve;"
+    "last: setp.eq.u32 p, below, 0; @p bra unknown; mad.wide.u32 d1, below, #RANGE_SIZE, d1;"
+    LOAD_ACCESS
+    "ld.global.s64 to, [d1+#ranges+#end-#RANGE_SIZE]; setp.le.s64 q, past, to;"
+    "ld.global.s64 d0, [d1+#ranges+#limit-#RANGE_SIZE]; setp.lt.or.s64 p, at, d0, q; @!p bra unknown;"
+    "setp.ne.and.s64 p, d0, 0, finds; ld.global.s64 from, [d1+#ranges+#start-#RANGE_SIZE];"
+    "and.pred p, p, q; @p bra guess; or.pred p, q, finds; @p bra let_be; mov.u32 found, #BUFFER;"
     "blame: @named bra fail;"
-    "st.local.u64 [f+#low], from; st.local.u64 [f+#high], to; st.local.u32 [f+#key], found;"
-    "bra fail;"
+    "st.local.u64 [f+#low], from; st.local.u64 [f+#high], to; st.local.u32 [f+#key], found; bra fail;"
+    "guess: setp.eq.s64 p, at, from;"
+    "selp.u32 found, #BUFFER+#LOOSE+#GUESSED, #BUFFER+#LOOSE+#GUESSED+#INTERIOR, p; bra pass;"
 
-    "unknown: setp.lt.s64 q, at, #NULL_PAGE; setp.ge.or.s64 q, at, top, q; @!finds bra suspect;"
-    "@!q bra pass; setp.eq.s64 p, at, 0; selp.u32 found, #NULL, 0, p; mov.s64 to, from; bra pass;"
-    "suspect: and.b32 r0, key, #KINDS; setp.eq.u32 p, r0, #NULL;"
-    "setp.lt.and.s64 p, at, #NULL_REACH, p; or.pred p, p, q; @p bra fail; @!named bra pass;"
-    "and.b32 r0, key, #GUESSED; setp.eq.u32 p, r0, 0;"
-    "and.b32 r0, key, #INTERIOR; setp.eq.u32 q, r0, 0; setp.ge.and.s64 q, at, low, q;"
-    "sub.s64 d0, low, at; sub.s64 d1, at, high; max.s64 d0, d0, d1;"
+    "unknown: ld.volatile.u64 d0, [again+#state]; setp.lt.u64 narrow, d0, #ADDRESS_END;"
+    "setp.ge.and.s64 q, at, #ADDRESS_END, narrow; setp.lt.or.s64 q, at, #NULL_PAGE, q;"
+    "@!finds bra suspect; @!q bra gap;"
+    "setp.eq.s64 p, at, 0; selp.u32 found, #NULL, 0, p; mov.s64 from, 0; mov.s64 to, 0; bra pass;"
+    "suspect: ld.volatile.u32 r1, [again+#key]; and.b32 r0, r1, #KINDS; setp.eq.u32 p, r0, #NULL;"
+    "setp.lt.and.s64 p, at, #NULL_REACH, p; or.pred p, p, q; @p bra fail; @!named bra gap;"
+    "and.b32 r0, r1, #GUESSED; setp.eq.u32 p, r0, 0; and.b32 r0, r1, #INTERIOR; setp.eq.u32 q, r0, 0;"
+    "ld.volatile.u64 d0, [again+#low]; sub.s64 d0, d0, at; setp.le.and.s64 q, d0, 0, q;"
     "setp.gt.or.s64 p, d0, #NEARBY, p; or.pred p, p, q; @p bra fail;"
+    "ld.volatile.u64 d0, [again+#high]; sub.s64 d0, at, d0; setp.gt.s64 p, d0, #NEARBY; @p bra fail;"
 
+    /* The bounds become the gap between two buffers. */
+    "gap: mov.s64 from, #NULL_PAGE; selp.s64 to, #ADDRESS_END, #NO_END, narrow;"
+    "ld.volatile.u64 d1, [again+#table]; setp.eq.u64 p, d1, 0; @p bra let_be;"
+    "ld.volatile.global.u32 above, [d1]; mad.wide.u32 d1, below, #RANGE_SIZE, d1;"
+    "setp.lt.u32 p, below, above; @p ld.global.s64 to, [d1+#ranges+#start];"
+    "setp.eq.u32 p, below, 0; @p bra let_be; ld.volatile.global.s64 from, [d1+#ranges+#end-#RANGE_SIZE];"
+    "ld.volatile.global.s64 d0, [d1+#ranges+#limit-#RANGE_SIZE]; max.s64 from, from, d0;"
+
+    "let_be: mov.u32 found, #UNKNOWN;"
     "pass: st.local.u64 [f+#low], from; st.local.u64 [f+#high], to; st.local.u32 [f+#key], found;"
-    "aligned: ld.local.u8 r0, [f+#skew]; ld.local.u8 r1, [f+#alignment_mask];"
-    "cvt.u32.u64 r2, at; add.u32 r0, r0, r2; and.b32 r0, r0, r1; setp.eq.u32 p, r0, 0; @p ret;"
+    "aligned: ld.volatile.u8 r0, [again+#skew]; ld.volatile.u32 r1, [again+#address];"
+    "add.u32 r0, r0, r1; ld.volatile.u8 r1, [again+#alignment_mask];"
+    "and.b32 r0, r0, r1; setp.eq.u32 p, r0, 0; @p ret;"
     "fail: call __ptxrt_report, (passed); }";
 
 /* The hardware would wait for ever for a warp that has stopped. The query has the barrier in `site`,
@@ -207,8 +223,9 @@ static const char barrier[] = FUNCTION("barrier", "") //
     "atom.shared.cas.b32 r0, [word], old, new; setp.ne.u32 p, r0, old; @p bra arrive;"
     "arrived: ld.local.u32 r0, [f+#key]; setp.eq.u32 p, r0, 0; @p ret; mov.u32 r3, 0;"
     "wait: add.u32 r3, r3, 1; and.b32 r0, r3, 255; setp.eq.u32 p, r0, 0;"
-    "@p call __ptxrt_poll, (passed);"
-    "ld.volatile.shared.u32 r0, [word]; xor.b32 r0, r0, old; setp.lt.and.u32 p, r0, 0x100, leads;"
+    "@!p bra look; ld.local.u64 d0, [f+#state]; ld.local.u32 r0, [f+#epoch];"
+    "ld.local.u16 r1, [f+#manner]; call __ptxrt_poll, (d0, r0, r1);"
+    "look: ld.volatile.shared.u32 r0, [word]; xor.b32 r0, r0, old; setp.lt.and.u32 p, r0, 0x100, leads;"
     "#BALLOT setp.ne.u32 p, r0, 0; @p bra wait; membar.cta; }";
 
 static bool skip_word(const char **at, const char *word) {

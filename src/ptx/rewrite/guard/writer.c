@@ -93,13 +93,23 @@ const char *prt_load_launch(prt_writer *w, unsigned bits, size_t offset) {
                    offset);
 }
 
-void prt_open_frame(prt_writer *w) {
+void prt_fill_frame(prt_writer *w) {
     w->has_frame = true;
-    for (size_t at = 0; w->is_kernel && at < sizeof(prt_guard_launch); at += 16)
-        prt_emit(w,
-                 "ld.param.v2.b64 {%%$a, %%$b}, [$$launch+%zu]; "
-                 "st.local.v2.b64 [%%$frame+%zu], {%%$a, %%$b};",
-                 at, at);
+    if (!w->is_kernel)
+        return;
+    /* As a loop it takes few registers. */
+    const char *at = prt_let(w, 64, "mov.u64", "0"), *again = prt_new_label(w);
+    prt_emit(w, "%s: .pragma \"nounroll\";", again);
+    const char *from = prt_let(w, 64, "add.u64", "%s, %s", prt_let(w, 64, "mov.u64", "$$launch"), at);
+    const char *word = prt_let(w, 64, "ld.param.b64", "[%s]", from);
+    prt_emit(w, "st.local.b64 [%s], %s;", prt_let(w, 64, "add.u64", "%%$frame, %s", at), word);
+    prt_emit(w, "add.u64 %s, %s, 8;", at, at);
+    prt_emit(w, "@%s bra %s;", prt_let(w, 1, "setp.lt.u64", "%s, %zu", at, sizeof(prt_guard_launch)), again);
+}
+
+void prt_open_frame(prt_writer *w) {
+    if (!w->has_calls)
+        prt_fill_frame(w);
 }
 
 void prt_store(prt_writer *w, unsigned bits, size_t offset, const char *value) {

@@ -24,9 +24,11 @@ typedef struct prt_writer {
     prt_arena arena;
 
     uint32_t depth;                      /* of braces, at the statement in hand */
+    const prt_ptx_statement *last_call;
     prt_text prologue, code, cold, *out; /* `code` goes before that statement, `cold` at the end */
     uint32_t register_counts[4], label_count;
-    bool has_frame, passes_pointers, has_mark;
+    bool has_calls; /* of functions that take a frame */
+    bool has_frame, has_mark;
 
     /* bounds.c */
     struct prt_root_names *root_names; /* by root */
@@ -40,6 +42,8 @@ typedef struct prt_writer {
     /* accesses.c */
     struct prt_group **groups; /* by statement: those that are checked before it */
     bool *is_hoisted;
+    /* assembler.c */
+    const struct prt_product_of **products; /* by web */
     /* loops.c */
     struct prt_loop **loops; /* by block: the one that starts there, if it is a candidate */
     uint64_t *costs;         /* by statement: of all before it */
@@ -76,7 +80,9 @@ void prt_end_detour(prt_writer *w, prt_detour detour);
 
 /* Loads a member of prt_guard_launch. */
 const char *prt_load_launch(prt_writer *w, unsigned bits, size_t offset);
-/* Makes the frame ready. A kernel fills its own only where it is needed, which is seldom. */
+/* A kernel with calls fills its frame as it starts. Any other does so only as it opens it for the
+ * support code, which is seldom. */
+void prt_fill_frame(prt_writer *w);
 void prt_open_frame(prt_writer *w);
 void prt_store(prt_writer *w, unsigned bits, size_t offset, const char *value);
 void prt_call_support(prt_writer *w, const char *name);
@@ -95,8 +101,13 @@ void prt_guard_write_support(prt_text *out, uint32_t version, bool has_barriers)
 /* operands.c: the grid's special registers, and borrowed variables. */
 void prt_rewrite_operands(prt_writer *w, const prt_ptx_statement *statement);
 
+/* assembler.c. Call them once a statement's checks are written. */
+void prt_keep_products(prt_writer *w, uint32_t position);
+void prt_keep_reduction(prt_writer *w, uint32_t position);
+
 /* calls.c */
 void prt_add_frame_parameter(prt_splice *splice, prt_span declaration, const char *parameter);
+bool prt_calls_ours(const prt_writer *w, const prt_ptx_statement *statement);
 void prt_follow_passed(prt_writer *w, uint32_t position);
 void prt_note_result(prt_writer *w, uint32_t position);
 void prt_enter_function(prt_writer *w);
