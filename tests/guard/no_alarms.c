@@ -125,6 +125,7 @@ static const corpus_case cases[] = {
     {"pointer_just_past_the_end", .kernel = "from_the_end"},
     {"before_an_offset_but_in_the_buffer", "before_offset", .i = 100, .arrange = b_at_element_100},
     {"raw_address_before_its_buffer", "before_offset", .i = -100, .arrange = b_as_one_based_address},
+    {"products_stay_fused_across_a_check", .kernel = "fuse_across_check"},
     {"address_rebuilt_by_division", .kernel = "rebuild"},
     {"address_shuffled_in_halves", "rebuild_from_halves", .i = 1},
     {"address_aligned_down", .kernel = "align_down"},
