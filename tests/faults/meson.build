@@ -13,8 +13,8 @@ fault_tests = {
 }
 if not windows
   swept = {
-    'sources': 'sweep.c',
-    'link_args': '-Wl,--wrap=pthread_create',
+    'sources': ['sweep.c', 'remembering_nvrtc.c'],
+    'link_args': '-Wl,--wrap=pthread_create,--wrap=prt_library_symbol',
     'depends': module_fixtures,
   }
   own_process = {'sources': ['own_process.c', 'workload.c']}
