@@ -37,17 +37,16 @@ def dotnet(*arguments):
     return start(os.environ["PTXRT_DOTNET"], *arguments)
 
 
-def build(*projects):
+def build(*projects, sdk=None, configuration="Release", output=OUTPUT):
     """One MSBuild process for them all: starting it costs more than a small project does."""
     items = "".join(f"<Item Include={quoteattr(str(path))} />" for path in projects)
-    targets = "".join(
-        f'<Target Name="{name}"><MSBuild Projects="@(Item)" Targets="{name}" /></Target>'
-        for name in ("Build", "Restore")
-    )
-    WORK.mkdir(exist_ok=True)
-    (WORK / "all.proj").write_text(f"<Project><ItemGroup>{items}</ItemGroup>{targets}</Project>")
-    options = ["-nodeReuse:false", "-m:1", "-c", "Release", "--artifacts-path", OUTPUT]
-    return dotnet("build", WORK / "all.proj", *options)
+    task = '<MSBuild Projects="@(Item)" Targets="{0}" StopOnFirstFailure="false" />'
+    targets = "".join(f'<Target Name="{t}">{task.format(t)}</Target>' for t in ("Build", "Restore"))
+    output.mkdir(parents=True, exist_ok=True)
+    whole = output / "all.proj"
+    whole.write_text(f"<Project><ItemGroup>{items}</ItemGroup>{targets}</Project>")
+    options = ["-nodeReuse:false", "-tl:off", "-m:1", "--artifacts-path", output]
+    return start(sdk or os.environ["PTXRT_DOTNET"], "build", whole, "-c", configuration, *options)
 
 
 def run(name, *arguments):

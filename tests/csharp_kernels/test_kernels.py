@@ -10,6 +10,7 @@ import sys
 from functools import cache
 from pathlib import Path
 
+import msbuild
 import pytest
 from msbuild import BUILD, ROOT, start
 
@@ -42,14 +43,8 @@ def build(sdk, configuration):
     projects = ["differential/Differential"]
     projects += ["Behaviour/Behaviour"] * (number != 2 and number != 3)
     projects += ["Refused/Refused"] * (number == 2)
-    items = "".join(f'<Item Include="{HERE / name}.csproj" />' for name in projects)
-    task = '<MSBuild Projects="@(Item)" Targets="{0}" StopOnFirstFailure="false" />'
-    targets = "".join(f'<Target Name="{t}">{task.format(t)}</Target>' for t in ("Build", "Restore"))
-    (output(sdk) / "all.proj").write_text(
-        f"<Project><ItemGroup>{items}</ItemGroup>{targets}</Project>"
-    )
-    options = ["-nodeReuse:false", "-tl:off", "-m:1", "--artifacts-path", output(sdk)]
-    done = start(SDKS[sdk], "build", output(sdk) / "all.proj", "-c", configuration, *options)
+    paths = [HERE / f"{name}.csproj" for name in projects]
+    done = msbuild.build(*paths, sdk=SDKS[sdk], configuration=configuration, output=output(sdk))
     return sorted(set(re.findall(r"^.*: (?:error|warning) .*", done.stdout, re.M)))
 
 
