@@ -46,7 +46,8 @@ def build(*projects, sdk=None, configuration="Release", output=OUTPUT):
     whole = output / "all.proj"
     whole.write_text(f"<Project><ItemGroup>{items}</ItemGroup>{targets}</Project>")
     options = ["-nodeReuse:false", "-tl:off", "-m:1", "--artifacts-path", output]
-    return start(sdk or os.environ["PTXRT_DOTNET"], "build", whole, "-c", configuration, *options)
+    command = [ROOT / "tools/scripts/quick-dotnet", sdk or os.environ["PTXRT_DOTNET"], "build"]
+    return start(*command, whole, "-c", configuration, *options)
 
 
 def run(name, *arguments):

@@ -6,6 +6,8 @@ import subprocess
 from pathlib import Path
 from xml.sax.saxutils import quoteattr
 
+QUICK = Path(__file__).resolve().parents[2] / "tools/scripts/quick-dotnet"
+
 # Each is syntax to a shell or to MSBuild.
 AWKWARD = "내 앱 & $HOME 100% (it's)"
 
@@ -52,7 +54,7 @@ def project(path, *items, **properties):
 def messages(*arguments, succeeds):
     """Runs dotnet, and gives its errors and warnings, without the project that follows each."""
     done = subprocess.run(
-        ["dotnet", *arguments, "-nodeReuse:false", "-tl:off", "-clp:NoSummary"],
+        [QUICK, "dotnet", *arguments, "-nodeReuse:false", "-tl:off", "-clp:NoSummary"],
         capture_output=True,
         text=True,
     )
