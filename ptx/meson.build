@@ -1,5 +1,6 @@
 # Start a custom_target's command with this, and add -ptx, -cubin or -fatbin and a target.
-nvcc_command = [nvcc, '-std=c++17', '@INPUT@', '-o', '@OUTPUT@']
+once = [find_program('../tools/scripts/once.py'), '@OUTPUT@']
+nvcc_command = once + [nvcc, '-std=c++17', '@INPUT@', '-o', '@OUTPUT@']
 nvcc_ptx_command = nvcc_command + ['-ptx', '-arch=compute_75']
 
 # Maps each name to the target that builds NAME.ptx from NAME.cu.

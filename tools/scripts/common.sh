@@ -48,7 +48,7 @@ build_everything_in() {
     need_cuda
     need_test_tools
     need_cuobjdump
-    need_debian gfortran libopenmpi-dev openmpi-bin python3-dev
+    need_debian "${debian_bindings[@]}"
     local csharp=enabled
     if need_dotnet_or_skip; then need_mono && need_dotnet_10; else csharp=disabled; fi
     configure "$@" -D{tests,samples,fortran,python}=enabled "-Dcsharp=$csharp"
@@ -63,7 +63,7 @@ configure_instrumented() {
     need_cuda
     need_test_tools
     need_cuobjdump
-    need_debian clang libclang-rt-dev llvm
+    need_debian "${debian_sanitizers[@]}"
     # Instrumented loops do not vectorise, and clang would say so for each.
     CC=clang configure "$1" --buildtype=plain -Db_ndebug=false -Db_lundef=false "${@:3}" \
         "-Dc_args=-O1 -gline-tables-only -Wno-pass-failed $2" "-Dc_link_args=$2" \

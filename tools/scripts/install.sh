@@ -6,6 +6,19 @@ export PATH=$deps/venv/bin:$PATH
 
 cuda_wheels='cuda-toolkit[cccl,crt,cudart,curand,nvcc,nvjitlink,nvrtc,nvvm]==13.0.2'
 
+# What the commands need beyond a compiler. need_everything installs these lists together.
+debian_tests=(clang cmake git libcmocka-dev)
+debian_bindings=(gfortran libopenmpi-dev openmpi-bin python3-dev)
+debian_sanitizers=(clang libclang-rt-dev llvm)
+debian_lint=(clang-format clang-tidy git shellcheck)
+debian_abi=(abigail-tools)
+debian_mingw=(gcc-mingw-w64-x86-64-posix)
+debian_wine=(wine wine64)
+debian_package=(patchelf zip)
+python_tests=(numpy pytest mypy==2.5.0)
+python_lint=(ruff==0.17.8)
+python_package=(build auditwheel==6.8.2 pytest-xdist)
+
 is_usable_nvcc() { [[ $("$1" --version 2>/dev/null) =~ release\ ([0-9]+) ]] && ((BASH_REMATCH[1] >= 12)); }
 
 # Puts what earlier runs installed on the PATH, unless the machine has its own.
@@ -71,8 +84,8 @@ need_compiler() {
 }
 
 need_test_tools() {
-    need_debian clang cmake git libcmocka-dev
-    need_python numpy pytest mypy==2.5.0
+    need_debian "${debian_tests[@]}"
+    need_python "${python_tests[@]}"
 }
 
 # The tests compare `ptxrt list` with it, and not every toolkit has it.
@@ -136,6 +149,18 @@ need_nvrtc_wheels() {
     touch "$deps/nvrtc-wheels/complete"
 }
 
+# need_nuget_wheels PLATFORM: what NVRTC's NuGet package is made from.
+need_nuget_wheels() {
+    local pins=bindings/csharp/nvrtc/wheels.txt wheels=$deps/nuget-wheels/$1
+    local -A tags=([linux-x64]=manylinux2014_x86_64 [win-x64]=win_amd64)
+    cmp -s "$pins" "$wheels/wheels.txt" && return
+    need_venv
+    say "Downloading NVIDIA's wheels for $1 into .deps/nuget-wheels"
+    rm -rf "$wheels"
+    quietly "$deps/venv/bin/pip" download --no-deps "--platform=${tags[$1]}" --dest "$wheels" -r "$pins"
+    cp "$pins" "$wheels/wheels.txt"
+}
+
 # It stands in for .NET Framework, and has that framework's reference assemblies.
 need_mono() {
     [[ -x $deps/venv/bin/mono ]] && return
@@ -152,12 +177,12 @@ need_mono() {
 }
 
 need_mingw() {
-    need_debian gcc-mingw-w64-x86-64-posix
+    need_debian "${debian_mingw[@]}"
     [[ -f $deps/mingw/complete ]] || tools/scripts/mingw-dependencies
 }
 
 need_wine() {
-    need_debian wine wine64
+    need_debian "${debian_wine[@]}"
     export WINEPREFIX=$deps/wine WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe='
     # Wine converts arguments and file names from the locale's encoding.
     export LC_ALL=C.UTF-8
@@ -166,6 +191,28 @@ need_wine() {
     wineserver -p </dev/null &>/dev/null || true
     trap 'wineserver -k || true' EXIT
     with_fixed_addresses wineboot </dev/null &>/dev/null
+}
+
+# For CI. Each installer mostly waits or uses one core, so the three run side by side.
+need_everything() {
+    need_compiler
+    need_venv
+    need_debian "${debian_tests[@]}" "${debian_bindings[@]}" "${debian_sanitizers[@]}" "${debian_lint[@]}" \
+        "${debian_abi[@]}" "${debian_mingw[@]}" "${debian_wine[@]}" "${debian_package[@]}" &
+    {
+        need_python "${python_tests[@]}" "${python_lint[@]}" "${python_package[@]}"
+        need_cuobjdump
+        need_nvrtc_wheels
+        need_nuget_wheels linux-x64
+        need_nuget_wheels win-x64
+    } &
+    {
+        need_dotnet_or_skip
+        need_mono
+        need_dotnet_10
+        need_fpm
+    } &
+    wait
 }
 
 # Debian's Wine has no preloader, so about one start in 2,000 fails when the heap is placed at random
