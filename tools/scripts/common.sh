@@ -72,7 +72,8 @@ configure_instrumented() {
 
 # configure_sanitizer FOLDER SANITIZERS [FLAG]
 configure_sanitizer() {
-    configure_instrumented "$1" "${3:-}" "-Db_sanitize=$2"
+    # Any report ends the program, so code to go on after one would only slow the build.
+    configure_instrumented "$1" "-fno-sanitize-recover=all ${3:-}" "-Db_sanitize=$2"
     # The CUDA driver maps memory into the gap that AddressSanitizer would protect.
     export ASAN_OPTIONS=allocator_may_return_null=1:exitcode=99:protect_shadow_gap=0
     # Before clang 17 it misreads some blocks of thread-local storage, as NVRTC's, and its leak check crashes.
