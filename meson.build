@@ -46,7 +46,12 @@ install_sdk = not get_option('wheel')
 # Pass these to every test(). No test touches the user's own cache.
 test_options = {
   'workdir': meson.project_build_root(),
-  'env': {'PTXRT_CACHE_DIR': meson.project_build_root() / 'test-cache'},
+  'env': {
+    'PTXRT_CACHE_DIR': meson.project_build_root() / 'test-cache',
+    # No test needs pytest's plug-ins or NumPy's threads, and both slow each start.
+    'PYTEST_DISABLE_PLUGIN_AUTOLOAD': '1',
+    'OPENBLAS_NUM_THREADS': '1',
+  },
   'timeout': 300,
 }
 

@@ -20,5 +20,6 @@ test(
   args: [pytest_args, meson.current_source_dir()],
   depends: [ptxrt_shared, ptxrt_command, binding_kernels],
   suite: 'csharp',
+  priority: 1,
   kwargs: csharp_options,
 )

@@ -15,6 +15,7 @@ if not windows
       args: [pytest_args, files('test_@0@.py'.format(name))],
       depends: [ptxrt_command, ptxrt_shared, command_fixtures, roomy_cubin],
       suite: 'limits',
+      priority: name == 'growth' ? 1 : 0, # the longest start first
       kwargs: test_options + {'env': test_options['env'] + limits_env, 'timeout': 900},
     )
   endforeach
