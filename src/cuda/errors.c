@@ -12,8 +12,8 @@ typedef struct {
 #define ERROR_CONTAINED ((CUresult)226)
 #define ERROR_TENSOR_MEMORY_LEAK ((CUresult)721)
 
-#define FIND_IT \
-    "To find the line, load it guarded (PTXRT_GUARD=1), run it on the device \"cpu\", or use " \
+#define FIND_IT                                                                                    \
+    "To find the line, load it guarded (PTXRT_GUARD=1), run it on the device \"cpu\", or use "     \
     "compute-sanitizer."
 
 static const known_result known[] = {
@@ -40,7 +40,8 @@ static const known_result known[] = {
      "A device that shares memory with the GPU failed."},
     {CUDA_ERROR_LAUNCH_TIMEOUT, PTXRT_ERROR_FAULT,
      "This GPU drives a display, so the system's watchdog kills kernels after a few seconds (2 on "
-     "Windows). Split the launch (split_ms in its options), use a GPU with no display, or raise the "
+     "Windows). Split the work into shorter launches with the option split_ms, use a GPU with no "
+     "display, or raise the "
      "limit: TdrDelay in the Windows registry, or Option \"Interactive\" \"0\" for X11."},
     {CUDA_ERROR_OUT_OF_MEMORY, PTXRT_ERROR_NO_MEMORY, NULL},
     {CUDA_ERROR_NOT_SUPPORTED, PTXRT_ERROR_UNSUPPORTED, NULL},
@@ -117,7 +118,8 @@ static void list_suspects(const prt_gpu *gpu, prt_text *out) {
 }
 
 static void keep_first_fault(prt_gpu *gpu, known_result kind, const char *why) {
-    ptxrt_error *report = kind.result == CUDA_ERROR_LAUNCH_FAILED ? prt_watch_last_words(gpu) : NULL;
+    ptxrt_error *report =
+        kind.result == CUDA_ERROR_LAUNCH_FAILED ? prt_watch_last_words(gpu) : NULL;
     pthread_mutex_lock(&gpu->lock);
     if (!gpu->fault) {
         ptxrt_error *fault = NULL;

@@ -106,8 +106,9 @@ ptxrt_status prt_gpu_event_elapsed(prt_device *device, prt_event *start, prt_eve
                                    double *out_ms, ptxrt_error **error) {
     prt_gpu *gpu = prt_gpu_of(device);
     if (mark_of(gpu, start).epoch || mark_of(gpu, end).epoch)
-        return prt_fail(error, PTXRT_ERROR_FAULT,
-                        "cannot time the events: work before them was lost to a fault, or cancelled");
+        return prt_fail(
+            error, PTXRT_ERROR_FAULT,
+            "cannot time the events: work before them was lost to a fault, or cancelled");
     prt_gpu_scope scope;
     PRT_TRY(prt_gpu_enter_relaxed(gpu, &scope, error));
     float ms = 0;

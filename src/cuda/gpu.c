@@ -59,7 +59,7 @@ static ptxrt_status get(prt_device *device, int32_t key, int64_t *out, ptxrt_err
     PRT_TRY(prt_gpu_enter_relaxed(gpu, &scope, error));
     bool is_stack = key == PTXRT_DEVICE_STACK_SIZE;
     size_t size = 0, total = 0;
-    CUresult result = is_stack ? prt_gpu_get_stack(gpu, &size)
+    CUresult result = is_stack ? gpu->cu->CtxGetLimit(&size, CU_LIMIT_STACK_SIZE)
                                : gpu->cu->MemGetInfo(&size, &total);
     *out = (int64_t)size;
     return prt_gpu_finish(gpu, &scope, result,

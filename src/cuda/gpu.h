@@ -75,7 +75,7 @@ typedef struct prt_gpu {
     struct prt_staging *staging;
     _Atomic(struct prt_watch *) watch; /* NULL until there is guarded code */
     prt_gpu_live live;
-    atomic_size_t asked_stack, deep_stack; /* see stack.c */
+    atomic_size_t deep_stack; /* see stack.c */
 
     struct prt_collector *collector;
     bool copies_pageable_memory; /* so that a queued upload is done with it on return */
@@ -199,7 +199,6 @@ ptxrt_status prt_gpu_function_init(prt_gpu *gpu, prt_gpu_function *function, CUm
                                    const ptxrt_signature *signature, ptxrt_error **error);
 
 /* Within a relaxed scope. The last makes room for guarded recursion. */
-CUresult prt_gpu_get_stack(prt_gpu *gpu, size_t *out);
 CUresult prt_gpu_set_stack(prt_gpu *gpu, size_t size);
 ptxrt_status prt_gpu_deepen_stack(prt_gpu *gpu, ptxrt_error **error);
 

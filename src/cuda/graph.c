@@ -200,8 +200,8 @@ void prt_gpu_graph_destroy(prt_device *device, prt_graph *graph) {
     prt_free(graph);
 }
 
-static ptxrt_status set_node(prt_gpu *gpu, prt_graph *graph, size_t command, const prt_launch *launch,
-                             ptxrt_error **error) {
+static ptxrt_status set_node(prt_gpu *gpu, prt_graph *graph, size_t command,
+                             const prt_launch *launch, ptxrt_error **error) {
     CUDA_KERNEL_NODE_PARAMS params = kernel_params(launch);
     prt_gpu_scope scope;
     PRT_TRY(prt_gpu_enter_relaxed(gpu, &scope, error));
@@ -236,8 +236,8 @@ static ptxrt_status replay(prt_gpu *gpu, prt_gpu_queue *queue, const prt_graph *
     return prt_gpu_finish(gpu, &scope, result, "cannot launch the graph", error);
 }
 
-static ptxrt_status renew(prt_gpu *gpu, prt_gpu_queue *queue, prt_graph *graph, prt_guard_launch now,
-                          ptxrt_error **error) {
+static ptxrt_status renew(prt_gpu *gpu, prt_gpu_queue *queue, prt_graph *graph,
+                          prt_guard_launch now, ptxrt_error **error) {
     uint64_t version = graph->table.version;
     if (graph->needs_table) {
         PRT_TRY(prt_table_update(gpu, queue, &graph->table, error));

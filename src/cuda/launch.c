@@ -1,6 +1,6 @@
 /* Functions: their attributes, and launching them. */
-#include "base/memory.h"
 #include "cuda/guard/launch.h"
+#include "base/memory.h"
 #include "cuda/queue.h"
 #include "cuda/work.h"
 
@@ -120,8 +120,10 @@ PRT_COLD static CUresult prepare_dependent(prt_gpu *gpu, prt_gpu_queue *queue,
 }
 
 /* cuLaunchKernelEx serves plain launches too: it is about 1% quicker than cuLaunchKernel. */
-__attribute__((always_inline)) inline ptxrt_status prt_gpu_launch_as_given(prt_gpu *gpu, prt_queue *queue, const prt_launch *launch,
-                            ptxrt_error **error) {
+__attribute__((always_inline)) inline ptxrt_status prt_gpu_launch_as_given(prt_gpu *gpu,
+                                                                           prt_queue *queue,
+                                                                           const prt_launch *launch,
+                                                                           ptxrt_error **error) {
     prt_gpu_queue *own = prt_gpu_queue_of(gpu, queue);
     prt_gpu_function *function = prt_gpu_function_of(launch->function);
     prt_gpu_scope scope;

@@ -59,8 +59,9 @@ static ptxrt_status load_code(program *p, const prt_ptx_slice *slice, bool guard
         .gpu = p->gpu, .kind = PRT_GUARDED, .job = &job, .is_parallel = p->is_parallel};
     ptxrt_status status = prt_gpu_program_job(p, slice, guards, &job, error);
     if (status == PTXRT_OK)
-        status = guards ? prt_variant_load(&wanted, &out->guarded, log, error)
-                        : prt_gpu_module_make(p->gpu, &job, p->is_parallel, &out->module, log, error);
+        status = guards
+                     ? prt_variant_load(&wanted, &out->guarded, log, error)
+                     : prt_gpu_module_make(p->gpu, &job, p->is_parallel, &out->module, log, error);
     prt_link_job_free(&job);
     return status;
 }
@@ -74,7 +75,8 @@ static ptxrt_status load_slot(program *p, const prt_ptx_slice *slice, slot *out,
     ptxrt_status status = load_code(p, slice, true, out, log, &obstacle);
     if (status == PTXRT_ERROR_UNSUPPORTED || status == PTXRT_ERROR_COMPILE) {
         prt_text_free(log);
-        prt_text_printf(log, "note: %s%s runs unguarded, since %s\n", slice ? "part of " : "", p->name,
+        prt_text_printf(log, "note: %s%s runs unguarded, since %s\n", slice ? "part of " : "",
+                        p->name,
                         status == PTXRT_ERROR_COMPILE ? "it does not compile with its checks"
                                                       : ptxrt_error_message(obstacle));
         status = load_code(p, slice, false, out, log, error);

@@ -15,7 +15,8 @@ ptxrt_status prt_gpu_program_variable(prt_program *base, const ptxrt_variable *v
                                       prt_memory **out, ptxrt_error **error);
 void prt_gpu_program_log(prt_program *base, prt_text *out);
 uint64_t prt_gpu_native_function(prt_function *base);
-ptxrt_status prt_gpu_prepare_split(prt_device *device, prt_queue *queue, prt_function *base, ptxrt_error **error);
+ptxrt_status prt_gpu_prepare_split(prt_device *device, prt_queue *queue, prt_function *base,
+                                   ptxrt_error **error);
 
 /* The driver's module that holds a symbol, which it loads if need be. */
 ptxrt_status prt_gpu_program_module(prt_program *base, const char *symbol, CUmodule *out,

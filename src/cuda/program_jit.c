@@ -188,7 +188,7 @@ void prt_gpu_linker(prt_device *device, prt_linker *out) {
 
 /* Gives a cubin, perhaps from the cache. */
 static ptxrt_status link_job(prt_gpu *gpu, const prt_link_job *job, prt_product *out,
-                          ptxrt_error **error) {
+                             ptxrt_error **error) {
     prt_linker driver;
     prt_gpu_linker(&gpu->base, &driver);
     prt_attempts attempts = prt_attempts_start(&driver, job, PRT_WITH_CACHE);
@@ -267,7 +267,7 @@ static ptxrt_status run_load(loader *load, const prt_link_job *job, prt_link_res
 }
 
 static ptxrt_status load_job(prt_gpu *gpu, const prt_link_job *job, bool is_parallel,
-                                 prt_gpu_module *out, prt_text *log, ptxrt_error **error) {
+                             prt_gpu_module *out, prt_text *log, ptxrt_error **error) {
     assert(job->count == 1 && job->mode == PRT_LINK_NOT);
     loader load = {.gpu = gpu, .is_parallel = is_parallel};
     prt_linker driver;

@@ -17,9 +17,9 @@ typedef struct prt_gpu_module {
 /* The back end's `linker` entry. */
 void prt_gpu_linker(prt_device *device, prt_linker *out);
 
-/* Loads the job's code, which it links first unless its mode says not to, and appends the compiler's
- * warnings to `log`. Threads take turns to compile unless `is_parallel`, which gives the same
- * machine code. */
+/* Loads the job's code, which it links first unless its mode says not to, and appends the
+ * compiler's warnings to `log`. Threads take turns to compile unless `is_parallel`, which gives the
+ * same machine code. */
 ptxrt_status prt_gpu_module_make(prt_gpu *gpu, const prt_link_job *job, bool is_parallel,
                                  prt_gpu_module *out, prt_text *log, ptxrt_error **error);
 

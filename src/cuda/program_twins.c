@@ -49,9 +49,9 @@ static ptxrt_status find_twin(prt_gpu_program *p, const prt_function *function, 
     size_t group = 0;
     pthread_mutex_lock(&p->lock);
     bool has_memory =
-        !p->slicer || prt_slicer_group(p->slicer,
-                                       prt_ptx_index_find(p->input.index, symbol, strlen(symbol)),
-                                       &group);
+        !p->slicer ||
+        prt_slicer_group(p->slicer, prt_ptx_index_find(p->input.index, symbol, strlen(symbol)),
+                         &group);
     pthread_mutex_unlock(&p->lock);
     twin_module *twin = p->twins;
     while (twin && twin->group != group)

@@ -2,14 +2,7 @@
  * may recurse, the driver is given more than was asked for. */
 #include "cuda/gpu.h"
 
-enum { GUARDED_FACTOR = 4, GUARDED_EXTRA = 2048 };
-
-CUresult prt_gpu_get_stack(prt_gpu *gpu, size_t *out) {
-    CUresult result = gpu->cu->CtxGetLimit(out, CU_LIMIT_STACK_SIZE);
-    if (result == CUDA_SUCCESS && *out == gpu->deep_stack)
-        *out = gpu->asked_stack;
-    return result;
-}
+enum { GUARDED_FACTOR = 2, GUARDED_EXTRA = 4096 };
 
 static CUresult set_deep_stack(prt_gpu *gpu, size_t size) {
     size_t deep = PRT_MIN(size, UINT32_MAX) * GUARDED_FACTOR + GUARDED_EXTRA;
@@ -18,16 +11,15 @@ static CUresult set_deep_stack(prt_gpu *gpu, size_t size) {
         result = gpu->cu->CtxSetLimit(CU_LIMIT_STACK_SIZE, size);
     if (result == CUDA_SUCCESS)
         result = gpu->cu->CtxGetLimit(&deep, CU_LIMIT_STACK_SIZE);
-    if (result == CUDA_SUCCESS) {
-        gpu->asked_stack = size;
+    if (result == CUDA_SUCCESS)
         gpu->deep_stack = deep;
-    }
     return result;
 }
 
 CUresult prt_gpu_set_stack(prt_gpu *gpu, size_t size) {
-    return gpu->deep_stack ? set_deep_stack(gpu, size)
-                           : gpu->cu->CtxSetLimit(CU_LIMIT_STACK_SIZE, size);
+    return gpu->deep_stack && size != gpu->deep_stack
+               ? set_deep_stack(gpu, size)
+               : gpu->cu->CtxSetLimit(CU_LIMIT_STACK_SIZE, size);
 }
 
 ptxrt_status prt_gpu_deepen_stack(prt_gpu *gpu, ptxrt_error **error) {

@@ -31,7 +31,8 @@ ptxrt_status prt_gpu_copy_box(prt_device *device, prt_queue *queue, const prt_bo
 ptxrt_status prt_gpu_launch(prt_device *device, prt_queue *queue, const prt_launch *launch,
                             ptxrt_error **error);
 /* With the very parameters that it has. */
-ptxrt_status prt_gpu_launch_as_given(prt_gpu *gpu, prt_queue *queue, const prt_launch *launch, ptxrt_error **error);
+ptxrt_status prt_gpu_launch_as_given(prt_gpu *gpu, prt_queue *queue, const prt_launch *launch,
+                                     ptxrt_error **error);
 ptxrt_status prt_gpu_occupancy(prt_device *device, prt_function *base, uint32_t block_threads,
                                uint32_t shared, uint32_t *out_blocks, ptxrt_error **error);
 ptxrt_status prt_gpu_set_carveout(prt_device *device, prt_function *function, int32_t percent,

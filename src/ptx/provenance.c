@@ -148,7 +148,8 @@ static derivation sum(const step *s, uint32_t left, uint32_t right) {
     uint32_t other = is_left ? right : left;
     derivation result = copy(s, is_left ? left : right);
     result.pointer.is_loose |= s->inputs[other].is_loose || has_root(s->inputs[other]);
-    result.pointer.is_fixed &= s->statement->form->opcode == PRT_OPCODE_ADD && is_constant(s, other);
+    result.pointer.is_fixed &=
+        s->statement->form->opcode == PRT_OPCODE_ADD && is_constant(s, other);
     result.pointer.offset =
         (int64_t)((uint64_t)result.pointer.offset + s->statement->operands[other].value);
     return result;
@@ -182,7 +183,8 @@ static derivation change_width(const step *s) {
     const prt_ptx_form *form = s->statement->form;
     bool is_between_integers = strchr("us", prt_ptx_types[form->source_type].kind);
     unsigned kept = PRT_MIN(prt_ptx_types[form->type].bits, prt_ptx_types[form->source_type].bits);
-    if (is_between_integers && (kept == 64 || (kept == 32 && (s->inputs[1].is_small || s->inputs[1].is_passed))))
+    if (is_between_integers &&
+        (kept == 64 || (kept == 32 && (s->inputs[1].is_small || s->inputs[1].is_passed))))
         return copy(s, 1);
     return nothing(s->inputs[1].blur ? blurred : number);
 }
@@ -257,9 +259,9 @@ static bool follows_its_call(const prt_ptx_body *body, uint32_t position) {
 static derivation load(const step *s, uint32_t position, uint32_t member) {
     prt_ptx_provenance *p = s->provenance;
     const prt_ptx_operand *address = &s->statement->operands[1];
-    bool is_named = s->statement->form->opcode == PRT_OPCODE_LD && s->statement->operand_count > 1 &&
-                    address->kind == PRT_OPERAND_ADDRESS && address->count == 1 &&
-                    address->items[0].kind == PRT_OPERAND_NAME;
+    bool is_named = s->statement->form->opcode == PRT_OPCODE_LD &&
+                    s->statement->operand_count > 1 && address->kind == PRT_OPERAND_ADDRESS &&
+                    address->count == 1 && address->items[0].kind == PRT_OPERAND_NAME;
     const prt_ptx_symbol *symbol = is_named ? address->items[0].symbol : NULL;
     if (!symbol || !symbol->declaration || symbol->declaration->space != PRT_PTX_PARAM)
         return lookup(s);
@@ -332,7 +334,8 @@ derivation prt_ptx_derive(prt_ptx_provenance *p, const prt_ptx_occurrence *writt
 
 static bool is_same(pointer a, pointer b) {
     return a.root == b.root && a.blur == b.blur && a.is_set == b.is_set && a.is_sure == b.is_sure &&
-           a.is_small == b.is_small && a.is_passed == b.is_passed && a.is_loose == b.is_loose && a.is_fixed == b.is_fixed;
+           a.is_small == b.is_small && a.is_passed == b.is_passed && a.is_loose == b.is_loose &&
+           a.is_fixed == b.is_fixed;
 }
 
 static void update(void *context, uint32_t position) {
@@ -354,7 +357,8 @@ static uint32_t end_of_declarations(const prt_ptx_body *body) {
         prt_ptx_statement_kind kind = body->statements[i].kind;
         if (kind == PRT_STATEMENT_DECLARATION)
             end = i + 1;
-        else if (kind != PRT_STATEMENT_DIRECTIVE && (kind != PRT_STATEMENT_LABEL || body->blocks->in))
+        else if (kind != PRT_STATEMENT_DIRECTIVE &&
+                 (kind != PRT_STATEMENT_LABEL || body->blocks->in))
             return end;
     }
 }

@@ -22,7 +22,8 @@ enum {
 
 typedef enum prt_ptx_blur {
     PRT_SHARP,
-    PRT_DIFFERENCE, /* a pointer may have been subtracted, so adding it may lead to another object */
+    PRT_DIFFERENCE, /* a pointer may have been subtracted, so adding it may lead to another object
+                     */
     PRT_BLURRED     /* the same after more arithmetic, or not understood */
 } prt_ptx_blur;
 
@@ -30,11 +31,11 @@ typedef struct prt_ptx_pointer {
     uint32_t root; /* it counts only while the value is sharp */
     prt_ptx_blur blur;
     bool is_set;
-    bool is_sure;  /* to be a pointer, which a 64-bit parameter or load is not */
-    bool is_small; /* in a space with 32-bit addresses */
+    bool is_sure;   /* to be a pointer, which a 64-bit parameter or load is not */
+    bool is_small;  /* in a space with 32-bit addresses */
     bool is_passed; /* to or from a function, so it may be small too */
-    bool is_loose; /* a 64-bit number from outside went into it, and could span two buffers */
-    bool is_fixed; /* at `offset` from its root */
+    bool is_loose;  /* a 64-bit number from outside went into it, and could span two buffers */
+    bool is_fixed;  /* at `offset` from its root */
     int64_t offset;
 } prt_ptx_pointer;
 

@@ -68,8 +68,9 @@ static void suggest_shared_size(prt_text *text, const prt_bad_access *access) {
 void prt_explain_access(const prt_bad_access *access, prt_text *what, prt_text *remedy) {
     static const char *const verbs[] = {"access", "read", "write", "atomic update"};
     const prt_target_object *object = &access->object;
-    bool is_inside = access->is_in_unknown_memory ||
-                     (!object->is_freed && prt_is_inside(access->offset, access->size, object->size));
+    bool is_inside =
+        access->is_in_unknown_memory ||
+        (!object->is_freed && prt_is_inside(access->offset, access->size, object->size));
     bool is_misaligned = is_inside && access->address & (access->alignment - 1);
     bool is_nowhere = object->kind == PRT_IN_NOTHING && access->space != PRT_PTX_SHARED;
     const char *kind = is_misaligned             ? "misaligned"

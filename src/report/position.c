@@ -128,7 +128,7 @@ void prt_append_site(prt_text *text, const prt_site *site) {
 }
 
 void prt_locate_error(ptxrt_error **error, const prt_source *source, uint32_t line,
-                          const prt_ptx_position *position) {
+                      const prt_ptx_position *position) {
     prt_text place = {0};
     if (position)
         append_position(&place, source, position);

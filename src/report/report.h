@@ -53,10 +53,10 @@ typedef struct prt_bad_access {
     prt_target_object object;
     uint64_t address, offset; /* the latter in the object, and may be negative */
     uint32_t size, alignment;
-    uint8_t effect;        /* PRT_READ and PRT_WRITTEN */
-    prt_ptx_space space;   /* of an address in nothing: global, or shared */
+    uint8_t effect;            /* PRT_READ and PRT_WRITTEN */
+    prt_ptx_space space;       /* of an address in nothing: global, or shared */
     bool is_in_unknown_memory; /* so that only its alignment can be wrong */
-    const char *why_wrong; /* of such a global one: ", which is in no buffer" */
+    const char *why_wrong;     /* of such a global one: ", which is in no buffer" */
 } prt_bad_access;
 
 static inline bool prt_is_inside(uint64_t offset, uint64_t size, uint64_t total) {

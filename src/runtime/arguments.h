@@ -5,8 +5,8 @@
 #include "runtime/handles.h"
 
 /* Checks them against the launch's function, and points its `params` at each one's bytes, using
- * `slots` for those that are not structs. It fills `memories` too. All have room for the kernel's parameters. Errors do not
- * name the kernel. */
+ * `slots` for those that are not structs. It fills `memories` too. All have room for the kernel's
+ * parameters. Errors do not name the kernel. */
 ptxrt_status prt_arguments_resolve(const ptxrt_kernel *kernel, const prt_launch *launch,
                                    const void *user, const ptxrt_arg *args, uint32_t count,
                                    uint64_t *slots, ptxrt_error **error);

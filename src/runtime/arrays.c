@@ -32,8 +32,8 @@ struct ptxrt_pending {
     prt_mapped *block;
     prt_mapped_state block_state;
     int64_t launched_at;
-    ptxrt_event *event;   /* after the kernel, if there is no block */
-    bool has_results;     /* something comes back or is watched */
+    ptxrt_event *event; /* after the kernel, if there is no block */
+    bool has_results;   /* something comes back or is watched */
     bool is_guarded;
     ptxrt_status outcome; /* PTXRT_ERROR_TIMEOUT until it is known */
     uint32_t count;

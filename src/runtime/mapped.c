@@ -99,7 +99,8 @@ static prt_mapped *new_block(prt_shelf *shelf) {
 static prt_mapped *take_finished(prt_shelf *shelf) {
     prt_device *device = shelf->device;
     prt_mapped **link = &shelf->blocks[PRT_MAPPED_RUNNING];
-    while (*link && device->backend->event_wait(device, (*link)->event, PRT_ONLY_ASK, NULL) != PTXRT_OK)
+    while (*link &&
+           device->backend->event_wait(device, (*link)->event, PRT_ONLY_ASK, NULL) != PTXRT_OK)
         link = &(*link)->next;
     return pop(link);
 }

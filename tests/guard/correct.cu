@@ -365,9 +365,10 @@ K stay_converged(USUAL) {
 K fuse_across_check(USUAL) {
     float x = 1.0f / (X + 3), y = 1.0f / (T + 7), product, negated, loaded, sum;
     int at = b[T] % 250;
-    asm volatile("mul.f32 %1, %4, %5; mul.f32 %2, %4, %4; neg.f32 %2, %2;"
-                 "ld.global.f32 %3, [%6]; add.f32 %3, %3, %5; sub.f32 %0, %1, %3; add.f32 %0, %0, %2;"
-                 : "=f"(sum), "=&f"(product), "=&f"(negated), "=&f"(loaded)
-                 : "f"(x), "f"(y), "l"(__cvta_generic_to_global(b + at)));
+    asm volatile(
+        "mul.f32 %1, %4, %5; mul.f32 %2, %4, %4; neg.f32 %2, %2;"
+        "ld.global.f32 %3, [%6]; add.f32 %3, %3, %5; sub.f32 %0, %1, %3; add.f32 %0, %0, %2;"
+        : "=f"(sum), "=&f"(product), "=&f"(negated), "=&f"(loaded)
+        : "f"(x), "f"(y), "l"(__cvta_generic_to_global(b + at)));
     a[X] = __float_as_int(sum);
 }

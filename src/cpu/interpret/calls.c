@@ -49,7 +49,8 @@ static void pass(const prt_cpu_warp *warp, uint32_t lanes, const prt_cpu_frame *
 
 static void pass_common(const prt_cpu_warp *warp, uint32_t lanes, const prt_cpu_frame *to,
                         const prt_cpu_frame *from) {
-    if (to->routine->common.count && to->routine->sites[0]->source == from->routine->sites[0]->source)
+    if (to->routine->common.count &&
+        to->routine->sites[0]->source == from->routine->sites[0]->source)
         pass(warp, lanes, to, &to->routine->common, from, &from->routine->common);
 }
 

@@ -147,8 +147,7 @@ static inline uint32_t prt_cpu_thread_of(const prt_cpu_warp *warp, unsigned lane
     return warp->index * PRT_LANES + lane;
 }
 
-static inline const prt_site *prt_cpu_site_of(const prt_cpu_frame *frame,
-                                                  const prt_cpu_op *op) {
+static inline const prt_site *prt_cpu_site_of(const prt_cpu_frame *frame, const prt_cpu_op *op) {
     return frame->routine->sites[op - frame->routine->ops];
 }
 

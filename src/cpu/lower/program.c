@@ -139,7 +139,8 @@ static ptxrt_status list_entities(prt_cpu_program *program, ptxrt_error **error)
         prt_cpu_unit *unit = &program->units[i];
         unit->entities = program->entities + program->entity_count;
         for (size_t k = 0; k < unit->source.index->item_count; k++) {
-            unit->entities[k] = (prt_cpu_entity){.unit = unit, .item = &unit->source.index->items[k]};
+            unit->entities[k] =
+                (prt_cpu_entity){.unit = unit, .item = &unit->source.index->items[k]};
             PRT_TRY(export(program, program->entity_count++, error));
         }
     }
@@ -163,8 +164,8 @@ static ptxrt_status check_resolved(const prt_cpu_program *program, const prt_cpu
     }
     if (count)
         prt_error_set(error, PTXRT_ERROR_COMPILE,
-                      "%s: unresolved symbol%s %s%s.\n  Link the file that defines %s.", unit->source.name,
-                      count > 1 ? "s" : "", prt_text_string(&missing),
+                      "%s: unresolved symbol%s %s%s.\n  Link the file that defines %s.",
+                      unit->source.name, count > 1 ? "s" : "", prt_text_string(&missing),
                       count > 10 ? " and more" : "", count > 1 ? "them" : "it");
     prt_text_free(&missing);
     return count ? PTXRT_ERROR_COMPILE : PTXRT_OK;

@@ -30,7 +30,7 @@ enum {
 };
 
 typedef struct prt_cpu_unit {
-    prt_source source; /* holds a reference to its image's code */
+    prt_source source;               /* holds a reference to its image's code */
     struct prt_cpu_entity *entities; /* one for each item of the index */
 } prt_cpu_unit;
 

@@ -28,9 +28,9 @@ static void identify(prt_cpu_decoder *decoder, prt_cpu_line *line) {
     prt_site *site = statement->form ? prt_cpu_lasting(decoder, 1, sizeof *site) : NULL;
     if (site) {
         *site = (prt_site){.source = &decoder->entity->unit->source,
-                               .name = statement->form->text,
-                               .line = statement->line,
-                               .position = statement->position};
+                           .name = statement->form->text,
+                           .line = statement->line,
+                           .position = statement->position};
         line->site = site;
         decoder->line = line;
         line->instruction = prt_cpu_identify(decoder);

@@ -103,7 +103,8 @@ char *prt_cpu_reach(prt_cpu_warp *warp, const prt_cpu_op *op, unsigned lane, uin
                     const prt_cpu_request *request) {
     prt_cpu_block *block = warp->block;
     prt_cpu_extent extent = prt_cpu_extent_at(warp, request->space, address, op->region_hint);
-    if (extent.space == PRT_PTX_CONST && !prt_is_inside(extent.offset, request->size, extent.size)) {
+    if (extent.space == PRT_PTX_CONST &&
+        !prt_is_inside(extent.offset, request->size, extent.size)) {
         /* Pinned memory may have an address so low that it reads as a constant variable's. */
         prt_cpu_extent pinned = prt_cpu_extent_at(warp, PRT_PTX_GLOBAL, address, op->region_hint);
         if (prt_is_inside(pinned.offset, request->size, pinned.size))

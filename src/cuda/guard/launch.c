@@ -9,7 +9,8 @@ enum { BARRIER_BYTES = PRT_BARRIERS * sizeof(uint32_t), STACK_MARGIN = 1024 };
 static prt_guard_grid in_blocks(const ptxrt_signature *signature, const uint32_t sizes[3]) {
     uint32_t blocks[3];
     for (size_t i = 0; i < 3; i++)
-        blocks[i] = sizes[i] * (signature->counts_clusters ? PRT_MAX(signature->required_cluster[i], 1) : 1);
+        blocks[i] = sizes[i] *
+                    (signature->counts_clusters ? PRT_MAX(signature->required_cluster[i], 1) : 1);
     return (prt_guard_grid){blocks[0], (uint16_t)blocks[1], (uint16_t)blocks[2]};
 }
 
@@ -29,7 +30,8 @@ static void describe_shared(const prt_gpu *gpu, const prt_guard_routine *kernel,
     out->shared_end = gpu->reserved_shared + fixed + launch->shared;
     bool has_room = fixed + with_barriers <= gpu->base.max_shared &&
                     !(launch->flags & PTXRT_LAUNCH_COOPERATIVE);
-    if ((kernel->uses & (PRT_USES_BARRIER_COUNTS | PRT_USES_WARPGROUPS)) == PRT_USES_BARRIER_COUNTS &&
+    if ((kernel->uses & (PRT_USES_BARRIER_COUNTS | PRT_USES_WARPGROUPS)) ==
+            PRT_USES_BARRIER_COUNTS &&
         has_room) {
         out->soft_barriers = (uint16_t)~kernel->plain_barriers;
         launch->shared = with_barriers;
@@ -38,7 +40,8 @@ static void describe_shared(const prt_gpu *gpu, const prt_guard_routine *kernel,
 
 static void describe_stops(const prt_gpu *gpu, const prt_guard_routine *kernel,
                            const prt_launch *launch, prt_guard_launch *out) {
-    int64_t room = (int64_t)gpu->deep_stack - launch->function->local - kernel->locals - STACK_MARGIN;
+    int64_t room =
+        (int64_t)gpu->deep_stack - launch->function->local - kernel->locals - STACK_MARGIN;
     bool is_limited = kernel->uses & PRT_USES_RECURSION && room > 0 && room < INT32_MAX;
     out->stack_limit = is_limited ? (int32_t)room : INT32_MAX;
     out->manner = (kernel->uses & PRT_USES_WARPGROUPS ? PRT_STOP_BY_TRAP : 0) |

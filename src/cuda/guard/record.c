@@ -71,9 +71,9 @@ static uint32_t explain_access(const reader *r, prt_text *what, prt_text *remedy
         access.size = site->size ? site->size : query->span;
         access.alignment = PRT_MAX(site->alignment, 1);
         access.effect = site->effect;
-        bool is_inside = access.object.kind ? prt_is_inside(access.offset, access.size,
-                                                            access.object.size)
-                                            : is_located;
+        bool is_inside = access.object.kind
+                             ? prt_is_inside(access.offset, access.size, access.object.size)
+                             : is_located;
         if (!is_inside || access.address % access.alignment != 0 || !site->has_next)
             break;
     }
@@ -109,7 +109,8 @@ static void list_callers(const reader *r, prt_fault *fault) {
         fault->callers[fault->caller_count++] = site_numbered(r, calls[0]);
 }
 
-ptxrt_error *prt_read_record(const prt_variant_kernel *kernel, const prt_guard_mailbox *mailbox, const prt_argument_note *arguments) {
+ptxrt_error *prt_read_record(const prt_variant_kernel *kernel, const prt_guard_mailbox *mailbox,
+                             const prt_argument_note *arguments) {
     const prt_guard_launch *launch = &mailbox->frame.launch;
     prt_guard_query query = mailbox->frame.query;
     ptxrt_error *report = NULL;
@@ -129,8 +130,9 @@ ptxrt_error *prt_read_record(const prt_variant_kernel *kernel, const prt_guard_m
     else if (query.fault == PRT_FAULT_ASSERT)
         explain_assertion(&r, &what);
     else if (query.fault == PRT_FAULT_STACK)
-        prt_text_printf(&what, "stack overflow: %u nested calls need more than a thread's stack. If "
-                               "the recursion is not endless, raise the device's stack size",
+        prt_text_printf(&what,
+                        "stack overflow: %u nested calls need more than a thread's stack. If "
+                        "the recursion is not endless, raise the device's stack size",
                         mailbox->depth + 1);
     else
         prt_text_printf(&what, "%s", prt_trap_words);

@@ -95,8 +95,8 @@ static ptxrt_status compile(const prt_variant_job *wanted, prt_variant *variant,
     if (status == PTXRT_OK) {
         prt_guard_plan_finish(&variant->plan);
         job.inputs = inputs;
-        status =
-            prt_gpu_module_make(wanted->gpu, &job, wanted->is_parallel, &variant->module, log, error);
+        status = prt_gpu_module_make(wanted->gpu, &job, wanted->is_parallel, &variant->module, log,
+                                     error);
     }
     for (size_t i = 0; texts && i < job.count; i++) {
         prt_ptx_index_free(&texts[i].index);
@@ -107,7 +107,8 @@ static ptxrt_status compile(const prt_variant_job *wanted, prt_variant *variant,
     return status;
 }
 
-static ptxrt_status build(const prt_variant_job *wanted, prt_variant **out, prt_text *log, ptxrt_error **error) {
+static ptxrt_status build(const prt_variant_job *wanted, prt_variant **out, prt_text *log,
+                          ptxrt_error **error) {
     prt_variant *variant = create(wanted);
     if (!variant)
         return prt_no_memory(error);
@@ -185,13 +186,15 @@ static ptxrt_status compare(comparison *c, const prt_variant *variant,
     needs theirs = needs_of(variant->gpu, plain, kernel->item);
     int cap = PRT_MAX(theirs.registers + REGISTER_STEP - 1, FEWEST_REGISTERS) / REGISTER_STEP *
               REGISTER_STEP;
-    bool has_lost = ours.max_threads < theirs.max_threads || (is_cooperative && ours.registers > cap);
+    bool has_lost =
+        ours.max_threads < theirs.max_threads || (is_cooperative && ours.registers > cap);
     if (has_lost && (!c->cap || (uint32_t)cap < c->cap))
         c->cap = (uint32_t)cap;
     return PTXRT_OK;
 }
 
-/* The cap is for the whole module, since a kernel's own would not hold for the functions it calls. */
+/* The cap is for the whole module, since a kernel's own would not hold for the functions it calls.
+ */
 static ptxrt_status keep_limits(const prt_variant_job *wanted, prt_variant **variant,
                                 ptxrt_error **error) {
     comparison c = {.wanted = wanted};
@@ -224,7 +227,8 @@ static ptxrt_status keep_limits(const prt_variant_job *wanted, prt_variant **var
 static ptxrt_status borrow(prt_variant *twin, CUmodule original, const prt_ptx_item *variable,
                            ptxrt_error **error) {
     const prt_driver *cu = twin->gpu->cu;
-    const char *name = prt_arena_string(&twin->plan.arena, variable->name.text, variable->name.length);
+    const char *name =
+        prt_arena_string(&twin->plan.arena, variable->name.text, variable->name.length);
     struct prt_constant *copy = prt_arena_alloc(&twin->plan.arena, 1, sizeof *copy);
     if (!name || !copy)
         return prt_no_memory(error);
@@ -250,7 +254,8 @@ static ptxrt_status borrow_variables(const prt_variant_job *wanted, prt_variant 
     for (const prt_link_input *input = job->inputs; input < job->inputs + job->count; input++) {
         size_t count = input->slice ? input->slice->item_count : input->index->item_count;
         for (size_t i = 0; i < count && status == PTXRT_OK; i++) {
-            const prt_ptx_item *item = &input->index->items[input->slice ? input->slice->items[i] : i];
+            const prt_ptx_item *item =
+                &input->index->items[input->slice ? input->slice->items[i] : i];
             if (prt_guard_is_shared_state(item) && item->is_definition)
                 status = borrow(twin, wanted->original, item, error);
         }
@@ -277,9 +282,11 @@ ptxrt_status prt_variant_load(const prt_variant_job *wanted, prt_variant **out, 
 
 /* ---- Its kernels ----------------------------------------------------------------------------- */
 
-static void write_notes(const prt_variant *variant, const prt_variant_kernel *kernel, prt_text *log) {
+static void write_notes(const prt_variant *variant, const prt_variant_kernel *kernel,
+                        prt_text *log) {
     uint32_t accesses = kernel->routine->accesses, unchecked = kernel->routine->unchecked;
-    for (const prt_guard_routine *routine = variant->plan.routines; routine; routine = routine->next)
+    for (const prt_guard_routine *routine = variant->plan.routines; routine;
+         routine = routine->next)
         if (routine->item && routine->item->kind == PRT_PTX_FUNCTION &&
             kernel->routine->uses & PRT_USES_CALLS) {
             accesses += routine->accesses;
@@ -300,7 +307,8 @@ ptxrt_status prt_variant_adopt(prt_variant *variant, prt_gpu_function *function,
     const ptxrt_signature *signature = function->base.signature;
     const prt_guard_routine *routine = prt_guard_find(&variant->plan, signature->symbol);
     assert(routine && routine->item);
-    if (variant->kind != PRT_GUARDED && routine->uses & (PRT_USES_FUNCTION_POINTERS | PRT_USES_OWN_STATE))
+    if (variant->kind != PRT_GUARDED &&
+        routine->uses & (PRT_USES_FUNCTION_POINTERS | PRT_USES_OWN_STATE))
         return prt_fail(error, PTXRT_ERROR_UNSUPPORTED, "it uses %s",
                         routine->uses & PRT_USES_FUNCTION_POINTERS
                             ? "pointers to functions"
@@ -309,7 +317,8 @@ ptxrt_status prt_variant_adopt(prt_variant *variant, prt_gpu_function *function,
         return PTXRT_OK;
     prt_arena *arena = &variant->plan.arena;
     prt_variant_kernel *kernel = prt_arena_alloc(arena, 1, sizeof *kernel);
-    const char *name = prt_arena_string(arena, signature->declaration, strlen(signature->declaration));
+    const char *name =
+        prt_arena_string(arena, signature->declaration, strlen(signature->declaration));
     if (!kernel || !name)
         return prt_no_memory(error);
     kernel->variant = variant;

@@ -186,9 +186,10 @@ uint64_t prt_watch_note_arguments(prt_gpu *gpu, const prt_launch *launch) {
         uint32_t words = signature->params[i].size / sizeof(uint64_t);
         for (uint32_t at = 0; at < words && note->count < PRT_NOTED_WORDS; at++) {
             struct prt_noted_word *word = &note->words[note->count++];
-            *word = (struct prt_noted_word){.argument = i,
-                                            .is_in_struct = signature->params[i].size > sizeof(uint64_t)};
-            memcpy(&word->value, (const char *)launch->params[i] + at * sizeof(uint64_t), sizeof(uint64_t));
+            *word = (struct prt_noted_word){
+                .argument = i, .is_in_struct = signature->params[i].size > sizeof(uint64_t)};
+            memcpy(&word->value, (const char *)launch->params[i] + at * sizeof(uint64_t),
+                   sizeof(uint64_t));
         }
     }
     pthread_mutex_unlock(&w->lock);
@@ -245,7 +246,8 @@ void prt_watch_begin(prt_gpu *gpu, prt_gpu_queue *queue, bool is_captured, prt_g
         claim made = {.queue = number_of(gpu, queue), .thread = thread, .serial = UINT64_MAX};
         for (size_t i = w->claim_count; i-- > 0;) {
             const claim *old = &w->claims[i];
-            if (old->queue == made.queue && old->thread == thread && (!old->loss || old->thread_knows))
+            if (old->queue == made.queue && old->thread == thread &&
+                (!old->loss || old->thread_knows))
                 drop(w, i);
         }
         if (w->claim_count == MOST_CLAIMS)
@@ -302,7 +304,8 @@ static ptxrt_error *tell(watch *w, const prt_watch_mark *mark) {
             c->queue_knows |= c->queue == own;
         }
         bool is_waited_for = mark->queue == ALL_QUEUES || c->queue == own;
-        if (c->loss ? c->thread_knows && c->queue_knows : is_waited_for && c->serial <= mark->serial)
+        if (c->loss ? c->thread_knows && c->queue_knows
+                    : is_waited_for && c->serial <= mark->serial)
             drop(w, i--);
     }
     if (news)
@@ -360,10 +363,11 @@ static bool stop_all(prt_gpu *gpu) {
     look(w);
     if (has_work) {
         ptxrt_error *loss = NULL;
-        prt_error_set(&loss, PTXRT_ERROR_FAULT,
-                      "the work was cancelled: GPU %d stopped its guarded kernels and dropped every "
-                      "queued one",
-                      gpu->base.index);
+        prt_error_set(
+            &loss, PTXRT_ERROR_FAULT,
+            "the work was cancelled: GPU %d stopped its guarded kernels and dropped every "
+            "queued one",
+            gpu->base.index);
         w->own.mailbox->cancelled = w->own.epoch;
         end_epoch(w, loss);
         ptxrt_release(tell(w, &(prt_watch_mark){.queue = ALL_QUEUES}));

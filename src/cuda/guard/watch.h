@@ -52,7 +52,8 @@ static inline prt_watch_mark prt_watch_mark_of(prt_gpu *gpu, prt_gpu_queue *queu
 
 /* After a good wait: reports what the caller or the queue has lost. Clears the mark's epoch if the
  * work before it turns out to be whole. */
-static inline ptxrt_status prt_watch_report(prt_gpu *gpu, prt_watch_mark *mark, ptxrt_error **error) {
+static inline ptxrt_status prt_watch_report(prt_gpu *gpu, prt_watch_mark *mark,
+                                            ptxrt_error **error) {
     return gpu->watch ? prt_watch_report_now(gpu, mark, error) : PTXRT_OK;
 }
 
@@ -66,6 +67,7 @@ ptxrt_status prt_gpu_cancel(prt_device *device, ptxrt_error **error);
 CUresult prt_watch_write(prt_gpu *gpu, CUdeviceptr to, const void *from, size_t size);
 
 /* record.c. The kernel and the note are NULL if they are not known. Never gives NULL. */
-ptxrt_error *prt_read_record(const prt_variant_kernel *kernel, const prt_guard_mailbox *mailbox, const prt_argument_note *arguments);
+ptxrt_error *prt_read_record(const prt_variant_kernel *kernel, const prt_guard_mailbox *mailbox,
+                             const prt_argument_note *arguments);
 
 #endif

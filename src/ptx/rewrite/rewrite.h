@@ -16,9 +16,9 @@ typedef enum prt_unused_externs {
 typedef struct prt_rewrite {
     const prt_ptx_slice *slice; /* all else is left out */
     prt_unused_externs unused_externs;
-    uint32_t version;       /* 1000 * major + 10 * minor */
-    uint64_t max_registers; /* for the kernels that have no bound of their own */
-    bool names_roundings;   /* so that no multiplication is fused with an addition */
+    uint32_t version;             /* 1000 * major + 10 * minor */
+    uint64_t max_registers;       /* for the kernels that have no bound of their own */
+    bool names_roundings;         /* so that no multiplication is fused with an addition */
     struct prt_guard_plan *guard; /* see guard/plan.h */
 } prt_rewrite;
 

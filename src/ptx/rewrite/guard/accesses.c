@@ -16,8 +16,8 @@ static const char *plus(prt_writer *w, unsigned bits, const char *value, int64_t
 static void fail_if(prt_writer *w, const char **fails, const char *comparison, const char *type,
                     const char *left, const char *right) {
     const char *opcode = prt_spell(w, "setp.%s%s.%s", comparison, *fails ? ".or" : "", type);
-    *fails = prt_let(w, 1, opcode, "%s, %s%s%s", left, right, *fails ? ", " : "",
-                     *fails ? *fails : "");
+    *fails =
+        prt_let(w, 1, opcode, "%s, %s%s%s", left, right, *fails ? ", " : "", *fails ? *fails : "");
 }
 
 /* Bounds that are copied along after `start` are taken from where they are then. */
@@ -50,8 +50,8 @@ static const char *highest_address(prt_writer *w, const prt_group *group) {
 }
 
 static void test_small(prt_writer *w, prt_group *group, const char *narrow, const char **fails) {
-    group->address = plus(w, 32, prt_let(w, 32, "sub.s32", "%s, %s", narrow, group->small.start),
-                          group->low);
+    group->address =
+        plus(w, 32, prt_let(w, 32, "sub.s32", "%s, %s", narrow, group->small.start), group->low);
     fail_if(w, fails, "lt", "s32", group->address, "0");
     fail_if(w, fails, "gt", "s32", group->address, highest_address(w, group));
 }
@@ -68,14 +68,16 @@ static void test_generic(prt_writer *w, prt_group *group, const char *wide, prt_
 }
 
 /* `*odd` gathers the bits that misalign an address. */
-static void test_bounds(prt_writer *w, prt_group *group, uint32_t start, const char **fails, const char **odd) {
-    const prt_ptx_operand *named = w->body.statements[group->statement].operands[group->operand].items;
+static void test_bounds(prt_writer *w, prt_group *group, uint32_t start, const char **fails,
+                        const char **odd) {
+    const prt_ptx_operand *named =
+        w->body.statements[group->statement].operands[group->operand].items;
     const char *base = group->base ? prt_evaluate(w, group->base, start, 0)
                                    : prt_let(w, 64, "mov.u64", "%s", prt_name_of(w, named));
     bool is_wide = !group->base || group->base->symbol->bits == 64;
     const char *narrow = is_wide ? prt_let(w, 32, "cvt.u32.u64", "%s", base) : base;
-    prt_ptx_space space = named->kind == PRT_OPERAND_NAME ? named->symbol->declaration->space
-                                                          : group->space;
+    prt_ptx_space space =
+        named->kind == PRT_OPERAND_NAME ? named->symbol->declaration->space : group->space;
 
     uint32_t root =
         prt_ptx_root_of(prt_ptx_pointer_at(&w->provenance, group->statement, group->operand));
@@ -102,7 +104,8 @@ static void test_bounds(prt_writer *w, prt_group *group, uint32_t start, const c
     }
 }
 
-static void test(prt_writer *w, prt_group *group, uint32_t start, const char **fails, const char **odd) {
+static void test(prt_writer *w, prt_group *group, uint32_t start, const char **fails,
+                 const char **odd) {
     group->span = prt_spell(w, "%" PRId64, group->high - group->low);
     if (group->is_odd)
         group->is_made = prt_measure_access(w, group->members, &group->span);

@@ -70,17 +70,17 @@ static void note_product(prt_writer *w, uint32_t position, const product *source
         const prt_ptx_operand *factor = &statement->operands[1 + i];
         made->factors[i] = text_of(w, factor->text);
         if (factor->kind == PRT_OPERAND_REGISTER)
-            made->factors[i] = prt_let(w, factor->symbol->bits,
-                                       prt_spell(w, "mov.b%u", factor->symbol->bits), "%s",
-                                       made->factors[i]);
+            made->factors[i] =
+                prt_let(w, factor->symbol->bits, prt_spell(w, "mov.b%u", factor->symbol->bits),
+                        "%s", made->factors[i]);
     }
     w->products[web_written(w, position)] = made;
 }
 
 static const char *make_again(prt_writer *w, const product *p) {
     const prt_ptx_statement *statement = &w->body.statements[p->statement];
-    const char *operands = p->source ? make_again(w, p->source)
-                                     : prt_spell(w, "%s, %s", p->factors[0], p->factors[1]);
+    const char *operands =
+        p->source ? make_again(w, p->source) : prt_spell(w, "%s, %s", p->factors[0], p->factors[1]);
     return prt_let(w, statement->operands[0].symbol->bits, text_of(w, statement->form->text), "%s",
                    operands);
 }

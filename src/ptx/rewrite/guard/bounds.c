@@ -80,7 +80,8 @@ static void receive(prt_writer *w, size_t position, const char *value, prt_bound
     look_up(w, prt_let(w, 1, "setp.lt.u32", "%s, %d", to.key, PRT_KEY_NULL), value, to);
 }
 
-/* ---- Roots. Their registers are set in the prologue, where the assembler sees constants. ------ */
+/* ---- Roots. Their registers are set in the prologue, where the assembler sees constants. ------
+ */
 
 static const char *add_object(prt_writer *w, prt_guard_object object) {
     prt_guard_plan *plan = w->plan;
@@ -146,7 +147,8 @@ static prt_bounds_names locate_variable(prt_writer *w, uint32_t root) {
     const prt_ptx_declaration *variable = symbol->declaration;
     if (variable->space >= PRT_COUNT(conversions) || !conversions[variable->space])
         return (prt_bounds_names){0};
-    const char *start = prt_let(w, 64, "mov.u64", "%.*s", (int)symbol->name.length, symbol->name.text);
+    const char *start =
+        prt_let(w, 64, "mov.u64", "%.*s", (int)symbol->name.length, symbol->name.text);
     const char *size = size_of_variable(w, variable);
     if (prt_ptx_is_dynamic_shared(variable))
         size = prt_let(w, 64, "cvt.u64.u32", "%s", size);
@@ -177,7 +179,8 @@ prt_small_bounds prt_small_bounds_of(prt_writer *w, uint32_t root) {
         return *names;
     prt_text *before = w->out;
     w->out = &w->prologue;
-    const char *start = prt_let(w, 64, "mov.u64", "%.*s", (int)symbol->name.length, symbol->name.text);
+    const char *start =
+        prt_let(w, 64, "mov.u64", "%.*s", (int)symbol->name.length, symbol->name.text);
     names->start = prt_let(w, 32, "cvt.u32.u64", "%s", start);
     names->size = size_of_variable(w, symbol->declaration);
     names->key = key_of_variable(w, root);

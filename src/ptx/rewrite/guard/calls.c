@@ -40,7 +40,8 @@ static const prt_ptx_operand *arguments_of(const prt_ptx_statement *call) {
 bool prt_calls_ours(const prt_writer *w, const prt_ptx_statement *statement) {
     const prt_ptx_operand *callee = prt_ptx_callee(statement);
     return callee && callee->symbol &&
-           (callee->kind == PRT_OPERAND_REGISTER || prt_guard_is_ours(w->plan, callee->symbol->name));
+           (callee->kind == PRT_OPERAND_REGISTER ||
+            prt_guard_is_ours(w->plan, callee->symbol->name));
 }
 
 static bool may_be_pointer(const prt_ptx_symbol *symbol) {

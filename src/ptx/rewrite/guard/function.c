@@ -23,6 +23,7 @@ static void survey(prt_writer *w) {
             w->plan->obstacle = "it has a statement that ptxrt cannot read";
         else if (statement->kind == PRT_STATEMENT_INSTRUCTION)
             w->routine->uses |= uses_of(statement->form);
+        w->uses_carry |= statement->form && prt_ptx_form_has(statement->form, "cc");
         w->has_calls |= prt_calls_ours(w, statement);
     }
     uint64_t locals = 0;
@@ -41,11 +42,11 @@ static uint32_t room_for_slots(const prt_ptx_item *kernel) {
 }
 
 static bool find_pointers(prt_writer *w) {
-    w->provenance = (prt_ptx_provenance){
-        .webs = &w->webs,
-        .is_kernel = w->is_kernel,
-        .held_limit = w->is_kernel ? room_for_slots(w->function)
-                                   : w->function->result_count + PRT_PASSED_POINTERS};
+    w->provenance = (prt_ptx_provenance){.webs = &w->webs,
+                                         .is_kernel = w->is_kernel,
+                                         .held_limit = w->is_kernel ? room_for_slots(w->function)
+                                                                    : w->function->result_count +
+                                                                          PRT_PASSED_POINTERS};
     if (!prt_ptx_webs_find(&w->body, &w->webs) || !prt_ptx_provenance_find(&w->provenance)) {
         w->splice->failed = true;
         return false;
@@ -75,7 +76,8 @@ static bool analyse(prt_writer *w) {
     if (w->splice->failed || !find_pointers(w))
         return false;
 
-    w->products = (const struct prt_product_of **)prt_writer_alloc(w, w->webs.count, sizeof(void *));
+    w->products =
+        (const struct prt_product_of **)prt_writer_alloc(w, w->webs.count, sizeof(void *));
     if (w->is_kernel)
         prt_enter_kernel(w);
     else
@@ -95,7 +97,8 @@ static void add_checks(prt_writer *w, uint32_t position) {
     const prt_ptx_statement *statement = &w->body.statements[position];
     if (w->groups[position])
         prt_check_groups(w, w->groups[position], position);
-    if (prt_ptx_control_of(statement) == PRT_BRANCHES || statement->form->opcode == PRT_OPCODE_UNKNOWN)
+    if (prt_ptx_control_of(statement) == PRT_BRANCHES ||
+        statement->form->opcode == PRT_OPCODE_UNKNOWN)
         prt_rewrite_branch(w, position);
     if (statement->form->opcode == PRT_OPCODE_RET && !w->is_kernel)
         prt_leave_function(w);
@@ -136,8 +139,10 @@ static void rewrite_label(prt_writer *w, uint32_t position) {
     prt_lexer lexer;
     prt_lexer_start(&lexer, statement->text.text, statement->text.length, statement->line);
     prt_lexer_next(&lexer);
-    if (w->plan->splits && prt_lexer_accept(&lexer, ":") && prt_token_is(&lexer.token, ".callprototype"))
-        prt_add_frame_parameter(w->splice, (prt_span){lexer.passed, (size_t)(lexer.end - lexer.passed)},
+    if (w->plan->splits && prt_lexer_accept(&lexer, ":") &&
+        prt_token_is(&lexer.token, ".callprototype"))
+        prt_add_frame_parameter(w->splice,
+                                (prt_span){lexer.passed, (size_t)(lexer.end - lexer.passed)},
                                 ".param .b64 _");
     prt_loop *loop = w->loops ? w->loops[statement->block] : NULL;
     if (loop && loop->groups && loop->label == position) {
@@ -151,6 +156,10 @@ static void walk(prt_writer *w) {
     w->out = &w->code;
     for (uint32_t at = 1; at < last && !w->splice->failed; at++) {
         const prt_ptx_statement *statement = &w->body.statements[at];
+        if (at == w->first_effect) {
+            prt_heed_hint(w);
+            prt_flush(w, statement->text.text);
+        }
         if (statement->kind == PRT_STATEMENT_INSTRUCTION)
             rewrite_instruction(w, at);
         else if (statement->kind != PRT_STATEMENT_DIRECTIVE)

@@ -106,7 +106,8 @@ static void add_access(prt_writer *w, uint32_t position, const prt_ptx_access *a
     prt_member member;
     bool is_odd = false;
     bool has_size = prt_describe_access(statement, access, &member, &is_odd);
-    if (access->address->kind == PRT_OPERAND_COORDINATES && statement->form->opcode != PRT_OPCODE_CP)
+    if (access->address->kind == PRT_OPERAND_COORDINATES &&
+        statement->form->opcode != PRT_OPCODE_CP)
         return; /* the hardware keeps a texture's coordinates in range */
     if (is_named_parameter(access, prt_ptx_root_of(pointer)))
         return;
@@ -161,7 +162,8 @@ void prt_group_accesses(prt_writer *w) {
             for (uint32_t i = count; i-- > 0;) /* a copy reads before it writes */
                 add_access(w, at, &accesses[i], loop, &open);
             /* A test within braces could mistake an inner register for one that follows them. */
-            depth += (statement->kind == PRT_STATEMENT_OPEN) - (statement->kind == PRT_STATEMENT_CLOSE);
+            depth +=
+                (statement->kind == PRT_STATEMENT_OPEN) - (statement->kind == PRT_STATEMENT_CLOSE);
             if (open.start == at)
                 open.depth = depth;
             if (depth < open.depth)

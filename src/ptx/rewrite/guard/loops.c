@@ -106,8 +106,8 @@ static uint64_t cost_between(const prt_writer *w, uint32_t first, uint32_t last)
 void prt_poll(prt_writer *w) {
     const char *state = prt_load_launch(w, 64, PRT_LAUNCH(state));
     const char *epoch = prt_load_launch(w, 32, PRT_LAUNCH(epoch));
-    prt_emit(w, "call __ptxrt_poll, (%s, %s, %s);", state, epoch,
-             prt_load_launch(w, 16, PRT_LAUNCH(manner)));
+    const char *manner = prt_load_launch(w, 16, PRT_LAUNCH(manner));
+    prt_call_with(w, "poll", prt_spell(w, "%s, %s, %s", state, epoch, manner));
     prt_emit(w, "mov.s32 %%$work, %d;", PRT_WORK);
 }
 
@@ -185,8 +185,8 @@ static void limit_by_group(strip *s, const prt_group *group) {
     limit_by_room(s, group->small.start ? 32 : 64, below, above, bits, step);
     limit_by_wrapping(s, group->base);
 
-    const char *odd = prt_let(w, bits, typed(w, "and", 'b', bits), "%s, %u", step,
-                              group->alignment - 1);
+    const char *odd =
+        prt_let(w, bits, typed(w, "and", 'b', bits), "%s, %u", step, group->alignment - 1);
     s->more = prt_let(w, 32, "selp.f32", "%s, 0f00000000, %s", s->more,
                       prt_let(w, 1, typed(w, "setp.eq", 'b', bits), "%s, 0", odd));
 }
@@ -194,8 +194,8 @@ static void limit_by_group(strip *s, const prt_group *group) {
 /* A loop's test, where it compares a counter with something still. */
 typedef struct counting {
     prt_value *test, *counter;
-    uint32_t bound;  /* the other operand */
-    int direction;   /* in which the counter must go for the test to fail; 0 for either */
+    uint32_t bound; /* the other operand */
+    int direction;  /* in which the counter must go for the test to fail; 0 for either */
     bool is_inverted;
 } counting;
 
@@ -225,10 +225,11 @@ static bool find_count(prt_writer *w, const prt_loop *loop, counting *out) {
         return false;
     bool is_left = left == PRT_STEADY;
     *out = (counting){.test = test,
-                   .counter = prt_value_at(w, test->made, is_left ? 1 : 2),
-                   .bound = is_left ? 2 : 1,
-                   .direction = is_left == is_inverted ? -tests[row].direction : tests[row].direction,
-                   .is_inverted = is_inverted};
+                      .counter = prt_value_at(w, test->made, is_left ? 1 : 2),
+                      .bound = is_left ? 2 : 1,
+                      .direction =
+                          is_left == is_inverted ? -tests[row].direction : tests[row].direction,
+                      .is_inverted = is_inverted};
     return true;
 }
 
@@ -260,17 +261,19 @@ static void limit_by_count(strip *s, const counting *c) {
 
 /* ---- Writing strips -------------------------------------------------------------------------- */
 
-/* Whether its body can be written several times as it stands. Across two copies, the assembler might
- * fuse a product that it otherwise would not. */
+/* Whether its body can be written several times as it stands. Across two copies, the assembler
+ * might fuse a product that it otherwise would not. */
 static bool can_unroll(prt_writer *w, const prt_loop *loop) {
     enum { LONGEST_BODY = 48 };
     uint32_t length = 0;
     for (uint32_t at = loop->label + 1; at < loop->latch; at++) {
         const prt_ptx_statement *statement = &w->body.statements[at];
-        if (statement->kind == PRT_STATEMENT_DIRECTIVE && strncmp(statement->text.text, ".loc", 4) == 0)
+        if (statement->kind == PRT_STATEMENT_DIRECTIVE &&
+            strncmp(statement->text.text, ".loc", 4) == 0)
             continue;
-        if (statement->kind != PRT_STATEMENT_INSTRUCTION || w->groups[at] || ++length > LONGEST_BODY ||
-            statement->form->opcode == PRT_OPCODE_TRAP || statement->form->opcode == PRT_OPCODE_BRKPT ||
+        if (statement->kind != PRT_STATEMENT_INSTRUCTION || w->groups[at] ||
+            ++length > LONGEST_BODY || statement->form->opcode == PRT_OPCODE_TRAP ||
+            statement->form->opcode == PRT_OPCODE_BRKPT ||
             (statement->form->opcode == PRT_OPCODE_MUL && prt_ptx_may_be_fused(statement->form)))
             return false;
         for (uint32_t i = 0; i < statement->operand_count; i++)
@@ -357,7 +360,8 @@ static void end_simple_loop(prt_writer *w, const prt_loop *loop) {
     const prt_ptx_statement *branch = &w->body.statements[loop->latch];
     const char *label = prt_name_of(w, branch->operands);
     const char *test = prt_guard_of(w, branch) + 1;
-    prt_emit(w, "sub.s32 %%$work, %%$work, %" PRIu64 ";", cost_between(w, loop->label, loop->latch));
+    prt_emit(w, "sub.s32 %%$work, %%$work, %" PRIu64 ";",
+             cost_between(w, loop->label, loop->latch));
     prt_emit(w, "@%s bra %s;", prt_let(w, 1, "setp.gt.and.s32", "%%$work, 0, %s", test), label);
     const char *goes_on = prt_let(w, 1, branch->guard->inverted ? "not.pred" : "mov.pred", "%s",
                                   prt_name_of(w, branch->guard));

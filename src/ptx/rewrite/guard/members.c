@@ -18,8 +18,8 @@ static const prt_ptx_operand *size_of_copy(const prt_ptx_statement *statement, u
     bool limits_source = effect == PRT_READ && !is_bulk(form) && count > SOURCE_SIZE_OPERAND;
     const prt_ptx_operand *size =
         &statement->operands[limits_source ? SOURCE_SIZE_OPERAND : SIZE_OPERAND];
-    bool is_usual = prt_ptx_is_plain_register(size) &&
-                    (size->symbol->bits == 1 || size->symbol->bits == 32);
+    bool is_usual =
+        prt_ptx_is_plain_register(size) && (size->symbol->bits == 1 || size->symbol->bits == 32);
     return is_usual || size->kind == PRT_OPERAND_INTEGER ? size : NULL;
 }
 
@@ -95,9 +95,8 @@ bool prt_describe_access(const prt_ptx_statement *statement, const prt_ptx_acces
                      access->address < statement->operands + SIZE_OPERAND;
     tile t;
     if (is_copied) {
-        uint64_t whole = statement->operand_count > SIZE_OPERAND
-                             ? statement->operands[SIZE_OPERAND].value
-                             : 0;
+        uint64_t whole =
+            statement->operand_count > SIZE_OPERAND ? statement->operands[SIZE_OPERAND].value : 0;
         out->alignment = is_bulk(form) ? BULK_ALIGNMENT : (uint8_t)whole;
         if (!size_of_copy(statement, access->effect))
             return false;

@@ -52,7 +52,8 @@ static void rewrite_callable(const unit *u, const prt_ptx_item *item) {
 /* The host finds a variable by its name alone. */
 static bool is_ambiguous(const unit *u, const prt_ptx_item *item) {
     for (size_t i = 0; item->linkage == PRT_PTX_INTERNAL && i < u->plan->unit_count; i++)
-        if (i != u->number && prt_ptx_index_find(u->plan->units[i], item->name.text, item->name.length))
+        if (i != u->number &&
+            prt_ptx_index_find(u->plan->units[i], item->name.text, item->name.length))
             return true;
     return false;
 }

@@ -31,14 +31,15 @@ static const char *read_grid(prt_writer *w, const prt_ptx_operand *operand) {
     if (counts_clusters)
         value = prt_let(w, 32, "div.u32", "%s, %s", value, special(w, "%cluster_nctaid", *axis));
     if (is_index)
-        value = prt_let(w, 32, "add.u32", "%s, %s", value,
-                        special(w, prt_name_of(w, operand), *axis));
+        value =
+            prt_let(w, 32, "add.u32", "%s, %s", value, special(w, prt_name_of(w, operand), *axis));
     return value;
 }
 
 static void rewrite_special(prt_writer *w, const prt_ptx_statement *statement,
                             const prt_ptx_operand *operand) {
-    if (is_named(operand->symbol, "%envreg2")) /* where cooperative groups find the grid's barrier */
+    if (is_named(operand->symbol,
+                 "%envreg2")) /* where cooperative groups find the grid's barrier */
         w->routine->uses |= PRT_USES_GRID_BARRIER;
     if (!w->plan->splits)
         return;

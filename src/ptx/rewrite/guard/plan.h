@@ -81,7 +81,8 @@ void prt_guard_plan_free(prt_guard_plan *plan);
 /* Whether `borrows` applies to an item, or for a constant, whether its bytes are to be copied. */
 bool prt_guard_is_shared_state(const prt_ptx_item *item);
 
-/* ---- For the passes. They give NULL or false when out of memory. ------------------------------ */
+/* ---- For the passes. They give NULL or false when out of memory. ------------------------------
+ */
 
 prt_guard_routine *prt_guard_routine_named(prt_guard_plan *plan, prt_span name);
 bool prt_guard_add_call(prt_guard_plan *plan, prt_guard_routine *from, prt_guard_routine *to);

@@ -22,7 +22,7 @@ enum {
 
 enum {
     PRT_NULL_PAGE = 1 << 16,
-    PRT_NEARBY = 64 << 20,     /* how far a guessed pointer may be from its own memory */
+    PRT_NEARBY = 64 << 20,       /* how far a guessed pointer may be from its own memory */
     PRT_CLUSTER_RANK = 15 << 24, /* the bits of a shared address that tell the block */
     PRT_BARRIERS = 16,
     PRT_MOST_SLOTS = 64,
@@ -42,7 +42,7 @@ typedef struct prt_guard_bounds {
 
 /* A launch's manner. The first two say how a thread stops. */
 enum {
-    PRT_STOP_SLOWLY = 1, /* other blocks may still be using its shared memory */
+    PRT_STOP_SLOWLY = 1,  /* other blocks may still be using its shared memory */
     PRT_STOP_BY_TRAP = 2, /* its warpgroup could not go on without it */
     PRT_IS_COOPERATIVE = 4
 };
@@ -56,11 +56,11 @@ typedef struct prt_guard_grid {
 /* A kernel's added last parameter starts with this. Bounds follow, one for each of its slots. */
 typedef struct prt_guard_launch {
     prt_guard_grid origin, whole;
-    uint64_t state;               /* a prt_guard_state */
-    uint64_t table;               /* a prt_guard_table, or 0 */
-    uint32_t epoch;               /* a fault or a cancel ends one, and with it all of its launches */
-    uint32_t kernel;              /* the host's number for it */
-    uint64_t arguments;           /* and for its note of them, or 0 */
+    uint64_t state;     /* a prt_guard_state */
+    uint64_t table;     /* a prt_guard_table, or 0 */
+    uint32_t epoch;     /* a fault or a cancel ends one, and with it all of its launches */
+    uint32_t kernel;    /* the host's number for it */
+    uint64_t arguments; /* and for its note of them, or 0 */
     uint32_t dynamic_shared, shared_end;
     int32_t stack_limit;
     uint16_t soft_barriers; /* a bit for each that is counted after the dynamic shared memory */

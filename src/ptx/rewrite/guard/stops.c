@@ -1,23 +1,63 @@
 /* Where a thread stops without a bad access, and what must not hang once some have. */
 #include "ptx/rewrite/guard/loops.h"
+enum { SAMPLE_MASK = 31 };
 
-enum { SAMPLED_BLOCKS = 15 };
+/* Whether the code from a statement on does nothing but return. */
+static bool only_returns(const prt_ptx_body *body, uint32_t at) {
+    while (at + 1 < body->statement_count && !prt_ptx_runs(&body->statements[at]))
+        at++;
+    const prt_ptx_statement *next = &body->statements[at];
+    return !prt_ptx_runs(next) || (!next->guard && next->form->control == PRT_LEAVES);
+}
+
+/* Up to here, a thread only loads, computes a little, or returns. */
+static uint32_t first_effect(const prt_writer *w) {
+    enum { MOST_INSTRUCTIONS = 96 };
+    uint32_t at = w->provenance.early_end;
+    for (uint32_t count = 0; at + 1 < w->body.statement_count && count < MOST_INSTRUCTIONS; at++) {
+        const prt_ptx_statement *statement = &w->body.statements[at];
+        const prt_ptx_block *block = &w->body.blocks[statement->block];
+        if (at == block->first && block->in && (block->in->next_in || statement->block == 0))
+            break;
+        const prt_ptx_form *form = statement->form;
+        if (!form)
+            continue;
+        const prt_ptx_symbol *target =
+            form->opcode == PRT_OPCODE_BRA && statement->operand_count == 1
+                ? statement->operands[0].symbol
+                : NULL;
+        bool may_leave = statement->guard && target && target->kind == PRT_SYMBOL_LABEL &&
+                         only_returns(&w->body, target->statement);
+        if (form->memory & PRT_WRITTEN || form->synchronises || form->opcode == PRT_OPCODE_TRAP ||
+            (form->control != PRT_GOES_ON && !may_leave))
+            break;
+        count++;
+    }
+    return at;
+}
 
 /* All warps reading one word would swamp its part of the cache. So they read a copy, which may be
- * stale, and a block in every few polls, which renews that copy for its processor. */
+ * stale, and one thread of every few blocks polls, which renews that copy for its processor. The
+ * answer is not needed before the first effect, so the kernel's own loads hide the wait for it. */
 void prt_enter_kernel(prt_writer *w) {
     prt_emit(w, "mov.s32 %%$work, %d;", PRT_WORK);
-    const char *hint = prt_let(w, 32, "ld.global.u32", "[%s+%zu]",
-                               prt_load_launch(w, 64, PRT_LAUNCH(state)),
-                               offsetof(prt_guard_state, hint));
+    w->hint = prt_let(w, 32, "ld.global.u32", "[%s+%zu]", prt_load_launch(w, 64, PRT_LAUNCH(state)),
+                      offsetof(prt_guard_state, hint));
+    w->first_effect = first_effect(w);
+}
+
+void prt_heed_hint(prt_writer *w) {
     const char *x = prt_let(w, 32, "mov.u32", "%%ctaid.x");
-    const char *mixed = prt_let(w, 32, "xor.b32", "%s, %s", x, prt_let(w, 32, "mov.u32", "%%ctaid.y"));
-    const char *is_due = prt_let(w, 1, "setp.eq.u32", "%s, %d",
-                                 prt_let(w, 32, "and.b32", "%s, %d", mixed, SAMPLED_BLOCKS),
-                                 SAMPLED_BLOCKS);
+    const char *mixed =
+        prt_let(w, 32, "xor.b32", "%s, %s", x, prt_let(w, 32, "mov.u32", "%%ctaid.y"));
+    const char *rest =
+        prt_let(w, 32, "and.b32", "%s, %d", prt_let(w, 32, "not.b32", "%s", mixed), SAMPLE_MASK);
+    rest = prt_let(w, 32, "or.b32", "%s, %s", rest, prt_let(w, 32, "mov.u32", "%%tid.x"));
+    rest = prt_let(w, 32, "or.b32", "%s, %s", rest, prt_let(w, 32, "mov.u32", "%%tid.y"));
+    const char *is_due = prt_let(w, 1, "setp.eq.u32", "%s, 0", rest);
     const char *epoch = prt_load_launch(w, 32, PRT_LAUNCH(epoch));
     prt_detour detour =
-        prt_begin_detour(w, prt_let(w, 1, "setp.ge.or.u32", "%s, %s, %s", hint, epoch, is_due));
+        prt_begin_detour(w, prt_let(w, 1, "setp.ge.or.u32", "%s, %s, %s", w->hint, epoch, is_due));
     prt_poll(w);
     prt_end_detour(w, detour);
 }
@@ -96,7 +136,8 @@ void prt_rewrite_stop(prt_writer *w, const prt_ptx_statement *statement) {
         return;
     rewrite_barrier(w, statement);
     /* A barrier lets a thread through because another has stopped, whose block may be gone. */
-    if (w->routine->uses & PRT_USES_CLUSTER_MEMORY && !prt_ptx_form_has(statement->form, "arrive")) {
+    if (w->routine->uses & PRT_USES_CLUSTER_MEMORY &&
+        !prt_ptx_form_has(statement->form, "arrive")) {
         prt_flush(w, statement->text.text);
         prt_poll(w);
         prt_flush(w, statement->text.text + statement->text.length);

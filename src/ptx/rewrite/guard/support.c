@@ -71,13 +71,14 @@ static const struct {
  * functions keep little at hand, and read the frame `again` in a way that is not optimised out. */
 #define FUNCTION(name, params)                                                                     \
     ".func __ptxrt_" name "(" params ".param .b64 given) {"                                        \
-    ".reg .pred p, q; .reg .b64 passed, f, again, d<4>; .reg .b32 r<4>;"                                  \
+    ".reg .pred p, q; .reg .b64 passed, f, again, d<4>; .reg .b32 r<4>;"                           \
     "ld.param.b64 passed, [given]; and.b64 f, passed, 0xffffffff; cvta.local.u64 again, f;"
 
 /* Both slow ways of stopping give the others time: to stop too, or to finish the record. */
 static const char stop[] =
     ".func __ptxrt_stop(.param .b32 given) { .reg .pred p; .reg .b32 manner, r; .reg .b32 then;"
-    "ld.param.b32 manner, [given]; and.b32 r, manner, #SLOWLY+#BY_TRAP; setp.eq.u32 p, r, 0; @p exit;"
+    "ld.param.b32 manner, [given]; and.b32 r, manner, #SLOWLY+#BY_TRAP; setp.eq.u32 p, r, 0; @p "
+    "exit;"
     "mov.u32 then, %globaltimer_lo;"
     "linger: mov.u32 r, %globaltimer_lo; sub.u32 r, r, then;"
     "setp.lt.u32 p, r, #LINGER_NS; @p bra linger;"
@@ -150,8 +151,8 @@ static const char poll[] =
 /* Judges an access that may have left its bounds, and leaves in the query those that it lies in.
  * The device's addresses are as wide as the state's own. */
 static const char check[] = FUNCTION("check", "") //
-    ".reg .pred finds, named, narrow; .reg .b32 found, below, above; .reg .b64 at, past, from, to;"
-    LOAD_ACCESS
+    ".reg .pred finds, named, narrow; .reg .b32 found, below, above; .reg .b64 at, past, from, "
+    "to;" LOAD_ACCESS
     "ld.volatile.u64 d0, [again+#low]; setp.ge.s64 p, at, d0; ld.volatile.u64 d0, [again+#high];"
     "setp.lt.and.s64 p, at, d0, p; setp.le.and.s64 p, past, d0, p; @p bra aligned;"
     "ld.volatile.u32 r0, [again+#key]; setp.ge.u32 named, r0, #BUFFER;"
@@ -170,14 +171,15 @@ static const char check[] = FUNCTION("check", "") //
     "add.u32 r0, below, above; shr.u32 r0, r0, 1; mad.wide.u32 d0, r0, #RANGE_SIZE, d1;"
     "ld.global.s64 d0, [d0+#ranges+#start]; setp.le.s64 p, d0, at;"
     "@p add.u32 below, r0, 1; @!p mov.u32 above, r0; bra halve;"
-    "last: setp.eq.u32 p, below, 0; @p bra unknown; mad.wide.u32 d1, below, #RANGE_SIZE, d1;"
-    LOAD_ACCESS
-    "ld.global.s64 to, [d1+#ranges+#end-#RANGE_SIZE]; setp.le.s64 q, past, to;"
-    "ld.global.s64 d0, [d1+#ranges+#limit-#RANGE_SIZE]; setp.lt.or.s64 p, at, d0, q; @!p bra unknown;"
+    "last: setp.eq.u32 p, below, 0; @p bra unknown; mad.wide.u32 d1, below, #RANGE_SIZE, "
+    "d1;" LOAD_ACCESS "ld.global.s64 to, [d1+#ranges+#end-#RANGE_SIZE]; setp.le.s64 q, past, to;"
+    "ld.global.s64 d0, [d1+#ranges+#limit-#RANGE_SIZE]; setp.lt.or.s64 p, at, d0, q; @!p bra "
+    "unknown;"
     "setp.ne.and.s64 p, d0, 0, finds; ld.global.s64 from, [d1+#ranges+#start-#RANGE_SIZE];"
     "and.pred p, p, q; @p bra guess; or.pred p, q, finds; @p bra let_be; mov.u32 found, #BUFFER;"
     "blame: @named bra fail;"
-    "st.local.u64 [f+#low], from; st.local.u64 [f+#high], to; st.local.u32 [f+#key], found; bra fail;"
+    "st.local.u64 [f+#low], from; st.local.u64 [f+#high], to; st.local.u32 [f+#key], found; bra "
+    "fail;"
     "guess: setp.eq.s64 p, at, from;"
     "selp.u32 found, #BUFFER+#LOOSE+#GUESSED, #BUFFER+#LOOSE+#GUESSED+#INTERIOR, p; bra pass;"
 
@@ -187,17 +189,20 @@ static const char check[] = FUNCTION("check", "") //
     "setp.eq.s64 p, at, 0; selp.u32 found, #NULL, 0, p; mov.s64 from, 0; mov.s64 to, 0; bra pass;"
     "suspect: ld.volatile.u32 r1, [again+#key]; and.b32 r0, r1, #KINDS; setp.eq.u32 p, r0, #NULL;"
     "setp.lt.and.s64 p, at, #NULL_REACH, p; or.pred p, p, q; @p bra fail; @!named bra gap;"
-    "and.b32 r0, r1, #GUESSED; setp.eq.u32 p, r0, 0; and.b32 r0, r1, #INTERIOR; setp.eq.u32 q, r0, 0;"
+    "and.b32 r0, r1, #GUESSED; setp.eq.u32 p, r0, 0; and.b32 r0, r1, #INTERIOR; setp.eq.u32 q, r0, "
+    "0;"
     "ld.volatile.u64 d0, [again+#low]; sub.s64 d0, d0, at; setp.le.and.s64 q, d0, 0, q;"
     "setp.gt.or.s64 p, d0, #NEARBY, p; or.pred p, p, q; @p bra fail;"
-    "ld.volatile.u64 d0, [again+#high]; sub.s64 d0, at, d0; setp.gt.s64 p, d0, #NEARBY; @p bra fail;"
+    "ld.volatile.u64 d0, [again+#high]; sub.s64 d0, at, d0; setp.gt.s64 p, d0, #NEARBY; @p bra "
+    "fail;"
 
     /* The bounds become the gap between two buffers. */
     "gap: mov.s64 from, #NULL_PAGE; selp.s64 to, #ADDRESS_END, #NO_END, narrow;"
     "ld.volatile.u64 d1, [again+#table]; setp.eq.u64 p, d1, 0; @p bra let_be;"
     "ld.volatile.global.u32 above, [d1]; mad.wide.u32 d1, below, #RANGE_SIZE, d1;"
     "setp.lt.u32 p, below, above; @p ld.global.s64 to, [d1+#ranges+#start];"
-    "setp.eq.u32 p, below, 0; @p bra let_be; ld.volatile.global.s64 from, [d1+#ranges+#end-#RANGE_SIZE];"
+    "setp.eq.u32 p, below, 0; @p bra let_be; ld.volatile.global.s64 from, "
+    "[d1+#ranges+#end-#RANGE_SIZE];"
     "ld.volatile.global.s64 d0, [d1+#ranges+#limit-#RANGE_SIZE]; max.s64 from, from, d0;"
 
     "let_be: mov.u32 found, #UNKNOWN;"
@@ -207,8 +212,9 @@ static const char check[] = FUNCTION("check", "") //
     "and.b32 r0, r0, r1; setp.eq.u32 p, r0, 0; @p ret;"
     "fail: call __ptxrt_report, (passed); }";
 
-/* The hardware would wait for ever for a warp that has stopped. The query has the barrier in `site`,
- * its threads in `span`, and in `key` whether to wait. A word holds the phase above the count. */
+/* The hardware would wait for ever for a warp that has stopped. The query has the barrier in
+ * `site`, its threads in `span`, and in `key` whether to wait. A word holds the phase above the
+ * count. */
 static const char barrier[] = FUNCTION("barrier", "") //
     ".reg .pred leads; .reg .b32 warps, old, new; .reg .b64 word;"
     "ld.local.u32 r0, [f+#dynamic_shared]; add.u32 r0, r0, 3; shr.u32 r0, r0, 2;"
@@ -225,7 +231,8 @@ static const char barrier[] = FUNCTION("barrier", "") //
     "wait: add.u32 r3, r3, 1; and.b32 r0, r3, 255; setp.eq.u32 p, r0, 0;"
     "@!p bra look; ld.local.u64 d0, [f+#state]; ld.local.u32 r0, [f+#epoch];"
     "ld.local.u16 r1, [f+#manner]; call __ptxrt_poll, (d0, r0, r1);"
-    "look: ld.volatile.shared.u32 r0, [word]; xor.b32 r0, r0, old; setp.lt.and.u32 p, r0, 0x100, leads;"
+    "look: ld.volatile.shared.u32 r0, [word]; xor.b32 r0, r0, old; setp.lt.and.u32 p, r0, 0x100, "
+    "leads;"
     "#BALLOT setp.ne.u32 p, r0, 0; @p bra wait; membar.cta; }";
 
 static bool skip_word(const char **at, const char *word) {

@@ -33,10 +33,10 @@ static prt_value *read_value(finder *f, uint32_t position, const prt_ptx_operand
     if (f->latest[symbol->id].block == f->w->body.statements[position].block + 1)
         return f->latest[symbol->id].value;
     prt_value *value = assign(f, position, symbol);
-    bool is_in_sight = symbol->depth <= 1 && (symbol->is_formal || symbol->depth == 0 ||
-                                              symbol->declaration->name.text <
-                                                  f->w->body.statements[f->w->provenance.early_end]
-                                                      .text.text);
+    bool is_in_sight =
+        symbol->depth <= 1 && (symbol->is_formal || symbol->depth == 0 ||
+                               symbol->declaration->name.text <
+                                   f->w->body.statements[f->w->provenance.early_end].text.text);
     if (value)
         *value = (prt_value){.symbol = symbol, .ready = is_in_sight ? 0 : position};
     return value;
@@ -51,9 +51,9 @@ static void write_all(finder *f, uint32_t position, const prt_ptx_operand *opera
 
 static bool is_integer_arithmetic(const prt_ptx_form *form) {
     static const prt_ptx_opcode opcodes[] = {
-        PRT_OPCODE_MOV, PRT_OPCODE_ADD,  PRT_OPCODE_SUB,  PRT_OPCODE_MUL,  PRT_OPCODE_MAD,
-        PRT_OPCODE_SHL, PRT_OPCODE_SHR,  PRT_OPCODE_AND,  PRT_OPCODE_OR,   PRT_OPCODE_XOR,
-        PRT_OPCODE_NOT, PRT_OPCODE_NEG,  PRT_OPCODE_MIN,  PRT_OPCODE_MAX,  PRT_OPCODE_BFE,
+        PRT_OPCODE_MOV, PRT_OPCODE_ADD,  PRT_OPCODE_SUB,  PRT_OPCODE_MUL, PRT_OPCODE_MAD,
+        PRT_OPCODE_SHL, PRT_OPCODE_SHR,  PRT_OPCODE_AND,  PRT_OPCODE_OR,  PRT_OPCODE_XOR,
+        PRT_OPCODE_NOT, PRT_OPCODE_NEG,  PRT_OPCODE_MIN,  PRT_OPCODE_MAX, PRT_OPCODE_BFE,
         PRT_OPCODE_CVT, PRT_OPCODE_CVTA, PRT_OPCODE_SELP, PRT_OPCODE_SETP};
     bool is_listed = false;
     for (size_t i = 0; i < PRT_COUNT(opcodes); i++)
@@ -75,8 +75,9 @@ static void find_expression(prt_writer *w, uint32_t position) {
     prt_value *result = w->results[position];
     uint32_t ready = 0, depth = 0, source = 0;
     if (!result || statement->guard || statement->operand_count < 2 ||
-        !is_integer_arithmetic(statement->form) || !prt_ptx_is_plain_register(statement->operands) ||
-        result->symbol->bits == 8 || result->symbol->bits > 64)
+        !is_integer_arithmetic(statement->form) ||
+        !prt_ptx_is_plain_register(statement->operands) || result->symbol->bits == 8 ||
+        result->symbol->bits > 64)
         return;
     for (uint32_t i = 1; i < statement->operand_count; i++) {
         const prt_ptx_operand *operand = &statement->operands[i];
@@ -124,7 +125,8 @@ const char *prt_evaluate_operand(prt_writer *w, uint32_t statement, uint32_t ope
     const prt_ptx_operand *given = &w->body.statements[statement].operands[operand];
     prt_value *value = prt_value_at(w, statement, operand);
     if (value)
-        return prt_spell(w, "%s%s", given->inverted ? "!" : "", prt_evaluate(w, value, start, turn));
+        return prt_spell(w, "%s%s", given->inverted ? "!" : "",
+                         prt_evaluate(w, value, start, turn));
     if (given->symbol && given->value)
         return prt_spell(w, "%s+%" PRId64, prt_name_of(w, given), (int64_t)given->value);
     return prt_name_of(w, given);
@@ -168,8 +170,9 @@ static void note_write(const prt_writer *w, const prt_turn *turn, uint32_t posit
         return;
     struct prt_write *write = &turn->writes[operand->symbol->id];
     uint32_t block = w->body.statements[position].block;
-    bool is_in_other_block = write->loop == turn->last + 1 &&
-                             (!write->statement || w->body.statements[write->statement].block != block);
+    bool is_in_other_block =
+        write->loop == turn->last + 1 &&
+        (!write->statement || w->body.statements[write->statement].block != block);
     bool runs_once = block == turn->first || block == turn->last;
     *write = (struct prt_write){turn->last + 1, runs_once && !is_in_other_block ? position : 0};
 }

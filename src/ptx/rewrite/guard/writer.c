@@ -30,7 +30,7 @@ void prt_emit(prt_writer *w, const char *format, ...) {
 
 const char *prt_new_register(prt_writer *w, unsigned bits) {
     unsigned kind = bits == 64 ? 3 : bits / 16;
-    return prt_spell(w, "%%$%c%u", "phrd"[kind], w->register_counts[kind]++);
+    return prt_spell(w, "%%$%c%u", "phrd"[kind], w -> register_counts[kind]++);
 }
 
 const char *prt_new_label(prt_writer *w) { return prt_spell(w, "$$%u", w->label_count++); }
@@ -100,11 +100,13 @@ void prt_fill_frame(prt_writer *w) {
     /* As a loop it takes few registers. */
     const char *at = prt_let(w, 64, "mov.u64", "0"), *again = prt_new_label(w);
     prt_emit(w, "%s: .pragma \"nounroll\";", again);
-    const char *from = prt_let(w, 64, "add.u64", "%s, %s", prt_let(w, 64, "mov.u64", "$$launch"), at);
+    const char *from =
+        prt_let(w, 64, "add.u64", "%s, %s", prt_let(w, 64, "mov.u64", "$$launch"), at);
     const char *word = prt_let(w, 64, "ld.param.b64", "[%s]", from);
     prt_emit(w, "st.local.b64 [%s], %s;", prt_let(w, 64, "add.u64", "%%$frame, %s", at), word);
     prt_emit(w, "add.u64 %s, %s, 8;", at, at);
-    prt_emit(w, "@%s bra %s;", prt_let(w, 1, "setp.lt.u64", "%s, %zu", at, sizeof(prt_guard_launch)), again);
+    prt_emit(w, "@%s bra %s;",
+             prt_let(w, 1, "setp.lt.u64", "%s, %zu", at, sizeof(prt_guard_launch)), again);
 }
 
 void prt_open_frame(prt_writer *w) {
@@ -116,9 +118,15 @@ void prt_store(prt_writer *w, unsigned bits, size_t offset, const char *value) {
     prt_emit(w, "st.local.b%u [%%$frame+%zu], %s;", bits, offset, value);
 }
 
-void prt_call_support(prt_writer *w, const char *name) {
-    prt_emit(w, "call __ptxrt_%s, (%%$given);", name);
+/* No call keeps the carry flag. */
+void prt_call_with(prt_writer *w, const char *name, const char *arguments) {
+    const char *carry = w->uses_carry ? prt_let(w, 32, "addc.u32", "0, 0") : NULL;
+    prt_emit(w, "call __ptxrt_%s, (%s);", name, arguments);
+    if (carry)
+        prt_let(w, 32, "add.cc.u32", "%s, 0xffffffff", carry);
 }
+
+void prt_call_support(prt_writer *w, const char *name) { prt_call_with(w, name, "%$given"); }
 
 uint32_t prt_add_site(prt_writer *w, const prt_ptx_statement *statement) {
     prt_guard_plan *plan = w->plan;

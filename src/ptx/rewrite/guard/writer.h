@@ -23,12 +23,12 @@ typedef struct prt_writer {
     prt_ptx_provenance provenance;
     prt_arena arena;
 
-    uint32_t depth;                      /* of braces, at the statement in hand */
+    uint32_t depth; /* of braces, at the statement in hand */
     const prt_ptx_statement *last_call;
     prt_text prologue, code, cold, *out; /* `code` goes before that statement, `cold` at the end */
     uint32_t register_counts[4], label_count;
     bool has_calls; /* of functions that take a frame */
-    bool has_frame, has_mark;
+    bool has_frame, has_mark, uses_carry;
 
     /* bounds.c */
     struct prt_root_names *root_names; /* by root */
@@ -42,6 +42,9 @@ typedef struct prt_writer {
     /* accesses.c */
     struct prt_group **groups; /* by statement: those that are checked before it */
     bool *is_hoisted;
+    /* stops.c */
+    const char *hint;
+    uint32_t first_effect; /* of a kernel: the statement before which it heeds the hint */
     /* assembler.c */
     const struct prt_product_of **products; /* by web */
     /* loops.c */
@@ -85,6 +88,8 @@ const char *prt_load_launch(prt_writer *w, unsigned bits, size_t offset);
 void prt_fill_frame(prt_writer *w);
 void prt_open_frame(prt_writer *w);
 void prt_store(prt_writer *w, unsigned bits, size_t offset, const char *value);
+/* Call the support code, with those arguments or with the frame. */
+void prt_call_with(prt_writer *w, const char *name, const char *arguments);
 void prt_call_support(prt_writer *w, const char *name);
 uint32_t prt_add_site(prt_writer *w, const prt_ptx_statement *statement);
 /* Stores the site and the kind of fault in the query. */
@@ -117,6 +122,7 @@ void prt_leave_function(prt_writer *w);
 
 /* stops.c */
 void prt_enter_kernel(prt_writer *w);
+void prt_heed_hint(prt_writer *w);
 void prt_rewrite_stop(prt_writer *w, const prt_ptx_statement *statement);
 void prt_write_barrier_setup(prt_splice *splice, const prt_ptx_item *kernel);
 
