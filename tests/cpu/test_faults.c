@@ -163,18 +163,15 @@ static void fault_is_reported_once_and_drops_later_kernels(void **state) {
 static void what_is_out_of_scope_is_refused_by_name_and_line(void **state) {
     assert_fails(run_ptx("", "ret;\ntex.1d.v4.f32.s32 {%f0,%f1,%f2,%f3}, [%out, {%t}];", 1),
                  PTXRT_ERROR_UNSUPPORTED, "k.ptx", "line 11", "tex.1d.v4.f32.s32", "textures");
-    assert_fails(run_ptx("", "barrier.cluster.arrive;", 1), PTXRT_ERROR_UNSUPPORTED, "clusters");
-    assert_fails(run_ptx("", "mov.u32 %r0, %clusterid.x;", 1), PTXRT_ERROR_UNSUPPORTED,
-                 "%clusterid");
-    assert_fails(run_ptx("", "ld.shared::cluster.u32 %r0, [%t];", 1), PTXRT_ERROR_UNSUPPORTED,
-                 ".shared::cluster");
+    assert_fails(run_ptx("", "mov.u64 %d0, %current_graph_exec;", 1), PTXRT_ERROR_UNSUPPORTED,
+                 "%current_graph_exec");
     assert_fails(run_ptx(".extern .func cudaLaunchDeviceV2();", "call cudaLaunchDeviceV2;", 1),
                  PTXRT_ERROR_UNSUPPORTED, "line 10", "device-side launches");
-    assert_fails(run_ptx("", "cp.async.bulk.prefetch.tensor.1d.L2.global [%out, {%t}];", 1),
-                 PTXRT_ERROR_UNSUPPORTED, "cp.async.bulk.prefetch", "sm_89");
-    assert_fails(run_ptx("", "red.global.v2.f32.add [%out], {%f0, %f1};", 1),
-                 PTXRT_ERROR_UNSUPPORTED, "red.global.v2.f32.add");
-    assert_ok(run_ptx(".entry other() { barrier.cluster.arrive; }", "", 1));
+    assert_fails(run_ptx("", "tcgen05.fence::before_thread_sync;", 1), PTXRT_ERROR_UNSUPPORTED,
+                 "tcgen05.fence", "tensor memory");
+    assert_fails(run_ptx("", "multimem.st.global.u32 [%out], %t;", 1), PTXRT_ERROR_UNSUPPORTED,
+                 "multimem.st.global.u32");
+    assert_ok(run_ptx(".entry other() { tcgen05.fence::before_thread_sync; }", "", 1));
 }
 
 static void invalid_ptx_is_refused_by_line(void **state) {

@@ -42,8 +42,6 @@ static const prt_cpu_instruction instructions[PRT_OPCODE_COUNT] = {
     [PRT_OPCODE_EXIT] = {.decode = prt_cpu_decode_ret, .variant = true},
 };
 
-static const char only_sm_89[] = "it runs the instructions of sm_89 and earlier";
-
 static const char *why_absent(prt_ptx_opcode opcode) {
     switch (opcode) {
     case PRT_OPCODE_TEX:
@@ -54,20 +52,19 @@ static const char *why_absent(prt_ptx_opcode opcode) {
     case PRT_OPCODE_SUST:
     case PRT_OPCODE_SURED:
     case PRT_OPCODE_SUQ: return "it has no surfaces";
-    case PRT_OPCODE_UNKNOWN: return "there is no such instruction in PTX for sm_89";
-    default: return only_sm_89;
+    case PRT_OPCODE_TCGEN05: return "it has no tensor memory";
+    case PRT_OPCODE_MULTIMEM: return "it has no memory that spans several GPUs";
+    case PRT_OPCODE_UNKNOWN: return "there is no such instruction in PTX";
+    default: return NULL;
     }
 }
 
 const prt_cpu_instruction *prt_cpu_identify(prt_cpu_decoder *decoder) {
     const prt_ptx_form *form = decoder->line->statement->form;
-    if (prt_ptx_form_has(form, "bulk"))
-        prt_cpu_refuse(decoder, only_sm_89);
-    else if (instructions[form->opcode].decode)
+    if (instructions[form->opcode].decode)
         return &instructions[form->opcode];
-    else if (prt_cpu_value_instructions[form->opcode].decode)
+    if (prt_cpu_value_instructions[form->opcode].decode)
         return &prt_cpu_value_instructions[form->opcode];
-    else
-        prt_cpu_refuse(decoder, why_absent(form->opcode));
+    prt_cpu_refuse(decoder, why_absent(form->opcode));
     return NULL;
 }
