@@ -95,6 +95,30 @@ static void an_event_reports_the_fault_before_it(void **state) {
     assert_gpu_works();
 }
 
+static void a_later_fault_spares_work_that_a_wait_saw_end(void **state) {
+    ptxrt_kernel *store = guarded("store");
+    ptxrt_event *before = new_event(), *after = new_event();
+    ptxrt_launch_options options = ptxrt_blocks(1, 1);
+    int value = 0;
+    ptxrt_arg args[] = {ptxrt_arg_output(PTXRT_I32, &value, sizeof value), ptxrt_arg_i32(0),
+                        ptxrt_arg_i32(7)};
+    ptxrt_pending *pending;
+    assert_ok(ptxrt_launch_start(store, &options, args, COUNT(args), &pending, &test_error));
+    keep(pending);
+    assert_ok(ptxrt_event_record(before, NULL, &test_error));
+    assert_ok(finish(test_device));
+
+    queue_overrun(NULL);
+    assert_ok(ptxrt_event_record(after, NULL, &test_error));
+    queue_store(store, NULL, ptxrt_arg_buffer(zeros(PTXRT_I32, 4)), 0, 7);
+    assert_fails(finish(test_device), PTXRT_ERROR_FAULT, OVERRUN);
+    assert_ok(ptxrt_pending_wait(pending, PTXRT_FOREVER, &test_error));
+    assert_int_equal(value, 7);
+    double ms;
+    assert_ok(ptxrt_event_elapsed(before, before, &ms, &test_error));
+    assert_fails(ptxrt_event_elapsed(before, after, &ms, &test_error), PTXRT_ERROR_FAULT, "lost");
+}
+
 static void a_poll_reports_the_fault(void **state) {
     queue_overrun(NULL);
     ptxrt_status status;
@@ -261,6 +285,7 @@ int main(int argc, char **argv) {
         GUARD_TEST(each_of_many_faults_has_its_own_report),
         GUARD_TEST(a_download_reports_the_fault_once),
         GUARD_TEST(an_event_reports_the_fault_before_it),
+        GUARD_TEST(a_later_fault_spares_work_that_a_wait_saw_end),
         GUARD_TEST(a_poll_reports_the_fault),
         GUARD_TEST(each_stream_that_lost_work_is_told_once),
         GUARD_TEST(each_thread_that_lost_work_is_told_once),

@@ -7,12 +7,16 @@
 enum {
     MOST_CLAIMS = 256,
     MOST_NOTES = 256,
+    MOST_EPOCHS = 16,
     ALL_QUEUES = 0,
     DEFAULT_QUEUE = 1,
     STATE_SIZE = 128, /* a line of the cache */
     RECORD_NS = 200000000,
     CANCEL_NS = 1000000000
 };
+
+/* As a mark's epoch. */
+#define ALREADY_LOST UINT32_MAX
 
 typedef struct channel {
     CUdeviceptr state;
@@ -23,6 +27,7 @@ typedef struct channel {
 /* A thread's guarded work on a queue, which no wait has yet seen to be whole. */
 typedef struct claim {
     uint64_t queue, thread;
+    uint64_t since;  /* the watch's serial before its first launch */
     uint64_t serial; /* of its last launch; UINT64_MAX during one */
     ptxrt_error *loss;
     bool thread_knows, queue_knows;
@@ -34,6 +39,7 @@ typedef struct prt_watch {
     ptxrt_error *untold;        /* the last loss, until any wait has reported it */
     ptxrt_error *captured_loss; /* which every wait reports, up to one for the whole GPU */
     uint64_t serial, queue_count;
+    uint64_t whole_until[MOST_EPOCHS]; /* of the latest epochs: no launch up to it was lost */
     uint32_t kernel_count;
     prt_variant *variants;
     uint64_t note_count;
@@ -99,6 +105,7 @@ ptxrt_status prt_watch_open(prt_gpu *gpu, ptxrt_error **error) {
         return prt_no_memory(error);
     pthread_mutex_init(&w->lock, NULL);
     w->queue_count = DEFAULT_QUEUE;
+    memset(w->whole_until, 0xff, sizeof w->whole_until);
     prt_gpu_scope scope;
     ptxrt_status status = prt_gpu_enter_relaxed(gpu, &scope, error);
     if (status == PTXRT_OK)
@@ -140,14 +147,22 @@ static ptxrt_error *read_fault(const watch *w, const channel *c) {
                            note->number == launch->arguments ? note : NULL);
 }
 
+static void doubt(watch *w, const claim *c) {
+    uint64_t *until = &w->whole_until[w->own.epoch % MOST_EPOCHS];
+    if (!c->loss)
+        *until = PRT_MIN(*until, c->since);
+}
+
 /* Takes over the error. */
 static void end_epoch(watch *w, ptxrt_error *loss) {
-    for (claim *c = w->claims; c < w->claims + w->claim_count; c++)
+    for (claim *c = w->claims; c < w->claims + w->claim_count; c++) {
+        doubt(w, c);
         if (!c->loss)
             c->loss = ptxrt_retain(loss);
+    }
     ptxrt_release(w->untold);
     w->untold = loss;
-    w->own.epoch++;
+    w->whole_until[++w->own.epoch % MOST_EPOCHS] = UINT64_MAX;
 }
 
 static void look(watch *w) {
@@ -235,6 +250,24 @@ static void drop(watch *w, size_t index) {
 }
 
 /* A thread that has been told carries on, and its new work takes the place of the report. */
+static void add_claim(watch *w, uint64_t queue, uint64_t thread) {
+    claim made = {.queue = queue, .thread = thread, .since = w->serial, .serial = UINT64_MAX};
+    for (size_t i = w->claim_count; i-- > 0;) {
+        const claim *old = &w->claims[i];
+        if (old->queue != queue || old->thread != thread)
+            continue;
+        if (!old->loss)
+            made.since = old->since;
+        if (!old->loss || old->thread_knows)
+            drop(w, i);
+    }
+    if (w->claim_count == MOST_CLAIMS) {
+        doubt(w, &w->claims[0]);
+        drop(w, 0);
+    }
+    w->claims[w->claim_count++] = made;
+}
+
 void prt_watch_begin(prt_gpu *gpu, prt_gpu_queue *queue, bool is_captured, prt_guard_launch *out) {
     watch *w = gpu->watch;
     uint64_t thread = prt_thread_number();
@@ -242,18 +275,8 @@ void prt_watch_begin(prt_gpu *gpu, prt_gpu_queue *queue, bool is_captured, prt_g
     const channel *c = is_captured ? &w->captured : &w->own;
     out->state = c->state;
     out->epoch = c->epoch;
-    if (!is_captured) {
-        claim made = {.queue = number_of(gpu, queue), .thread = thread, .serial = UINT64_MAX};
-        for (size_t i = w->claim_count; i-- > 0;) {
-            const claim *old = &w->claims[i];
-            if (old->queue == made.queue && old->thread == thread &&
-                (!old->loss || old->thread_knows))
-                drop(w, i);
-        }
-        if (w->claim_count == MOST_CLAIMS)
-            drop(w, 0);
-        w->claims[w->claim_count++] = made;
-    }
+    if (!is_captured)
+        add_claim(w, number_of(gpu, queue), thread);
     pthread_mutex_unlock(&w->lock);
 }
 
@@ -282,9 +305,8 @@ prt_watch_mark prt_watch_mark_now(prt_gpu *gpu, prt_gpu_queue *queue) {
     prt_watch_mark mark = {.queue = number_of(gpu, queue), .serial = w->serial};
     for (const claim *c = w->claims; c < w->claims + w->claim_count; c++) {
         bool is_in_doubt = !c->loss || (c->thread == prt_thread_number() && !c->thread_knows);
-        uint32_t epoch = w->own.epoch - (c->loss != NULL);
-        if (is_behind(c, mark.queue) && is_in_doubt && (!mark.epoch || epoch < mark.epoch))
-            mark.epoch = epoch;
+        if (is_behind(c, mark.queue) && is_in_doubt)
+            mark.epoch = c->loss ? ALREADY_LOST : PRT_MAX(mark.epoch, w->own.epoch);
     }
     pthread_mutex_unlock(&w->lock);
     return mark;
@@ -333,11 +355,18 @@ static void reopen_captured(prt_gpu *gpu) {
     pthread_mutex_unlock(&w->lock);
 }
 
+/* Once the work before the mark has ended. Another wait may have seen it do so before a fault. */
+static bool is_whole(const watch *w, const prt_watch_mark *mark) {
+    bool is_recent = mark->epoch < w->own.epoch && w->own.epoch - mark->epoch < MOST_EPOCHS;
+    return mark->epoch == w->own.epoch ||
+           (is_recent && mark->serial <= w->whole_until[mark->epoch % MOST_EPOCHS]);
+}
+
 ptxrt_status prt_watch_report_now(prt_gpu *gpu, prt_watch_mark *mark, ptxrt_error **error) {
     watch *w = gpu->watch;
     pthread_mutex_lock(&w->lock);
     look(w);
-    if (mark->epoch == w->own.epoch)
+    if (is_whole(w, mark))
         mark->epoch = 0;
     ptxrt_error *news = tell(w, mark);
     bool is_of_capture = !news && w->captured_loss;
