@@ -264,6 +264,7 @@ ptxrt_status prt_gpu_graph_launch(prt_device *device, prt_queue *queue, prt_grap
     prt_gpu_queue *own = prt_gpu_queue_of(gpu, queue);
     if (!graph->is_guarded)
         return replay(gpu, own, graph, error);
+    PRT_TRY(prt_watch_admit(gpu, own, error));
     prt_guard_launch now = {0};
     prt_watch_begin(gpu, own, false, &now);
     ptxrt_status status = renew(gpu, own, graph, now, error);

@@ -6,6 +6,7 @@ __device__ int *last_of_history = history + 3;
 __constant__ int scale = 2;
 
 K store(int *to, int at, int value) { to[at] = value; }
+K store_far(int *to, long long at, int value) { to[at] = value; }
 K store_through(int **pointers, int at, int value) { pointers[0][at] = value; }
 
 K accumulate(int at) {

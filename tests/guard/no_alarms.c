@@ -2,8 +2,6 @@
  * device. */
 #include "rig.h"
 
-#include "cuda/driver.h"
-
 static void b_as_distance_from_a(setting *s) {
     uint64_t distance = ptxrt_buffer_address(s->b) - ptxrt_buffer_address(s->a);
     s->args[1] = ptxrt_arg_i64((int64_t)distance);
@@ -60,13 +58,6 @@ static void b_in_wrapped_host_memory(setting *s) {
 }
 
 static CUdeviceptr foreign;
-
-static const prt_driver *enter_driver(void) {
-    const prt_driver *cu;
-    assert_ok(prt_driver_start(&cu, &test_error));
-    assert_int_equal(cu->CtxPushCurrent((CUcontext)(uintptr_t)ptxrt_native(test_device)), 0);
-    return cu;
-}
 
 /* ptxrt knows only the start of this memory, or none of it. */
 static void b_of_another_library(setting *s) {

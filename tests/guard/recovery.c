@@ -2,6 +2,7 @@
 #include "rig.h"
 
 #include "base/thread.h"
+#include "running_driver.h"
 
 #define OVERRUN "store: out-of-bounds write", "a buffer of 8 bytes"
 
@@ -149,6 +150,39 @@ static void each_stream_that_lost_work_is_told_once(void **state) {
     assert_elements(out, int, 0, 8);
 }
 
+static void wait_as_another_library(ptxrt_stream *stream) {
+    const prt_driver *cu = enter_driver();
+    assert_int_equal(cu->StreamSynchronize((CUstream)(uintptr_t)ptxrt_native(stream)), 0);
+    cu->CtxPopCurrent(&(CUcontext){NULL});
+}
+
+static void a_launch_on_a_wrapped_stream_reports_a_fault_that_no_wait_has(void **state) {
+    ptxrt_kernel *store = guarded("store");
+    ptxrt_buffer *out = zeros(PTXRT_I32, 8);
+    ptxrt_stream *theirs = new_stream(), *wrapped;
+    ptxrt_graph *graph;
+    assert_ok(ptxrt_graph_begin(theirs, &test_error));
+    queue_store(store, theirs, ptxrt_arg_buffer(out), 1, 8);
+    assert_ok(ptxrt_graph_end(theirs, &graph, &test_error));
+    keep(graph);
+    assert_ok(ptxrt_stream_wrap(test_device, ptxrt_native(theirs), &wrapped, &test_error));
+
+    queue_overrun(keep(wrapped));
+    wait_as_another_library(theirs);
+    assert_fails(launch(store, on_stream(ptxrt_blocks(1, 1), wrapped), ptxrt_arg_buffer(out),
+                        ptxrt_arg_i32(0), ptxrt_arg_i32(6)),
+                 PTXRT_ERROR_FAULT, OVERRUN);
+    queue_overrun(wrapped);
+    wait_as_another_library(theirs);
+    assert_fails(ptxrt_graph_launch(graph, wrapped, &test_error), PTXRT_ERROR_FAULT, OVERRUN);
+    queue_overrun(wrapped);
+    assert_fails(finish(test_device), PTXRT_ERROR_FAULT, OVERRUN);
+
+    queue_store(store, wrapped, ptxrt_arg_buffer(out), 0, 7);
+    assert_ok(ptxrt_stream_wait(wrapped, PTXRT_FOREVER, &test_error));
+    assert_elements(out, int, 7, 0);
+}
+
 typedef struct {
     ptxrt_kernel *store;
     ptxrt_buffer *out;
@@ -275,6 +309,24 @@ static void a_graph_finds_buffers_that_were_made_after_it(void **state) {
     assert_fails(finish(test_device), PTXRT_ERROR_FAULT, "past the end of a buffer of 8 bytes");
 }
 
+static void a_captured_launch_is_checked_but_may_cross_to_another_buffer(void **state) {
+    needs_running_driver();
+    ptxrt_kernel *store = guarded("store"), *store_far = guarded("store_far");
+    ptxrt_buffer *from = zeros(PTXRT_I32, 8), *to = zeros(PTXRT_I32, 8);
+    int64_t distance = (int64_t)(ptxrt_buffer_address(to) - ptxrt_buffer_address(from));
+    ptxrt_stream *stream;
+    assert_ok(ptxrt_stream_wrap(test_device, ptxrt_native(new_stream()), &stream, &test_error));
+    assert_ok(finish(test_device));
+
+    running_driver.claims_capture = true;
+    assert_ok(launch(store_far, on_stream(ptxrt_blocks(1, 1), keep(stream)), ptxrt_arg_buffer(from),
+                     ptxrt_arg_i64(distance / 4), ptxrt_arg_i32(7)));
+    queue_store(store, stream, ptxrt_arg_buffer(to), 2, 8);
+    running_driver.claims_capture = false;
+    assert_fails(finish(test_device), PTXRT_ERROR_FAULT, OVERRUN);
+    assert_elements(to, int, 7, 0);
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         GUARD_TEST(a_bad_write_does_not_happen),
@@ -288,11 +340,13 @@ int main(int argc, char **argv) {
         GUARD_TEST(a_later_fault_spares_work_that_a_wait_saw_end),
         GUARD_TEST(a_poll_reports_the_fault),
         GUARD_TEST(each_stream_that_lost_work_is_told_once),
+        GUARD_TEST(a_launch_on_a_wrapped_stream_reports_a_fault_that_no_wait_has),
         GUARD_TEST(each_thread_that_lost_work_is_told_once),
         GUARD_TEST(no_thread_loses_work_without_being_told),
         GUARD_TEST(a_released_buffers_bounds_do_not_bind_its_successor),
         GUARD_TEST(a_buffer_is_found_among_thousands),
         GUARD_TEST(a_graph_finds_buffers_that_were_made_after_it),
+        GUARD_TEST(a_captured_launch_is_checked_but_may_cross_to_another_buffer),
     };
     return run_guard_tests(tests, COUNT(tests), argc, argv);
 }

@@ -33,6 +33,13 @@ void needs_running_driver(void) {
         skip();
 }
 
+const prt_driver *enter_driver(void) {
+    const prt_driver *cu;
+    assert_ok(prt_driver_start(&cu, &test_error));
+    assert_int_equal(cu->CtxPushCurrent((CUcontext)(uintptr_t)ptxrt_native(test_device)), 0);
+    return cu;
+}
+
 /* ---- Running tests --------------------------------------------------------------------------- */
 
 static void release_gpu(void) {

@@ -5,6 +5,8 @@
 
 #include "helpers.h"
 
+#include "cuda/driver.h"
+
 #define CORPUS(file) "tests/guard/" file
 #define BEHAVIOUR CORPUS("behaviour.ptx")
 
@@ -39,6 +41,8 @@ extern ptxrt_device *cpu_device;
 bool is_gpu_real(void);
 void needs_real_gpu(void);
 void needs_running_driver(void);
+/* Pushes the GPU's context, as another library would. */
+const prt_driver *enter_driver(void);
 
 /* test_device is the GPU. The program's argument, if any, is a pattern for the tests to run. */
 #define GUARD_TEST(name) cmocka_unit_test_setup_teardown(name, open_gpu, close_gpu)

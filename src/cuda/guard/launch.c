@@ -109,12 +109,14 @@ void prt_full_launch_free(prt_full_launch *full) {
         prt_free((void *)full->launch.params);
 }
 
-/* A capture would outlast any table. */
+/* A capture would outlast any table of buffers. */
 static ptxrt_status launch_guarded(prt_gpu *gpu, prt_queue *queue, prt_full_launch *full,
                                    ptxrt_error **error) {
     prt_gpu_queue *own = prt_gpu_queue_of(gpu, queue);
     bool is_captured = prt_gpu_queue_is_captured(&gpu->base, queue);
     bool has_table = full->needs_table && !is_captured;
+    if (!is_captured)
+        PRT_TRY(prt_watch_admit(gpu, own, error));
     if (has_table)
         PRT_TRY(prt_table_hold(gpu, own, &full->added.header.table, error));
     prt_watch_begin(gpu, own, is_captured, &full->added.header);

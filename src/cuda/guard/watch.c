@@ -36,6 +36,7 @@ typedef struct claim {
 typedef struct prt_watch {
     pthread_mutex_t lock; /* guards all of it, and is never held with another */
     channel own, captured;
+    CUdeviceptr open_table;
     ptxrt_error *untold;        /* the last loss, until any wait has reported it */
     ptxrt_error *captured_loss; /* which every wait reports, up to one for the whole GPU */
     uint64_t serial, queue_count;
@@ -64,6 +65,19 @@ static CUresult clear(prt_gpu *gpu, const channel *c) {
     return prt_watch_write(gpu, c->state, &state, sizeof state);
 }
 
+/* It tells of no buffer, and lets a pointer that may leave its own go to any plausible address. */
+static CUresult write_open_table(prt_gpu *gpu, CUdeviceptr to) {
+    const int64_t usual_end = INT64_C(1) << 57;
+    bool is_narrow = to < (uint64_t)usual_end;
+    struct {
+        uint64_t count;
+        prt_guard_range range;
+    } table = {.count = 1,
+               .range = {.start = INT64_C(1) << 32, .end = is_narrow ? usual_end : PRT_NO_END}};
+    static_assert(sizeof table == sizeof(prt_guard_table) + sizeof(prt_guard_range), "a table");
+    return prt_watch_write(gpu, to, &table, sizeof table);
+}
+
 static CUresult allocate(prt_gpu *gpu, watch *w) {
     void *pinned = NULL;
     CUresult result = gpu->cu->MemHostAlloc(&pinned, 2 * sizeof(prt_guard_mailbox),
@@ -72,13 +86,15 @@ static CUresult allocate(prt_gpu *gpu, watch *w) {
         return result;
     w->own = (channel){.mailbox = pinned, .epoch = 1};
     CUdeviceptr states = 0;
-    result = gpu->cu->MemAlloc(&states, (size_t)2 * STATE_SIZE);
+    result = gpu->cu->MemAlloc(&states, (size_t)3 * STATE_SIZE);
     if (result != CUDA_SUCCESS)
         return result;
     w->own.state = states;
     w->captured = (channel){states + STATE_SIZE, w->own.mailbox + 1, .epoch = 1};
+    w->open_table = w->captured.state + STATE_SIZE;
     result = clear(gpu, &w->own);
-    return result ? result : clear(gpu, &w->captured);
+    result = result ? result : clear(gpu, &w->captured);
+    return result ? result : write_open_table(gpu, w->open_table);
 }
 
 static void destroy(prt_gpu *gpu, watch *w) {
@@ -275,7 +291,9 @@ void prt_watch_begin(prt_gpu *gpu, prt_gpu_queue *queue, bool is_captured, prt_g
     const channel *c = is_captured ? &w->captured : &w->own;
     out->state = c->state;
     out->epoch = c->epoch;
-    if (!is_captured)
+    if (is_captured)
+        out->table = w->open_table;
+    else
         add_claim(w, number_of(gpu, queue), thread);
     pthread_mutex_unlock(&w->lock);
 }
@@ -378,6 +396,21 @@ ptxrt_status prt_watch_report_now(prt_gpu *gpu, prt_watch_mark *mark, ptxrt_erro
     ptxrt_status status = news ? prt_error_repeat(error, news) : PTXRT_OK;
     ptxrt_release(news);
     return status;
+}
+
+ptxrt_status prt_watch_admit(prt_gpu *gpu, prt_gpu_queue *queue, ptxrt_error **error) {
+    if (queue->is_ours || queue == &gpu->default_queue)
+        return PTXRT_OK;
+    watch *w = gpu->watch;
+    uint64_t thread = prt_thread_number();
+    pthread_mutex_lock(&w->lock);
+    look(w);
+    prt_watch_mark start = {.queue = number_of(gpu, queue)};
+    bool has_news = false;
+    for (const claim *c = w->claims; c < w->claims + w->claim_count; c++)
+        has_news |= c->loss && c->queue == start.queue && c->thread == thread && !c->thread_knows;
+    pthread_mutex_unlock(&w->lock);
+    return has_news ? prt_watch_report_now(gpu, &start, error) : PTXRT_OK;
 }
 
 /* ---- Cancelling ------------------------------------------------------------------------------ */

@@ -17,7 +17,8 @@ void prt_watch_add(prt_variant *variant, prt_variant_kernel *kernel);
 void prt_watch_forget(prt_variant *variant);
 
 /* Put these around queueing guarded work. The first sets `state` and `epoch`. Work that another
- * library captures runs unseen, at any time, so it has a state of its own and needs no end. */
+ * library captures runs unseen, at any time, so it gets a `state` and a `table` that last, and
+ * needs no end. */
 void prt_watch_begin(prt_gpu *gpu, prt_gpu_queue *queue, bool is_captured, prt_guard_launch *out);
 void prt_watch_end(prt_gpu *gpu, prt_gpu_queue *queue);
 
@@ -56,6 +57,10 @@ static inline ptxrt_status prt_watch_report(prt_gpu *gpu, prt_watch_mark *mark,
                                             ptxrt_error **error) {
     return gpu->watch ? prt_watch_report_now(gpu, mark, error) : PTXRT_OK;
 }
+
+/* Before queueing guarded work that is not captured. Another library may do all the waiting for
+ * its own stream, so there this reports what the caller has lost. */
+ptxrt_status prt_watch_admit(prt_gpu *gpu, prt_gpu_queue *queue, ptxrt_error **error);
 
 /* The report of the kernel that has just cost the GPU, or NULL. */
 ptxrt_error *prt_watch_last_words(prt_gpu *gpu);

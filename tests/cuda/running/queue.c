@@ -167,7 +167,8 @@ static CUresult StreamWaitEvent(CUstream stream, CUevent event, unsigned flags) 
 }
 
 static CUresult StreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status) {
-    *status = CU_STREAM_CAPTURE_STATUS_NONE;
+    *status = running_driver.claims_capture ? CU_STREAM_CAPTURE_STATUS_ACTIVE
+                                            : CU_STREAM_CAPTURE_STATUS_NONE;
     return CUDA_SUCCESS;
 }
 

@@ -13,6 +13,7 @@ typedef struct {
     const char *ptx_folder;
     int arch;            /* to claim; kernels that use what sm_89 lacks load, but cannot be got */
     int resident_blocks; /* on its one processor, which is the smallest piece of a split grid */
+    atomic_bool claims_capture; /* of every stream, whose work runs all the same */
 
     atomic_uint loads, launches;
     /* Faults that the CPU device found, code that it refused, misused calls and leaks. Each is also
