@@ -75,6 +75,7 @@ __attribute__((constructor)) static void install(void) {
     stand_in.device_count = 2;
     stand_in.has_watchdog = true;
     stand_in.is_busy = strcmp(script, "busy") == 0;
+    stand_in.fault_awaits_launch = true;
     if (strcmp(script, "killed") == 0)
         stand_in.fault = CUDA_ERROR_LAUNCH_TIMEOUT;
     if (strcmp(script, "fault") == 0)

@@ -147,7 +147,10 @@ CUresult stand_in_enter(const char *call, bool needs_context) {
     if (stand_in.is_capturing && breaks_a_capture(call))
         stand_in_misuse(call, "it breaks a capture");
     ++*count_of(call);
-    has_faulted |= stand_in.fault && IS_ONE_OF(call, "Synchronize", "Query", "DtoH");
+    if (IS_ONE_OF(call, "Launch"))
+        stand_in.fault_awaits_launch = false;
+    has_faulted |= stand_in.fault && !stand_in.fault_awaits_launch &&
+                   IS_ONE_OF(call, "Synchronize", "Query", "DtoH");
     bool reports_faults =
         has_faulted && IS_ONE_OF(call, "Synchronize", "Query", "Launch", "Memcpy", "Memset");
     CUresult result = reports_faults ? stand_in.fault : CUDA_SUCCESS;

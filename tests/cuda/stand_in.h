@@ -31,6 +31,7 @@ typedef struct {
     bool is_capturing; /* another library has a capture open, on a blocking stream */
     CUstream captured; /* that stream, if ptxrt knows of it */
     CUresult fault;    /* what waits and polls find, and all work after that */
+    bool fault_awaits_launch; /* until one, they find none */
     const char *jit_log;
 
     /* What happened. */
