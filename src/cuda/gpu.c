@@ -45,6 +45,7 @@ static void close_gpu(prt_device *device) {
     ptxrt_release(gpu->fault);
     prt_free(gpu->live.table);
     pthread_mutex_destroy(&gpu->live.lock);
+    pthread_mutex_destroy(&gpu->sizing_stack);
     pthread_mutex_destroy(&gpu->lock);
     prt_free(gpu);
 }
@@ -186,6 +187,7 @@ static ptxrt_status open_gpu(uint32_t index, prt_device **out, ptxrt_error **err
     gpu->fault = prt_driver_recall_fault(index);
     pthread_mutex_init(&gpu->lock, NULL);
     pthread_mutex_init(&gpu->live.lock, NULL);
+    pthread_mutex_init(&gpu->sizing_stack, NULL);
     ptxrt_status status = prt_gpu_check(gpu, connect_gpu(gpu), "cannot open the GPU", error);
     if (status == PTXRT_OK &&
         !(prt_pool_open(gpu) && prt_collector_open(gpu) && prt_staging_open(gpu)))

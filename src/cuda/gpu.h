@@ -75,7 +75,8 @@ typedef struct prt_gpu {
     struct prt_staging *staging;
     _Atomic(struct prt_watch *) watch; /* NULL until there is guarded code */
     prt_gpu_live live;
-    atomic_size_t deep_stack; /* see stack.c */
+    atomic_size_t deep_stack;     /* see stack.c */
+    pthread_mutex_t sizing_stack; /* or two threads could each double it */
 
     struct prt_collector *collector;
     bool copies_pageable_memory; /* so that a queued upload is done with it on return */

@@ -17,15 +17,20 @@ static CUresult set_deep_stack(prt_gpu *gpu, size_t size) {
 }
 
 CUresult prt_gpu_set_stack(prt_gpu *gpu, size_t size) {
-    return gpu->deep_stack && size != gpu->deep_stack
-               ? set_deep_stack(gpu, size)
-               : gpu->cu->CtxSetLimit(CU_LIMIT_STACK_SIZE, size);
+    pthread_mutex_lock(&gpu->sizing_stack);
+    bool needs_more = gpu->deep_stack && size != gpu->deep_stack;
+    CUresult result =
+        needs_more ? set_deep_stack(gpu, size) : gpu->cu->CtxSetLimit(CU_LIMIT_STACK_SIZE, size);
+    pthread_mutex_unlock(&gpu->sizing_stack);
+    return result;
 }
 
 ptxrt_status prt_gpu_deepen_stack(prt_gpu *gpu, ptxrt_error **error) {
     size_t size = 0;
+    pthread_mutex_lock(&gpu->sizing_stack);
     CUresult result = gpu->cu->CtxGetLimit(&size, CU_LIMIT_STACK_SIZE);
     if (result == CUDA_SUCCESS && size != gpu->deep_stack)
         result = set_deep_stack(gpu, size);
+    pthread_mutex_unlock(&gpu->sizing_stack);
     return prt_gpu_check(gpu, result, "cannot enlarge the stack for guarded recursion", error);
 }

@@ -41,7 +41,7 @@ static ptxrt_status check_and_queue(ptxrt_kernel *kernel, const ptxrt_launch_opt
     if (recording)
         return prt_record_launch(recording, kernel, launch, args, error);
     if (visit->is_captured)
-        prt_keep_variables(args, count, slots);
+        prt_keep_variables(args, count, slots, launch->memories);
     return base->backend->launch(base, queue, launch, error);
 }
 

@@ -96,13 +96,14 @@ void prt_release_kept(prt_kept *kept) {
     }
 }
 
-void prt_keep_variables(const ptxrt_arg *args, uint32_t count, uint64_t *slots) {
+void prt_keep_variables(const ptxrt_arg *args, uint32_t count, uint64_t *slots,
+                        prt_memory **memories) {
     for (uint32_t i = 0; i < count; i++) {
         ptxrt_buffer *buffer = (ptxrt_buffer *)args[i].pointer;
         if (args[i].kind != PTXRT_ARG_BUFFER || !buffer->state)
             continue;
-        const prt_memory *memory = prt_memory_of(buffer);
-        prt_keep_memory(buffer, memory);
-        slots[i] = memory->address + args[i].value;
+        memories[i] = prt_memory_of(buffer);
+        prt_keep_memory(buffer, memories[i]);
+        slots[i] = memories[i]->address + args[i].value;
     }
 }

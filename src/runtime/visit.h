@@ -65,7 +65,9 @@ static inline void prt_keep_memory(ptxrt_buffer *buffer, const prt_memory *memor
         prt_keep(&buffer->kept, memory->build);
 }
 
-/* The same for the variables among a launch's checked arguments, whose slots it sets again. */
-void prt_keep_variables(const ptxrt_arg *args, uint32_t count, uint64_t *slots);
+/* The same for the variables among a launch's checked arguments, whose slots and memories it sets
+ * again. */
+void prt_keep_variables(const ptxrt_arg *args, uint32_t count, uint64_t *slots,
+                        prt_memory **memories);
 
 #endif
