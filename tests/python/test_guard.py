@@ -26,6 +26,29 @@ def test_a_guarded_fault_leaves_the_device_usable(run_script):
     assert run_script(script) == "True True\n[1, 1, 1, 1]\n"
 
 
+def test_a_timeout_counts_the_time_that_other_threads_take(run_script):
+    script = f"""
+        import sys, threading, ptxrt
+        device = ptxrt.Device()
+        kernel = device.load({SPLIT!r}, guard=True)["dawdle"]
+        def spin():
+            while is_waiting:
+                pass
+        is_waiting = True
+        sys.setswitchinterval(0.05)
+        threading.Thread(target=spin).start()
+        kernel(4_000_000_000, threads=1)
+        try:
+            device.wait(0.25)
+        except ptxrt.WaitTimeoutError:
+            print("timed out")
+        finally:
+            is_waiting = False
+            device.cancel()
+    """
+    assert run_script(script) == "timed out\n"
+
+
 def test_a_split_launch_fills_host_arrays_from_any_thread(device, build):
     kernel = device.load(build / SPLIT)["count_blocks"]
     out, sizes = np.zeros(6000, "uint32"), np.zeros(3, "uint32")

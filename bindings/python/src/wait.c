@@ -57,13 +57,30 @@ static bool read_timeout(PyObject *timeout, int64_t *out) {
     return true;
 }
 
+/* A slice may take far longer than was asked, since other threads hold the GIL after it. So the
+ * clock counts all but the first. `deadline` starts as NaN. */
+static bool count_slice(int64_t slice, double *deadline, int64_t *left) {
+    if (*left == INT64_MAX)
+        return true;
+    PyObject *module = PyImport_ImportModule("time");
+    PyObject *seconds = module ? PyObject_CallMethod(module, "monotonic", NULL) : NULL;
+    double now = seconds ? PyFloat_AsDouble(seconds) * 1000 : 0;
+    Py_XDECREF(seconds);
+    Py_XDECREF(module);
+    if (isnan(*deadline))
+        *deadline = now + (double)(*left - slice);
+    *left = (int64_t)ceil(*deadline - now);
+    return !PyErr_Occurred();
+}
+
 bool wait_for(Handle *waitable, PyObject *timeout) {
     int64_t left = 0;
     if (!read_timeout(timeout, &left))
         return false;
-    for (int64_t slice = slice_of(device_of(waitable));; left -= slice) {
+    for (double deadline = NAN;;) {
         ptxrt_error *error = NULL;
-        ptxrt_status status = wait_once(waitable, Py_MIN(left, slice), &error);
+        int64_t slice = Py_MIN(Py_MAX(left, 0), slice_of(device_of(waitable)));
+        ptxrt_status status = wait_once(waitable, slice, &error);
         if (status == PTXRT_OK)
             return true;
         if (status != PTXRT_ERROR_TIMEOUT)
@@ -73,6 +90,8 @@ bool wait_for(Handle *waitable, PyObject *timeout) {
             return false;
         if (left <= slice)
             break;
+        if (!count_slice(slice, &deadline, &left))
+            return false;
     }
     /* The library's message would give the last slice as the limit. */
     PyObject *type = PyObject_GetAttrString(py_errors, "WaitTimeoutError");
