@@ -260,8 +260,9 @@ def test_a_terminal_shows_progress_until_ctrl_c(ptxrt, on_cpu, posix):
 def test_a_gpu_is_guarded_unless_asked(ptxrt, gpu, monkeypatch):
     line = "run kernels.ptx wa --threads 4 out:i32:3 out:i32:4 4"
     ptxrt.fails(1, line, "kernels.cu:", "thread (3,0,0)")
-    monkeypatch.setenv("PTXRT_GUARD", "1")
-    ptxrt(line + " --no-guard")
+    for value in ("1", "yes"):
+        monkeypatch.setenv("PTXRT_GUARD", value)
+        ptxrt(line + " --no-guard")
 
 
 def test_fault_names_the_source_line(ptxrt):

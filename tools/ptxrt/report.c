@@ -52,6 +52,7 @@ static const struct {
     {"a cooperative launch", "--cooperative", "--cooperative asks for a cooperative launch.",
      " Ask for one in the launch options."},
     {"drives a display", "--split", "--split runs the grid as several short launches.", NULL},
+    {"A guarded module of PTX", "--no-guard", "--no-guard and --repeat run it unguarded.", NULL},
     {"list it among", "--instance", "--instance 'NAME<ARGUMENTS>' instantiates a template.",
      "\n  To instantiate a template, list it among the load options' instances."},
     {"lists that among", "--instance", "--instance 'NAME<ARGUMENTS>' instantiates any other.",

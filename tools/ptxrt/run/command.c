@@ -358,7 +358,7 @@ static void free_request(request *asked) {
 static void ignore_forced_guard(void) {
     static char cleared[] = "PTXRT_GUARD=";
     const char *value = getenv("PTXRT_GUARD");
-    if (value && strcmp(value, "1") == 0)
+    if (value && strcmp(value, "0") != 0)
         putenv(cleared);
 }
 

@@ -159,5 +159,8 @@ int job_supervise(job *work) {
         pthread_join(run.thread, NULL);
     if (!has_finished)
         return give_up(work, has_stopped);
+    /* The driver prints what a kernel gave printf at a blocking wait, which a poll is not. */
+    if (!run.status)
+        run.status = ptxrt_device_wait(work->state->device, PTXRT_FOREVER, &work->error);
     return run.status ? job_failed(work) : 0;
 }
