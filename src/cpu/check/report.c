@@ -99,7 +99,9 @@ void prt_cpu_report_deadlock(prt_cpu_block *block) {
     } else {
         const prt_cpu_arrival *arrival = &warp->arrival;
         prt_text_printf(&what, "a barrier can never complete");
-        if (arrival->expected && !arrival->is_mixed)
+        if (arrival->barrier >= PRT_NAMED_BARRIERS)
+            prt_text_printf(&what, ": wgmma needs all four warps of a warpgroup");
+        else if (arrival->expected && !arrival->is_mixed)
             prt_text_printf(&what, ": barrier %u expects %llu threads, and %u have arrived",
                             arrival->barrier, (unsigned long long)arrival->expected * PRT_LANES,
                             block->barriers[arrival->barrier].thread_count);

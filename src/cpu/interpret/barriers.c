@@ -5,7 +5,7 @@
 
 /* ---- bar and barrier ------------------------------------------------------------------------- */
 
-typedef enum barrier_form { SYNC, ARRIVE, POPC, ALL, ANY } barrier_form;
+typedef enum barrier_form { SYNC, ARRIVE, POPC, ALL, ANY, WARPGROUP } barrier_form;
 
 static void release_if_complete(prt_cpu_block *block, uint32_t number) {
     prt_cpu_barrier *barrier = &block->barriers[number];
@@ -58,7 +58,9 @@ PRT_CPU_HANDLER(reach_barrier) {
     prt_cpu_arrival *arrival = &self->arrival;
     unsigned first = (unsigned)__builtin_ctz(warp->mask);
     uint32_t number = PRT_U32S(a)[first], threads = PRT_U32S(b)[first];
-    if (number >= PRT_BARRIERS) {
+    if (op->with.words[0] == WARPGROUP) {
+        number = PRT_NAMED_BARRIERS + self->index / 4;
+    } else if (number >= PRT_NAMED_BARRIERS) {
         prt_cpu_fault(self, op, first, "there is no barrier %u: a block has 0 to 15", number);
         return;
     }
@@ -69,6 +71,13 @@ PRT_CPU_HANDLER(reach_barrier) {
     arrival->waiting |= op->with.words[0] == ARRIVE ? 0 : warp->mask;
     arrival->votes |= *PRT_U32S(c) & warp->mask;
     arrive_if_gathered(self);
+}
+
+void prt_cpu_converge_warpgroup(prt_cpu_decoder *decoder) {
+    prt_cpu_row threads = prt_cpu_constant(decoder, 4 * (uint64_t)PRT_LANES, PRT_U32);
+    prt_cpu_row no_vote = prt_cpu_constant(decoder, 0, PRT_PRED);
+    prt_cpu_emit_control(decoder, &reach_barrier, threads, threads, no_vote)->with.words[0] =
+        WARPGROUP;
 }
 
 PRT_CPU_HANDLER(collect_votes) {

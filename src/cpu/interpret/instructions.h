@@ -21,6 +21,8 @@ prt_cpu_decode_function prt_cpu_decode_mov, prt_cpu_decode_cvta, prt_cpu_decode_
     prt_cpu_decode_shfl, prt_cpu_decode_vote, prt_cpu_decode_match, prt_cpu_decode_redux,
     prt_cpu_decode_activemask;
 void prt_cpu_decode_warp_sync(prt_cpu_decoder *decoder);
+/* What follows runs once the four warps of the warpgroup have arrived. */
+void prt_cpu_converge_warpgroup(prt_cpu_decoder *decoder);
 void prt_cpu_decode_async_arrive(prt_cpu_decoder *decoder);
 
 /* Writes a special register to `to`; false if the operand names none. */

@@ -212,7 +212,8 @@ PRT_AVX2 static void load_tile_avx2(PRT_CPU_PARAMETERS) {
         load32_avx2(warp, op, d, a, b, c);
         return;
     }
-    uint32_t shift = (uint32_t)t->displacement - (slot << PRT_SLOT_SHIFT);
+    uint32_t shift =
+        (uint32_t)t->displacement - (slot << PRT_SLOT_SHIFT) - block->slots[slot].start;
     const __m256i last = _mm256_set1_epi32((int)(block->slots[slot].size - 4));
     __m256i steps[4], all_steps = _mm256_setzero_si256(), signs = all_steps;
     for (size_t i = 0; i < 4; i++) {

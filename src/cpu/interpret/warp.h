@@ -9,8 +9,9 @@
 
 enum {
     PRT_ROW_ALIGNMENT = 64,
-    PRT_BARRIERS = 16,
-    PRT_SHARED_PADDING = 32, /* may be loaded, and is never used */
+    PRT_NAMED_BARRIERS = 16,
+    PRT_BARRIERS = PRT_NAMED_BARRIERS + 8, /* then one for each warpgroup */
+    PRT_SHARED_PADDING = 32,               /* may be loaded, and is never used */
     PRT_CACHED_REGIONS = 32,
     PRT_SURE_REPEATS = 4,
     PRT_TURN = 4096 /* backward branches and returns, before a warp lets others run */

@@ -79,6 +79,18 @@ static uint32_t count_slots(const prt_cpu_entity *first) {
     return count;
 }
 
+/* Variables that could hold a matrix go down from the top of what a descriptor reaches, since
+ * dynamic shared memory goes up from 0. */
+static void set_apart_for_descriptors(prt_cpu_kernel *kernel) {
+    enum { REACH = 1 << 18, LEAST_MATRIX = 128, SWIZZLE_PERIOD = 1024 };
+    uint32_t top = REACH;
+    for (uint32_t i = PRT_FIRST_OWN_SLOT; i < kernel->slot_count; i++) {
+        prt_cpu_slot *slot = &kernel->slots[i];
+        if (slot->size >= LEAST_MATRIX && slot->size <= top)
+            slot->start = top = (top - slot->size) / SWIZZLE_PERIOD * SWIZZLE_PERIOD;
+    }
+}
+
 static ptxrt_status lay_out_shared(prt_cpu_kernel *kernel, const prt_cpu_entity *first,
                                    ptxrt_error **error) {
     uint64_t offset = 0, packed = 0;
@@ -93,11 +105,14 @@ static ptxrt_status lay_out_shared(prt_cpu_kernel *kernel, const prt_cpu_entity 
                                 "%s: %s declares more than the %d bytes of shared memory that a "
                                 "block has",
                                 first->unit->source.name, kernel->name, PRT_MAX_SHARED);
-            *slot =
-                (prt_cpu_slot){(uint32_t)offset, (uint32_t)use->shared->size, use->shared->name};
+            *slot = (prt_cpu_slot){.offset = (uint32_t)offset,
+                                   .size = (uint32_t)use->shared->size,
+                                   .name = use->shared->name};
             offset = prt_cpu_align(offset + slot->size, 16);
         }
     }
+    if (prt_cpu_has_descriptors(kernel->program))
+        set_apart_for_descriptors(kernel);
     kernel->dynamic_offset = (uint32_t)offset;
     kernel->base.static_shared =
         (uint32_t)(packed - (kernel->slots[PRT_RESERVED_SLOT].size ? PRT_RESERVED_SHARED : 0));

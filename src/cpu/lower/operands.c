@@ -26,6 +26,12 @@ PRT_CPU_VECTOR_HANDLER(frame_address) {
     PRT_EACH_LANE(i) PRT_U64S(d)[i] = address;
 }
 
+/* a: the address if the variable began at 0; with.bits: its slot. */
+PRT_CPU_VECTOR_HANDLER(variable_address) {
+    const prt_cpu_slot *slot = &prt_cpu_warp_of(warp)->block->slots[op->with.bits];
+    PRT_EACH_LANE(i) PRT_U64S(d)[i] = PRT_U64S(a)[i] + slot->start;
+}
+
 void prt_cpu_emit_copy(prt_cpu_decoder *decoder, prt_ptx_type type, prt_cpu_row to,
                        prt_cpu_row from) {
     const prt_cpu_handler *handler = prt_ptx_types[type].bits > 32 ? &copy64 : &copy32;
@@ -164,6 +170,15 @@ static void refuse_name(prt_cpu_decoder *decoder, const prt_ptx_symbol *symbol) 
                         symbol->name.text);
 }
 
+/* 0 for all but a shared variable of fixed size. */
+static uint32_t static_slot(const prt_cpu_home *home) {
+    if (home->storage == PRT_STORED_IN_SHARED)
+        return home->at;
+    const prt_ptx_declaration *variable =
+        home->storage == PRT_STORED_IN_ENTITY ? home->entity->item->variable : NULL;
+    return variable && variable->space == PRT_PTX_SHARED ? home->entity->slot : 0;
+}
+
 prt_cpu_row prt_cpu_symbol_address(prt_cpu_decoder *decoder, const prt_ptx_operand *operand,
                                    uint64_t addend, prt_ptx_type type) {
     prt_cpu_home *home = prt_cpu_home_of(decoder, operand->symbol);
@@ -183,6 +198,12 @@ prt_cpu_row prt_cpu_symbol_address(prt_cpu_decoder *decoder, const prt_ptx_opera
         break;
     case PRT_STORED_IN_ENTITY: address += entity_address(decoder, home->entity); break;
     case PRT_STORED_NOWHERE: refuse_name(decoder, operand->symbol);
+    }
+    uint32_t slot = static_slot(home);
+    if (slot && prt_cpu_has_descriptors(decoder->program)) {
+        prt_cpu_row row = through(decoder, &variable_address, PRT_U64,
+                                  prt_cpu_constant(decoder, address, PRT_U64), slot);
+        return prt_ptx_types[type].bits == 64 ? row : through(decoder, &narrow, PRT_U32, row, 0);
     }
     return prt_cpu_constant(decoder, address, type);
 }

@@ -50,6 +50,7 @@ typedef struct prt_cpu_places {
 typedef struct prt_cpu_slot {
     uint32_t offset, size;
     prt_span name;
+    uint32_t start; /* where in the slot's addresses it begins; see prt_cpu_has_descriptors */
 } prt_cpu_slot;
 
 /* A function that a routine calls or names, or a shared variable that it reaches. */
@@ -115,6 +116,17 @@ typedef struct prt_cpu_program {
     bool knows_addresses_taken;
     prt_cpu_entity *variables; /* all that have memory, those declared in bodies too */
 } prt_cpu_program;
+
+/* wgmma's descriptors keep only the low 18 bits of an address, and so lose the slot. In code that
+ * may have them, those bits tell variables apart too. Elsewhere every slot's `start` is 0. */
+static inline bool prt_cpu_has_descriptors(const prt_cpu_program *program) {
+    for (size_t i = 0; i < program->unit_count; i++) {
+        prt_arch arch = program->units[i].source.index->arch;
+        if (arch.number == 90 && arch.suffix == 'a')
+            return true;
+    }
+    return false;
+}
 
 /* Links the images and sets up their variables. `*out` is set even on failure, for the caller to
  * free, unless there was no memory for it. */

@@ -45,8 +45,9 @@ PRT_INLINE prt_cpu_extent prt_cpu_extent_at(prt_cpu_warp *warp, prt_ptx_space sp
         uint32_t slot = prt_cpu_slot_of(low);
         if (slot >= block->run->kernel->slot_count)
             return (prt_cpu_extent){.space = space};
+        uint32_t first = (slot << PRT_SLOT_SHIFT) + block->slots[slot].start;
         return (prt_cpu_extent){block->shared + block->slots[slot].offset, block->slots[slot].size,
-                                (uint64_t)(int32_t)(low - (slot << PRT_SLOT_SHIFT)), 0, space};
+                                (uint64_t)(int32_t)(low - first), 0, space};
     }
     if (space == PRT_PTX_LOCAL || space == PRT_PTX_PARAM) {
         const prt_cpu_frame *frame = warp->frame;
