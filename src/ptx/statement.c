@@ -73,3 +73,33 @@ uint32_t prt_ptx_accesses(const prt_ptx_statement *statement,
     }
     return count;
 }
+
+/* ---- Widened loads --------------------------------------------------------------------------- */
+
+/* 0 if the directive gives none. */
+static uint64_t mask_in(const prt_ptx_statement *directive) {
+    static const char start[] = "\"used_bytes_mask ";
+    const size_t length = sizeof start - 1;
+    prt_lexer lexer;
+    prt_lexer_start(&lexer, directive->text.text, directive->text.length, directive->line);
+    const prt_token *token = &lexer.token;
+    if (!prt_lexer_accept(&lexer, ".pragma") || token->length <= length ||
+        memcmp(token->text, start, length) != 0)
+        return 0;
+    prt_lexer_start(&lexer, token->text + length, token->length - length, directive->line);
+    return token->kind == PRT_TOKEN_INTEGER ? token->value : 0;
+}
+
+const prt_ptx_statement *prt_ptx_mask_pragma(const prt_ptx_statement *statement) {
+    if (statement->kind != PRT_STATEMENT_INSTRUCTION || statement->form->opcode != PRT_OPCODE_LD)
+        return NULL;
+    while ((--statement)->kind == PRT_STATEMENT_DIRECTIVE)
+        if (mask_in(statement))
+            return statement;
+    return NULL;
+}
+
+uint32_t prt_ptx_used_size(const prt_ptx_statement *statement, uint32_t size) {
+    const prt_ptx_statement *pragma = prt_ptx_mask_pragma(statement);
+    return pragma ? PRT_MIN(size, 64U - (uint32_t)__builtin_clzll(mask_in(pragma))) : size;
+}

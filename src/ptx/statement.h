@@ -131,6 +131,12 @@ typedef struct prt_ptx_access {
 uint32_t prt_ptx_accesses(const prt_ptx_statement *statement,
                           prt_ptx_access out[PRT_MAX_ADDRESSES]);
 
+/* nvcc may widen a load past the end of its object, and a pragma before the load then marks the
+ * bytes that count. Gives that pragma, or NULL. The statement must lie in its body. */
+const prt_ptx_statement *prt_ptx_mask_pragma(const prt_ptx_statement *statement);
+/* The access's `size`, less the bytes at its end that such a pragma leaves out. */
+uint32_t prt_ptx_used_size(const prt_ptx_statement *statement, uint32_t size);
+
 /* Reads an integer or a float, which may be an expression, into `kind` and `value`. */
 bool prt_ptx_read_number(prt_lexer *lexer, prt_ptx_operand *out);
 /* Reads `+8`, `-8` or nothing. */

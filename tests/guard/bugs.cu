@@ -20,6 +20,10 @@ K read_only(int *__restrict__ a, const int *__restrict__ b, int i, int n) { a[X]
 K write_byte(USUAL) { ((char *)b)[AT] = 1; }
 K write_at_byte(USUAL) { *(int *)((char *)b + AT) = 1; }
 K read_vector(USUAL) { ((int4 *)a)[X] = *(int4 *)(b + AT); }
+K read_triple(USUAL) {
+    const int *triple = (const int *)__builtin_assume_aligned(b + AT, 16);
+    a[X] = triple[0] + triple[1] * triple[2];
+}
 K add_atomically(USUAL) { a[X] = atomicAdd(b + AT, 1); }
 K swap_atomically(USUAL) { atomicCAS((unsigned long long *)(b + AT), 0, 1); }
 K write_variable(USUAL) { table[AT] = 1; }

@@ -139,6 +139,23 @@ K prefetch(USUAL) {
     a[X] = -1;
 }
 
+// nvcc reads each of these with one load of 16 bytes.
+__constant__ __align__(16) int constant_triple[3] = {1, 2, 3};
+__device__ __align__(16) int global_triple[3] = {4, 5, 6};
+
+__device__ __forceinline__ int combine(const int *triple) {
+    return triple[0] + triple[1] * triple[2];
+}
+
+K widened_loads(USUAL) {
+    __shared__ __align__(16) int shared_triple[3];
+    if (T < 3)
+        shared_triple[T] = T + 7;
+    __syncthreads();
+    a[X] = combine(constant_triple) + combine(global_triple) + combine(shared_triple) +
+           combine((const int *)__builtin_assume_aligned(b + i, 16));
+}
+
 K copy_part(USUAL) {
     __shared__ int4 tile[64];
     COPY_ASYNC(tile + T, b + i, n);

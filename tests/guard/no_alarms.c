@@ -87,6 +87,10 @@ static void free_foreign_memory(void) {
     cu->CtxPopCurrent(&(CUcontext){NULL});
 }
 
+static void b_of_seven(setting *s) {
+    s->args[1] = ptxrt_arg_buffer(counting_buffer(s->device, PTXRT_MEMORY_DEVICE, 1000, 7));
+}
+
 static void b_as_numbers(setting *s) {
     static const int numbers[16] = {3, 1, 4, 1, 5, 9, 2, 6, 5, 3, 5, 8, 9, 7, 9, 3};
     s->args[1] = ptxrt_arg_struct(numbers, sizeof numbers);
@@ -141,6 +145,7 @@ static const corpus_case cases[] = {
     {"loop_of_no_rounds", "loop_of_no_rounds", .i = 1 << 28, .n = 0},
     {"counter_that_wraps_around", "wrap_index", .i = -100, .n = 150},
     {"prefetch_past_the_end", "prefetch", .i = 252},
+    {"loads_that_nvcc_widened_past_the_end", "widened_loads", .i = 4, .arrange = b_of_seven},
     {"async_copy_of_the_last_bytes", "copy_part", .i = 248, .n = 8},
     {"async_copy_of_nothing", "copy_part", .i = 1 << 20, .n = 0},
 

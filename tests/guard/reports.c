@@ -30,6 +30,7 @@ static const corpus_case cases[] = {
     {"misaligned_and_straddling_the_end", "write_at_byte", "reaching 2 bytes " PAST_B, .i = 998},
     {"vector_straddling_the_end", "read_vector", "out-of-bounds read", .i = 248},
     {"misaligned_vector", "read_vector", "must be a multiple of 16", .i = 2},
+    {"used_part_of_a_widened_load", "read_triple", PAST_B, .i = 248},
     {"atomic_past_the_end", "add_atomically", "atomic update of 4 bytes", .i = 250},
     {"misaligned_atomic", "swap_atomically", "must be a multiple of 8", .i = 1},
     {"global_variable", "write_variable", "the variable table (40 bytes)", .i = 10},

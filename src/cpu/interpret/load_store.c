@@ -16,6 +16,7 @@ typedef struct transfer {
     prt_ptx_space space;
     unsigned mode;
     uint32_t size, count; /* of elements */
+    uint32_t unused;      /* bytes at the end of a widened load, which may lie outside its object */
     bool is_wide, is_signed;
     prt_cpu_row rows[MAX_ELEMENTS];
 } transfer;
@@ -147,11 +148,14 @@ static bool transfer_lanes(prt_cpu_lanes *lanes, const prt_cpu_op *op, const voi
     uint64_t seen = 0;
     PRT_EACH_OF(lane, lanes->mask) {
         char *own = packed + (size_t)lane * size;
-        prt_cpu_request request = {t->space, size, size, t->mode, stores ? own : NULL};
+        prt_cpu_request request = {t->space, size - t->unused, size, t->mode, stores ? own : NULL};
         char *data = prt_cpu_reach(warp, op, lane, address_of(t, base, lane), &request);
         if (!data)
             return false;
-        copy_strongly(stores ? data : own, stores ? own : data, size);
+        if (t->unused)
+            memcpy(own, data, request.size);
+        else
+            copy_strongly(stores ? data : own, stores ? own : data, size);
         seen = seen * 31 + (uintptr_t)data + (uint8_t)*own;
     }
     if ((t->mode & PRT_ACCESS_STRONG) && !stores)
@@ -375,7 +379,7 @@ static prt_cpu_row take_address(prt_cpu_decoder *decoder, uint32_t index, transf
 }
 
 static bool is_plain_scalar(const transfer *t) {
-    return t->count == 1 && t->size >= 4 && !(t->mode & PRT_ACCESS_STRONG);
+    return t->count == 1 && t->size >= 4 && !t->unused && !(t->mode & PRT_ACCESS_STRONG);
 }
 
 static bool emit_param_load(prt_cpu_decoder *decoder, const transfer *t, prt_ptx_type type) {
@@ -405,6 +409,7 @@ PRT_CPU_DECODER(prt_cpu_decode_ld) {
         t.rows[i] = prt_cpu_target(decoder, prt_cpu_item(decoder, data, i), type);
     if (decoder->status != PTXRT_OK || emit_param_load(decoder, &t, type))
         return;
+    t.unused = t.size * t.count - prt_ptx_used_size(statement, t.size * t.count);
     prt_cpu_row base = take_address(decoder, 1, &t);
     const void *kept = prt_cpu_keep(decoder, &t, sizeof t);
     bool is_tile = t.space == PRT_PTX_SHARED && !t.is_wide && !decoder->program->checks;

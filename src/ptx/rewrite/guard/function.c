@@ -124,8 +124,9 @@ static void rewrite_instruction(prt_writer *w, uint32_t position) {
         prt_rewrite_call(w, position);
     if (w->plan->checks)
         prt_rewrite_stop(w, statement);
+    const prt_ptx_statement *pragma = prt_ptx_mask_pragma(statement); /* stays with its load */
     if (w->code.length != waiting || !loads_parameter(statement->form))
-        prt_flush(w, statement->text.text);
+        prt_flush(w, (pragma ? pragma : statement)->text.text);
     if (!w->plan->checks)
         return;
 

@@ -88,7 +88,7 @@ bool prt_describe_access(const prt_ptx_statement *statement, const prt_ptx_acces
     const prt_ptx_form *form = statement->form;
     *out = (prt_member){.statement = statement,
                         .offset = (int64_t)access->address->value,
-                        .size = access->size,
+                        .size = prt_ptx_used_size(statement, access->size),
                         .alignment = (uint8_t)access->size,
                         .effect = access->effect};
     bool is_copied = form->opcode == PRT_OPCODE_CP && !prt_ptx_form_has(form, "mbarrier") &&
