@@ -156,9 +156,14 @@ static derivation sum(const step *s, uint32_t left, uint32_t right) {
 }
 
 static derivation difference(const step *s) {
-    if (!has_root(s->inputs[2]))
+    pointer a = s->inputs[1], b = s->inputs[2];
+    if (!has_root(b))
         return sum(s, 1, 2);
-    prt_ptx_blur blur = PRT_MAX(s->inputs[1].blur, s->inputs[2].blur);
+    prt_ptx_blur blur = PRT_MAX(a.blur, b.blur);
+    bool is_within_object = blur == PRT_SHARP && a.root == b.root && a.root >= PRT_FIRST_ROOT &&
+                            a.is_small == b.is_small;
+    if (is_within_object)
+        return nothing((pointer){.is_set = true, .is_loose = a.is_loose || b.is_loose});
     return nothing((pointer){.is_set = true, .blur = PRT_MAX(blur, PRT_DIFFERENCE)});
 }
 

@@ -157,6 +157,28 @@ K select_space(USUAL) {
 
 K rebuild(USUAL) { *(int *)opaque((uintptr_t)b + 4 * (uintptr_t)AT) = 1; }
 
+K bisect(USUAL) {
+    const int *low = b, *high = b + (IS_CULPRIT ? i : 200);
+    while (low < high) {
+        const int *middle = low + (high - low) / 2;
+        if (*middle < n)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    a[X] = *low;
+}
+
+K index_by_difference(USUAL) {
+    __shared__ int first[64], second[64];
+    first[T] = second[T] = T;
+    __syncthreads();
+    const int *found = first;
+    while (*found < T)
+        found++;
+    a[X] = second[found - first + AT];
+}
+
 CALLED void store(int *to, int at) { to[at] = 1; }
 CALLED void store_further_down(int *to, int at) { store(to + 1, at - 1); }
 CALLED void store_next(int *to, int at) { to[at + 1] = 2; }

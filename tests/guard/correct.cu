@@ -42,6 +42,10 @@ K given_difference(int *a, long long bytes, int i, int n) {
     a[X] = *(int *)((char *)(a + T) + bytes);
 }
 K rebase(USUAL) { a[X] = *(int *)(opaque((uintptr_t)(a + T) + (uintptr_t)b) - (uintptr_t)a); }
+K difference_after_a_distance(int *a, long long bytes, int i, int n) {
+    char *far = opaque((char *)(a + T) + bytes);
+    a[X] = *(int *)((char *)a + opaque(far - (char *)a));
+}
 K offset_from_null(int *a, char *null, int *b, int n) {
     a[X] = *(int *)(null + (uintptr_t)(b + T));
 }

@@ -128,6 +128,7 @@ static const corpus_case cases[] = {
     {"difference_in_elements", .kernel = "difference_in_elements"},
     {"difference_passed_to_a_call", .kernel = "difference_in_call"},
     {"difference_passed_as_an_argument", "given_difference", .arrange = b_as_distance_from_a},
+    {"difference_that_holds_a_passed_one", "difference_after_a_distance", .arrange = b_as_distance_from_a},
     {"sum_of_pointers_less_one_of_them", .kernel = "rebase"},
     {"address_added_to_null", "offset_from_null", .arrange = b_after_null},
     {"pointers_swapped_by_xor", "swap_by_xor", .n = 3},

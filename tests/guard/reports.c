@@ -70,6 +70,8 @@ static const corpus_case cases[] = {
     {"generic_pointer_to_shared_memory", "select_space", "the shared variable", .i = 64, .n = 1},
     {"generic_pointer_to_a_buffer", "select_space", PAST_B, .i = 250, .n = 0},
     {"address_rebuilt_from_an_integer", "rebuild", PAST_B, .i = 250},
+    {"wild_middle_of_two_pointers", "bisect", PAST_B, .i = 1 << 28, .n = 1100},
+    {"shared_index_from_a_difference", "index_by_difference", "past the end of the shared", .i = 27},
     {"two_calls_down", "call", PAST_B, .i = 250},
     {"wild_index_two_calls_down", "call", PAST_B, .i = 1 << 28},
     {"shared_array_in_a_call", "call_with_shared", "the shared variable", .i = 64},
