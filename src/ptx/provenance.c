@@ -115,13 +115,31 @@ static bool is_constant(const step *s, uint32_t operand) {
     return s->statement->operands[operand].kind == PRT_OPERAND_INTEGER;
 }
 
+/* Whether a distance in bytes could come out as one in elements. */
+static bool may_scale_down(const prt_ptx_form *form) {
+    switch (form->opcode) {
+    case PRT_OPCODE_MUL:
+    case PRT_OPCODE_MAD: return prt_ptx_form_has(form, "hi");
+    case PRT_OPCODE_SHL:
+    case PRT_OPCODE_NEG:
+    case PRT_OPCODE_NOT:
+    case PRT_OPCODE_ABS:
+    case PRT_OPCODE_MIN:
+    case PRT_OPCODE_MAX:
+    case PRT_OPCODE_REM:
+    case PRT_OPCODE_AND: return false;
+    default: return true;
+    }
+}
+
 /* A number that is made of the operands before `end`. */
 static pointer mixture(const step *s, uint32_t end) {
     pointer result = number;
     for (uint32_t i = 1; i < end; i++) {
         pointer input = s->inputs[i];
         result.is_loose |= s->bits == 64 && (input.is_loose || has_root(input));
-        if (input.blur != PRT_SHARP || input.is_small)
+        result.blur = PRT_MAX(result.blur, input.blur);
+        if (input.is_small || (input.blur && may_scale_down(s->statement->form)))
             result.blur = PRT_BLURRED;
     }
     return result;
@@ -191,7 +209,7 @@ static derivation change_width(const step *s) {
     if (is_between_integers &&
         (kept == 64 || (kept == 32 && (s->inputs[1].is_small || s->inputs[1].is_passed))))
         return copy(s, 1);
-    return nothing(s->inputs[1].blur ? blurred : number);
+    return nothing((pointer){.is_set = true, .blur = s->inputs[1].blur});
 }
 
 static derivation change_space(const step *s) {

@@ -24,7 +24,7 @@ typedef enum prt_ptx_blur {
     PRT_SHARP,
     PRT_DIFFERENCE, /* a pointer may have been subtracted, so adding it may lead to another object
                      */
-    PRT_BLURRED     /* the same after more arithmetic, or not understood */
+    PRT_BLURRED     /* the same, perhaps in elements; or not understood */
 } prt_ptx_blur;
 
 typedef struct prt_ptx_pointer {

@@ -179,6 +179,15 @@ K index_by_difference(USUAL) {
     a[X] = second[found - first + AT];
 }
 
+// What is subtracted has 64 bits and comes from memory, as a pointer might.
+K subtract_wide(USUAL) {
+    __shared__ volatile long long shift;
+    if (IS_CULPRIT) {
+        shift = i;
+        a[0] = b[min(T - shift, 100LL) * n + 1];
+    }
+}
+
 CALLED void store(int *to, int at) { to[at] = 1; }
 CALLED void store_further_down(int *to, int at) { store(to + 1, at - 1); }
 CALLED void store_next(int *to, int at) { to[at + 1] = 2; }

@@ -72,6 +72,7 @@ static const corpus_case cases[] = {
     {"address_rebuilt_from_an_integer", "rebuild", PAST_B, .i = 250},
     {"wild_middle_of_two_pointers", "bisect", PAST_B, .i = 1 << 28, .n = 1100},
     {"shared_index_from_a_difference", "index_by_difference", "past the end of the shared", .i = 27},
+    {"index_less_a_wide_number", "subtract_wide", "before the start of argument 1", .i = 1 << 20, .n = 10},
     {"two_calls_down", "call", PAST_B, .i = 250},
     {"wild_index_two_calls_down", "call", PAST_B, .i = 1 << 28},
     {"shared_array_in_a_call", "call_with_shared", "the shared variable", .i = 64},
