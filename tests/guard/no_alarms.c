@@ -203,6 +203,7 @@ static const corpus_case cases[] = {
     {"register_hidden_by_an_inner_scope", "inner_scope", .is_by_hand = true},
     {"shared_address_based_outside", "narrow_shared", .is_by_hand = true},
     {"pointer_changed_through_a_jump_table", "jump_table", .i = 1, .is_by_hand = true},
+    {"atomic_into_a_functions_result", "atomic_result", .is_by_hand = true},
     {"narrow_parameters_around_a_struct", "spaced_parameters", .arrange = a_among_narrow_parameters, .is_by_hand = true},
 };
 // clang-format on

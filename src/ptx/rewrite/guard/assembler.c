@@ -119,7 +119,8 @@ void prt_keep_reduction(prt_writer *w, uint32_t position) {
     uint32_t web = atom->form->opcode == PRT_OPCODE_ATOM && atom->operand_count > 2
                        ? prt_ptx_web_at(&w->webs, position, 0)
                        : UINT32_MAX;
-    if (web == UINT32_MAX || w->webs.occurrences[w->webs.firsts[web]].next != PRT_NO_OCCURRENCE)
+    if (web == UINT32_MAX || w->webs.occurrences[w->webs.firsts[web]].next != PRT_NO_OCCURRENCE ||
+        !prt_ptx_is_plain_register(atom->operands) || atom->operands->symbol->is_formal)
         return;
     for (size_t i = 0; i < PRT_COUNT(needs_reply); i++)
         if (prt_ptx_form_has(atom->form, needs_reply[i]))
