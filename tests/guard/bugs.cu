@@ -254,6 +254,17 @@ K before_barriers(USUAL) {
     }
 }
 
+// The others find what shared memory held before.
+K before_sharing_a_pointer(USUAL) {
+    __shared__ int *volatile row;
+    if (T == 37) {
+        row = (int *)0x123456789000;
+        row = a + *(volatile int *)(b + AT) - 1000;
+    }
+    __syncthreads();
+    row[X] = 1;
+}
+
 K before_vote_of_block(USUAL) { a[X] = __syncthreads_count(b[AT] > 0); }
 
 K before_shuffles(USUAL) {

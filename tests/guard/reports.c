@@ -98,6 +98,7 @@ static const corpus_case cases[] = {
     {"trap", "trap", .phrase = "(trap)"},
 
     {"before_barriers", "before_barriers", PAST_B, .i = 250},
+    {"before_sharing_a_pointer", "before_sharing_a_pointer", PAST_B, .i = 250},
     {"before_a_vote_of_the_block", "before_vote_of_block", PAST_B, .i = 250},
     {"before_shuffles", "before_shuffles", PAST_B, .i = 250},
     {"producer_before_a_named_barrier", "producer_fails", PAST_B, .i = 250, .may_hang = true},

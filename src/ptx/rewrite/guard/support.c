@@ -196,8 +196,14 @@ static const char check[] = FUNCTION("check", "") //
     "ld.volatile.u64 d0, [again+#high]; sub.s64 d0, at, d0; setp.gt.s64 p, d0, #NEARBY; @p bra "
     "fail;"
 
+    /* Once a thread has stopped, an unknown address may be one that it never got to write. */
+    "gap: ld.volatile.u64 d0, [again+#state]; ld.global.u32 r0, [d0+#hint];"
+    "ld.volatile.u32 r1, [again+#epoch]; setp.ge.u32 p, r0, r1; ld.volatile.u16 r0, "
+    "[again+#manner];"
+    "and.b32 r0, r0, #BY_TRAP; setp.eq.and.u32 p, r0, 0, p; @p bra fail;"
+
     /* The bounds become the gap between two buffers. */
-    "gap: mov.s64 from, #NULL_PAGE; selp.s64 to, #ADDRESS_END, #NO_END, narrow;"
+    "mov.s64 from, #NULL_PAGE; selp.s64 to, #ADDRESS_END, #NO_END, narrow;"
     "ld.volatile.u64 d1, [again+#table]; setp.eq.u64 p, d1, 0; @p bra let_be;"
     "ld.volatile.global.u32 above, [d1]; mad.wide.u32 d1, below, #RANGE_SIZE, d1;"
     "setp.lt.u32 p, below, above; @p ld.global.s64 to, [d1+#ranges+#start];"
