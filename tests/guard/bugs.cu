@@ -94,6 +94,12 @@ K load_fragment(USUAL) {
     b[T] = tile.x[0] + tile.x[7];
 }
 
+K load_halves(USUAL) {
+    wmma::fragment<wmma::matrix_a, 16, 16, 16, half, wmma::row_major> tile;
+    wmma::load_matrix_sync(tile, (half *)a + (blockIdx.x == 2 ? i : 0), blockIdx.x == 2 ? n : 16);
+    b[T] = __half_as_short(tile.x[0]);
+}
+
 K store_fragment(USUAL) {
     wmma::fragment<wmma::accumulator, 16, 16, 16, int> tile;
     wmma::fill_fragment(tile, 1);

@@ -50,6 +50,8 @@ static const corpus_case cases[] = {
     {"async_copy_to_past_the_end", "copy_to", "past the end of the shared", .i = 64},
     {"matrix_row_past_the_end", "load_matrix", "past the end of the shared", .i = 8},
     {"fragment_load_past_the_end", "load_fragment", PAST_A, .i = 776, .n = 16, .is_loose = true},
+    {"misaligned_fragment", "load_halves", "at offset 2 of argument 0", .i = 1, .n = 16, .is_loose = true},
+    {"stride_that_misaligns_a_fragment", "load_halves", "at offset 34 of argument 0", .n = 17, .is_loose = true},
     {"fragment_store_with_a_long_stride", "store_fragment", PAST_A, .i = 56, .n = 64, .is_loose = true},
 
     {"late_in_an_ascending_loop", "ascend", "offset 4096, 0 bytes " PAST_A, .n = 1025},

@@ -67,6 +67,22 @@ static void test_generic(prt_writer *w, prt_group *group, const char *wide, prt_
     fail_if(w, fails, "gt", "s64", group->address, highest_address(w, group));
 }
 
+/* Where a matrix's first line is aligned but its second is not, the test starts at the second. */
+static const char *skip_to_odd_line(prt_writer *w, prt_group *group, const char *base,
+                                    bool is_wide) {
+    const char *stride = prt_odd_stride(w, group->members);
+    if (!stride)
+        return base;
+    const char *narrow = is_wide ? prt_let(w, 32, "cvt.u32.u64", "%s", base) : base;
+    const char *rest =
+        prt_let(w, 32, "and.b32", "%s, %u", plus(w, 32, narrow, group->low), group->alignment - 1);
+    const char *skipped = prt_let(w, 32, "selp.b32", "%s, 0, %s", stride,
+                                  prt_let(w, 1, "setp.eq.u32", "%s, 0", rest));
+    group->span = prt_let(w, 32, "sub.u32", "%s, %s", group->span, skipped);
+    return is_wide ? prt_let(w, 64, "mad.wide.u32", "%s, 1, %s", skipped, base)
+                   : prt_let(w, 32, "add.u32", "%s, %s", base, skipped);
+}
+
 /* `*odd` gathers the bits that misalign an address. */
 static void test_bounds(prt_writer *w, prt_group *group, uint32_t start, const char **fails,
                         const char **odd) {
@@ -75,6 +91,8 @@ static void test_bounds(prt_writer *w, prt_group *group, uint32_t start, const c
     const char *base = group->base ? prt_evaluate(w, group->base, start, 0)
                                    : prt_let(w, 64, "mov.u64", "%s", prt_name_of(w, named));
     bool is_wide = !group->base || group->base->symbol->bits == 64;
+    if (group->is_odd)
+        base = skip_to_odd_line(w, group, base, is_wide);
     const char *narrow = is_wide ? prt_let(w, 32, "cvt.u32.u64", "%s", base) : base;
     prt_ptx_space space =
         named->kind == PRT_OPERAND_NAME ? named->symbol->declaration->space : group->space;

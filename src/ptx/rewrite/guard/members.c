@@ -41,6 +41,7 @@ static const char *measure_copy(prt_writer *w, const prt_member *member, const c
 
 typedef struct tile {
     unsigned lines, length, bits; /* a line is contiguous */
+    unsigned alignment;           /* of each line */
     const prt_ptx_operand *stride;
 } tile;
 
@@ -56,9 +57,14 @@ static bool read_tile(const prt_ptx_statement *statement, tile *out) {
     unsigned rows = (unsigned)(prt_ptx_form_has(form, "b") ? k : m);
     unsigned columns = (unsigned)(prt_ptx_form_has(form, "a") ? k : n);
     bool is_by_rows = prt_ptx_form_has(form, "row");
+    /* Where a register's elements are neighbours in memory, they are moved as one. */
+    bool is_sum = !prt_ptx_form_has(form, "a") && !prt_ptx_form_has(form, "b");
+    bool is_packed = is_by_rows != (is_sum ? n == 32 : prt_ptx_form_has(form, "b"));
+    unsigned bits = prt_ptx_types[form->type].bits;
     *out = (tile){.lines = is_by_rows ? rows : columns,
                   .length = is_by_rows ? columns : rows,
-                  .bits = prt_ptx_types[form->type].bits,
+                  .bits = bits,
+                  .alignment = (is_packed ? PRT_MAX(bits, 32) : bits) / 8,
                   .stride = statement->operand_count > 2 ? &statement->operands[2] : NULL};
     return k > 0 && out->bits >= 8 &&
            (!out->stride || out->stride->kind == PRT_OPERAND_INTEGER ||
@@ -101,11 +107,23 @@ bool prt_describe_access(const prt_ptx_statement *statement, const prt_ptx_acces
         if (!size_of_copy(statement, access->effect))
             return false;
     } else if (form->opcode == PRT_OPCODE_WMMA && read_tile(statement, &t)) {
-        out->alignment = (uint8_t)(t.bits / 8);
+        out->alignment = (uint8_t)t.alignment;
     }
     bool has_rows = form->opcode == PRT_OPCODE_LDMATRIX || form->opcode == PRT_OPCODE_STMATRIX;
     *out_is_odd = out->size == 0 || (has_rows && !prt_ptx_form_has(form, "x4"));
     return out->alignment > 0 && (out->alignment & (out->alignment - 1)) == 0;
+}
+
+const char *prt_odd_stride(prt_writer *w, const prt_member *member) {
+    tile t;
+    if (member->statement->form->opcode != PRT_OPCODE_WMMA || !read_tile(member->statement, &t) ||
+        !t.stride || t.alignment == t.bits / 8)
+        return NULL;
+    const char *bytes =
+        prt_let(w, 32, "mul.lo.u32", "%s, %u", prt_name_of(w, t.stride), t.bits / 8);
+    const char *rest = prt_let(w, 32, "and.b32", "%s, %u", bytes, t.alignment - 1);
+    return prt_let(w, 32, "selp.b32", "%s, 0, %s", bytes,
+                   prt_let(w, 1, "setp.ne.u32", "%s, 0", rest));
 }
 
 const char *prt_measure_access(prt_writer *w, const prt_member *member, const char **span) {

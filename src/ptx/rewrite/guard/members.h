@@ -19,5 +19,8 @@ bool prt_describe_access(const prt_ptx_statement *statement, const prt_ptx_acces
 /* Just before its statement: gives the predicate that this lane makes the access, and sets `*span`
  * to a 32-bit register if its size is not constant. */
 const char *prt_measure_access(prt_writer *w, const prt_member *member, const char **span);
+/* A 32-bit register: the bytes between a matrix's lines if that misaligns them, and else 0. NULL
+ * if the access has no stride that could. */
+const char *prt_odd_stride(prt_writer *w, const prt_member *member);
 
 #endif
