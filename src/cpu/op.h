@@ -29,7 +29,9 @@ typedef uint32_t prt_cpu_row;
 /* The part of a warp that every handler may read. */
 typedef struct prt_cpu_lanes {
     char *base[2];
-    uint32_t mask; /* the lanes that execute this op; never 0 */
+    uintptr_t results;          /* what an op's `d` is an offset from */
+    struct prt_cpu_lanes *next; /* in a gang of warps that run each op together */
+    uint32_t mask;              /* the lanes that execute this op; never 0 */
 } prt_cpu_lanes;
 
 typedef struct prt_cpu_op prt_cpu_op;
@@ -41,7 +43,9 @@ typedef struct prt_cpu_op prt_cpu_op;
     __attribute__((unused)) prt_cpu_lanes *warp, __attribute__((unused)) const prt_cpu_op *op,     \
         __attribute__((unused)) void *d, __attribute__((unused)) const void *a,                    \
         __attribute__((unused)) const void *b, __attribute__((unused)) const void *c
-typedef void prt_cpu_run(PRT_CPU_PARAMETERS);
+
+/* Runs an op for each warp of a gang in turn, even if one faults. */
+typedef void prt_cpu_run(prt_cpu_lanes *first, const prt_cpu_lanes *last, const prt_cpu_op *op);
 
 struct prt_cpu_op {
     prt_cpu_run *run;
@@ -61,6 +65,10 @@ struct prt_cpu_op {
 
 static inline void *prt_cpu_at(const prt_cpu_lanes *warp, prt_cpu_row row) {
     return warp->base[row & 1] + row;
+}
+
+static inline void *prt_cpu_result(const prt_cpu_lanes *warp, prt_cpu_row d) {
+    return (void *)(warp->results + d); // NOLINT(performance-no-int-to-ptr)
 }
 
 /* Write the active lanes of a destination other than `d`. Read every source first. */
@@ -108,18 +116,30 @@ typedef struct prt_cpu_handler {
 #define PRT_AVX2
 #endif
 
-/* Each defines the prt_cpu_handler `name`, and is followed by its body. The second compiles the
- * body twice, with the PRT_INLINE functions that it calls: keep it for what vectorises. */
+#define PRT_CPU_FOR_GANG(name, body)                                                               \
+    static void name(prt_cpu_lanes *warp, const prt_cpu_lanes *last, const prt_cpu_op *op) {       \
+        for (const prt_cpu_row d = op->d, a = op->a, b = op->b, c = op->c;; warp = warp->next) {   \
+            body(warp, op, prt_cpu_result(warp, d), prt_cpu_at(warp, a), prt_cpu_at(warp, b),      \
+                 prt_cpu_at(warp, c));                                                             \
+            if (warp == last)                                                                      \
+                return;                                                                            \
+        }                                                                                          \
+    }
+
+/* Each defines the prt_cpu_handler `name`, and is followed by its body for one warp. The second
+ * compiles the body twice, with the PRT_INLINE functions that it calls: keep it for what
+ * vectorises. */
 #define PRT_CPU_HANDLER(name)                                                                      \
-    static prt_cpu_run name##_body;                                                                \
-    static const prt_cpu_handler name = {name##_body, name##_body};                                \
+    static void name##_body(PRT_CPU_PARAMETERS);                                                   \
+    PRT_CPU_FOR_GANG(name##_baseline, name##_body)                                                 \
+    static const prt_cpu_handler name = {name##_baseline, name##_baseline};                        \
     static void name##_body(PRT_CPU_PARAMETERS)
 
 #define PRT_CPU_VECTOR_HANDLER(name)                                                               \
     PRT_INLINE void name##_body(PRT_CPU_PARAMETERS);                                               \
-    static void name##_baseline(PRT_CPU_PARAMETERS) { name##_body(warp, op, d, a, b, c); }         \
-    PRT_AVX2 static void name##_avx2(PRT_CPU_PARAMETERS) { name##_body(warp, op, d, a, b, c); }    \
-    static const prt_cpu_handler name = {name##_baseline, name##_avx2};                            \
+    PRT_CPU_FOR_GANG(name##_baseline, name##_body)                                                 \
+    PRT_AVX2 PRT_CPU_FOR_GANG(name##_avx2, name##_body) static const prt_cpu_handler name = {      \
+        name##_baseline, name##_avx2};                                                             \
     PRT_INLINE void name##_body(PRT_CPU_PARAMETERS)
 
 /* ---- Decoding -------------------------------------------------------------------------------- */

@@ -3,23 +3,25 @@
  * Nearly always a warp's lanes all reach one object, which is then checked once. Anything else,
  * faults included, goes a lane at a time. */
 #include "cpu/interpret/instructions.h"
-#include "cpu/machine/access.h"
+#include "cpu/interpret/transfer.h"
+#include "cpu/lower/indexing.h"
+#include "cpu/lower/rows.h"
 
-#ifdef __x86_64__
-#include <immintrin.h>
-#endif
+enum { MAX_BYTES = 32 };
 
-enum { MAX_ELEMENTS = 8, MAX_BYTES = 32 };
+typedef prt_cpu_transfer transfer;
 
-typedef struct transfer {
-    uint64_t displacement;
-    prt_ptx_space space;
-    unsigned mode;
-    uint32_t size, count; /* of elements */
-    uint32_t unused;      /* bytes at the end of a widened load, which may lie outside its object */
-    bool is_wide, is_signed;
-    prt_cpu_row rows[MAX_ELEMENTS];
-} transfer;
+/* The op's row of addresses. If it has indices, their addresses are put in `room`. */
+PRT_INLINE const void *addresses_of(const prt_cpu_lanes *lanes, const prt_cpu_op *op,
+                                    uint64_t room[PRT_LANES]) {
+    const transfer *t = op->with.pointer;
+    const uint32_t *row = prt_cpu_at(lanes, op->a);
+    if (!t->is_indexed)
+        return row;
+    uint64_t origin = prt_cpu_origin(lanes, t);
+    PRT_EACH_LANE(i) room[i] = origin + prt_cpu_scaled(t, row[i]);
+    return room;
+}
 
 static inline uint64_t address_of(const transfer *t, const void *base, unsigned lane) {
     return (t->is_wide ? PRT_U64S(base)[lane] : PRT_U32S(base)[lane]) + t->displacement;
@@ -138,6 +140,12 @@ static void copy_strongly(void *to, const void *from, uint32_t size) {
     }
 }
 
+static void store_around_sinks(const transfer *t, char *to, const char *from) {
+    for (size_t i = 0; i < t->count; i++)
+        if (!(t->sinks >> i & 1))
+            copy_strongly(to + i * t->size, from + i * t->size, t->size);
+}
+
 /* Moves each active lane's bytes between memory and its place in `packed`. */
 static bool transfer_lanes(prt_cpu_lanes *lanes, const prt_cpu_op *op, const void *base,
                            char *packed) {
@@ -154,6 +162,8 @@ static bool transfer_lanes(prt_cpu_lanes *lanes, const prt_cpu_op *op, const voi
             return false;
         if (t->unused)
             memcpy(own, data, request.size);
+        else if (t->sinks)
+            store_around_sinks(t, data, own);
         else
             copy_strongly(stores ? data : own, stores ? own : data, size);
         seen = seen * 31 + (uintptr_t)data + (uint8_t)*own;
@@ -180,8 +190,9 @@ PRT_INLINE void copy_words(void *to, const void *from, size_t words) {
 }
 
 /* The scalars of 32 and 64 bits, whose rows are as they lie in memory. */
-PRT_INLINE void load_scalar(prt_cpu_lanes *lanes, const prt_cpu_op *op, void *to, const void *base,
-                            uint32_t size) {
+PRT_INLINE void load_scalar(prt_cpu_lanes *lanes, const prt_cpu_op *op, void *to, uint32_t size) {
+    _Alignas(32) uint64_t room[PRT_LANES];
+    const void *base = addresses_of(lanes, op, room);
     layout from;
     switch (find_layout(&from, lanes, op, base, size)) {
     case PACKED: copy_words(to, from.data, (size_t)size * PRT_LANES / 4); break;
@@ -191,7 +202,9 @@ PRT_INLINE void load_scalar(prt_cpu_lanes *lanes, const prt_cpu_op *op, void *to
 }
 
 PRT_INLINE void store_scalar(prt_cpu_lanes *lanes, const prt_cpu_op *op, const void *from,
-                             const void *base, uint32_t size) {
+                             uint32_t size) {
+    _Alignas(32) uint64_t room[PRT_LANES];
+    const void *base = addresses_of(lanes, op, room);
     layout to;
     switch (find_layout(&to, lanes, op, base, size)) {
     case PACKED: copy_words(to.data, from, (size_t)size * PRT_LANES / 4); break;
@@ -200,50 +213,10 @@ PRT_INLINE void store_scalar(prt_cpu_lanes *lanes, const prt_cpu_op *op, const v
     }
 }
 
-PRT_CPU_VECTOR_HANDLER(load32) { load_scalar(warp, op, d, a, 4); }
-PRT_CPU_VECTOR_HANDLER(load64) { load_scalar(warp, op, d, a, 8); }
-PRT_CPU_VECTOR_HANDLER(store32) { store_scalar(warp, op, b, a, 4); }
-PRT_CPU_VECTOR_HANDLER(store64) { store_scalar(warp, op, b, a, 8); }
-
-#ifdef __x86_64__
-/* Tiles in shared memory are read by rows and by broadcasts, so that eight lanes seldom span more
- * than eight words: one load and a permutation. The block's memory is padded for that load. */
-PRT_AVX2 static void load_tile_avx2(PRT_CPU_PARAMETERS) {
-    const transfer *t = op->with.pointer;
-    const prt_cpu_block *block = prt_cpu_warp_of(warp)->block;
-    uint32_t slot = (PRT_U32S(a)[0] + (uint32_t)t->displacement) >> PRT_SLOT_SHIFT;
-    if (warp->mask != PRT_ALL_LANES || slot >= block->run->kernel->slot_count) {
-        load32_avx2(warp, op, d, a, b, c);
-        return;
-    }
-    uint32_t shift =
-        (uint32_t)t->displacement - (slot << PRT_SLOT_SHIFT) - block->slots[slot].start;
-    const __m256i last = _mm256_set1_epi32((int)(block->slots[slot].size - 4));
-    __m256i steps[4], all_steps = _mm256_setzero_si256(), signs = all_steps;
-    for (size_t i = 0; i < 4; i++) {
-        __m256i addresses = ((const __m256i *)a)[i];
-        __m256i offsets = _mm256_add_epi32(addresses, _mm256_set1_epi32((int)shift));
-        steps[i] = _mm256_sub_epi32(addresses, _mm256_set1_epi32((int)PRT_U32S(a)[8 * i]));
-        all_steps |= steps[i];
-        signs |= offsets | _mm256_sub_epi32(last, offsets) | _mm256_slli_epi32(offsets, 31) |
-                 _mm256_slli_epi32(offsets, 30);
-    }
-    if (_mm256_movemask_ps((__m256)signs) ||
-        !_mm256_testz_si256(all_steps, _mm256_set1_epi32(~28))) {
-        load32_avx2(warp, op, d, a, b, c);
-        return;
-    }
-    const char *data = block->shared + block->slots[slot].offset;
-    for (size_t i = 0; i < 4; i++) {
-        __m256i words = _mm256_loadu_si256((const __m256i *)(data + (PRT_U32S(a)[8 * i] + shift)));
-        ((__m256i *)d)[i] = _mm256_permutevar8x32_epi32(words, _mm256_srli_epi32(steps[i], 2));
-    }
-}
-
-static const prt_cpu_handler load_tile = {load32_baseline, load_tile_avx2};
-#else
-static const prt_cpu_handler load_tile = {load32_baseline, load32_baseline};
-#endif
+PRT_CPU_VECTOR_HANDLER(load32) { load_scalar(warp, op, d, 4); }
+PRT_CPU_VECTOR_HANDLER(load64) { load_scalar(warp, op, d, 8); }
+PRT_CPU_VECTOR_HANDLER(store32) { store_scalar(warp, op, b, 4); }
+PRT_CPU_VECTOR_HANDLER(store64) { store_scalar(warp, op, b, 8); }
 
 static void gather_any(char *packed, const layout *from, uint32_t size) {
     switch (size) {
@@ -304,6 +277,8 @@ static void pack_element(const prt_cpu_lanes *lanes, const transfer *t, char *pa
 PRT_CPU_VECTOR_HANDLER(load_any) {
     const transfer *t = op->with.pointer;
     _Alignas(16) char buffer[PRT_LANES * MAX_BYTES];
+    _Alignas(32) uint64_t room[PRT_LANES];
+    a = addresses_of(warp, op, room);
     layout from;
     uint32_t size = t->size * t->count;
     pattern found = t->mode & PRT_ACCESS_STRONG ? UNCHECKED : find_layout(&from, warp, op, a, size);
@@ -319,9 +294,12 @@ PRT_CPU_VECTOR_HANDLER(load_any) {
 PRT_CPU_VECTOR_HANDLER(store_any) {
     const transfer *t = op->with.pointer;
     _Alignas(16) char buffer[PRT_LANES * MAX_BYTES];
+    _Alignas(32) uint64_t room[PRT_LANES];
+    a = addresses_of(warp, op, room);
     layout to;
     uint32_t size = t->size * t->count;
-    pattern found = t->mode & PRT_ACCESS_STRONG ? UNCHECKED : find_layout(&to, warp, op, a, size);
+    bool goes_by_lane = (t->mode & PRT_ACCESS_STRONG) || t->sinks;
+    pattern found = goes_by_lane ? UNCHECKED : find_layout(&to, warp, op, a, size);
     for (size_t i = 0; i < t->count; i++)
         pack_element(warp, t, found == PACKED ? to.data : buffer, i);
     if (found == SCATTERED)
@@ -375,11 +353,29 @@ static prt_cpu_row take_address(prt_cpu_decoder *decoder, uint32_t index, transf
     if (base.kind == PRT_OPERAND_NAME)
         address = (prt_ptx_operand){.kind = PRT_OPERAND_ADDRESS, .count = 1, .items = &base};
     t->displacement = address.value;
-    return prt_cpu_address_base(decoder, &address, t->space, &t->is_wide);
+    prt_cpu_row row = prt_cpu_address_base(decoder, &address, t->space, &t->is_wide);
+    const prt_cpu_indexing *indexing = decoder->line->indexing;
+    if (!indexing)
+        return row;
+    t->is_indexed = t->is_wide = true;
+    t->displacement += indexing->displacement;
+    t->shift = indexing->shift;
+    t->sign = (uint32_t)indexing->is_signed << 31;
+    for (size_t i = 0; i < PRT_COUNT(t->bases); i++)
+        t->bases[i] = indexing->bases[i] ? prt_cpu_register_row(decoder, indexing->bases[i])
+                                         : prt_cpu_constant(decoder, 0, PRT_U64);
+    return row;
 }
 
 static bool is_plain_scalar(const transfer *t) {
     return t->count == 1 && t->size >= 4 && !t->unused && !(t->mode & PRT_ACCESS_STRONG);
+}
+
+static void attach(prt_cpu_decoder *decoder, prt_cpu_op *op, transfer *t) {
+    t->general = op->run;
+    op->with.pointer = prt_cpu_keep(decoder, t, sizeof *t);
+    if (is_plain_scalar(t) && decoder->program->uses_avx2 && prt_cpu_handler_for_runs(t))
+        op->run = prt_cpu_handler_for_runs(t);
 }
 
 static bool emit_param_load(prt_cpu_decoder *decoder, const transfer *t, prt_ptx_type type) {
@@ -411,25 +407,27 @@ PRT_CPU_DECODER(prt_cpu_decode_ld) {
         return;
     t.unused = t.size * t.count - prt_ptx_used_size(statement, t.size * t.count);
     prt_cpu_row base = take_address(decoder, 1, &t);
-    const void *kept = prt_cpu_keep(decoder, &t, sizeof t);
-    bool is_tile = t.space == PRT_PTX_SHARED && !t.is_wide && !decoder->program->checks;
-    const prt_cpu_handler *scalar = t.size == 8 ? &load64 : is_tile ? &load_tile : &load32;
+    const prt_cpu_handler *scalar = t.size == 8 ? &load64 : &load32;
     prt_cpu_op *op = is_plain_scalar(&t)
                          ? prt_cpu_emit_access(decoder, scalar, type, t.rows[0], base, 0, 0)
                          : prt_cpu_emit_access(decoder, &load_any, PRT_NO_TYPE, 0, base, 0, 0);
-    op->with.pointer = kept;
+    attach(decoder, op, &t);
 }
 
 PRT_CPU_DECODER(prt_cpu_decode_st) {
     transfer t = {0};
     prt_ptx_type type = take_transfer(decoder, &t, PRT_ACCESS_WRITE);
     const prt_ptx_operand *data = take_data(decoder, 1, t.count);
-    for (uint32_t i = 0; i < t.count; i++)
-        t.rows[i] = prt_cpu_source(decoder, prt_cpu_item(decoder, data, i), type);
+    for (uint32_t i = 0; i < t.count; i++) {
+        const prt_ptx_operand *item = prt_cpu_item(decoder, data, i);
+        bool is_sink = item->kind == PRT_OPERAND_SINK && t.size * t.count == MAX_BYTES;
+        t.sinks |= is_sink << i;
+        t.rows[i] =
+            is_sink ? prt_cpu_constant(decoder, 0, type) : prt_cpu_source(decoder, item, type);
+    }
     prt_cpu_row base = take_address(decoder, 0, &t);
-    const void *kept = prt_cpu_keep(decoder, &t, sizeof t);
     const prt_cpu_handler *scalar = t.size == 8 ? &store64 : &store32;
-    prt_cpu_emit_access(decoder, is_plain_scalar(&t) ? scalar : &store_any, PRT_NO_TYPE, 0, base,
-                        t.rows[0], 0)
-        ->with.pointer = kept;
+    prt_cpu_op *op = prt_cpu_emit_access(decoder, is_plain_scalar(&t) ? scalar : &store_any,
+                                         PRT_NO_TYPE, 0, base, t.rows[0], 0);
+    attach(decoder, op, &t);
 }

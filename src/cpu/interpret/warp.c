@@ -2,7 +2,7 @@
  *
  * A warp's lanes are in groups, each at one op of one frame. The group in the deepest frame and at
  * the lowest op runs, until it reaches another group and joins it. */
-#include "cpu/interpret/warp.h"
+#include "cpu/interpret/step.h"
 
 /* A group that has held up the rest of its warp for this many turns lets them go first. Polling
  * counts for more, since it may be waiting for them. */
@@ -14,32 +14,18 @@ const uint32_t prt_cpu_lane_bit[PRT_LANES] = {
     1U << 16, 1U << 17, 1U << 18, 1U << 19, 1U << 20, 1U << 21, 1U << 22, 1U << 23,
     1U << 24, 1U << 25, 1U << 26, 1U << 27, 1U << 28, 1U << 29, 1U << 30, 1U << 31};
 
-PRT_INLINE void blend32(uint32_t *to, const uint32_t *from, uint32_t mask) {
-    PRT_EACH_LANE(i) {
-        uint32_t kept = -(uint32_t)((mask & prt_cpu_lane_bit[i]) == 0);
-        to[i] = (to[i] & kept) | (from[i] & ~kept);
-    }
-}
-
-PRT_INLINE void blend64(uint64_t *to, const uint64_t *from, uint32_t mask) {
-    PRT_EACH_LANE(i) {
-        uint64_t kept = (uint64_t) - (int32_t)((mask & prt_cpu_lane_bit[i]) == 0);
-        to[i] = (to[i] & kept) | (from[i] & ~kept);
-    }
-}
-
 void prt_cpu_put32(prt_cpu_lanes *warp, prt_cpu_row row, const uint32_t values[PRT_LANES]) {
     if (warp->mask == PRT_ALL_LANES)
         memmove(prt_cpu_at(warp, row), values, PRT_LANES * sizeof *values);
     else
-        blend32(prt_cpu_at(warp, row), values, warp->mask);
+        prt_cpu_blend32(prt_cpu_at(warp, row), values, warp->mask);
 }
 
 void prt_cpu_put64(prt_cpu_lanes *warp, prt_cpu_row row, const uint64_t values[PRT_LANES]) {
     if (warp->mask == PRT_ALL_LANES)
         memmove(prt_cpu_at(warp, row), values, PRT_LANES * sizeof *values);
     else
-        blend64(prt_cpu_at(warp, row), values, warp->mask);
+        prt_cpu_blend64(prt_cpu_at(warp, row), values, warp->mask);
 }
 
 /* ---- Choosing a group ------------------------------------------------------------------------ */
@@ -99,55 +85,27 @@ static bool end_turn(prt_cpu_warp *warp, uint32_t runnable, uint32_t ran) {
 
 /* ---- Running one ----------------------------------------------------------------------------- */
 
-PRT_INLINE void call(prt_cpu_lanes *lanes, const prt_cpu_op *op, void *d) {
-    op->run(lanes, op, d, prt_cpu_at(lanes, op->a), prt_cpu_at(lanes, op->b),
-            prt_cpu_at(lanes, op->c));
-}
-
-PRT_INLINE void call_and_blend(prt_cpu_lanes *lanes, const prt_cpu_op *op, void *d) {
-    _Alignas(32) uint64_t results[PRT_LANES];
-    call(lanes, op, results);
-    if (op->result == 4)
-        blend32(d, PRT_U32S(results), lanes->mask);
-    else if (op->result == 8)
-        blend64(d, results, lanes->mask);
-    else
-        prt_cpu_put_predicate(lanes, op->d, *PRT_U32S(results));
-}
-
-/* A turn counts loops, not their cost, so a cancelled kernel must not wait for its end. */
-PRT_INLINE bool must_stop(const prt_cpu_warp *warp) {
-    return warp->budget % 16 == 0 &&
-           atomic_load_explicit(&warp->block->run->stops, memory_order_relaxed);
-}
-
 /* Runs the last group until it splits, meets another, uses up its turn, or runs a control op. */
 PRT_INLINE void run_group(prt_cpu_warp *warp, const prt_cpu_op *meeting) {
     prt_cpu_lanes *lanes = &warp->lanes;
     prt_cpu_group *group = prt_cpu_running(warp);
-    char *rows = group->frame->rows;
-    const uint32_t mask = lanes->mask = group->mask, everyone = group->frame->lanes;
+    const uint32_t mask = group->mask, everyone = group->frame->lanes;
     const uint8_t unusual = mask == everyone ? (uint8_t)~PRT_OP_BLENDS : UINT8_MAX;
     const prt_cpu_op *op = group->pc;
-    warp->frame = group->frame;
-    lanes->base[0] = rows;
-    lanes->base[1] = group->frame->routine->constants - 1;
+    prt_cpu_select(warp, group);
     while (op < meeting) {
         if (__builtin_expect(!(op->flags & unusual), 1)) {
-            call(lanes, op, rows + op->d);
+            op->run(lanes, lanes, op);
             op++;
             continue;
         }
-        uint32_t active = mask, flags = op->flags;
-        if (flags & PRT_OP_GUARDED)
-            active &=
-                *PRT_U32S(prt_cpu_at(lanes, op->guard)) ^ -(uint32_t) !!(flags & PRT_OP_INVERTED);
+        uint32_t active = prt_cpu_passing(lanes, op), flags = op->flags;
         if (!active) {
             op++;
         } else if (flags & PRT_OP_BRANCHES) {
             int32_t distance = (int32_t)op->with.words[0];
             bool yields =
-                distance <= 0 && (--warp->budget < 0 || warp->deferred || must_stop(warp));
+                distance <= 0 && (--warp->budget < 0 || warp->deferred || prt_cpu_must_stop(warp));
             if (active != mask) {
                 group->mask = mask & ~active;
                 warp->groups[warp->group_count++] =
@@ -161,16 +119,12 @@ PRT_INLINE void run_group(prt_cpu_warp *warp, const prt_cpu_op *meeting) {
         } else if (flags & PRT_OP_CONTROLS) {
             bool goes_on = (flags & PRT_OP_EXCHANGES) && mask == warp->live;
             group->pc = op + 1;
-            call(lanes, op++, NULL);
+            op->run(lanes, lanes, op);
+            op++;
             if (!goes_on)
                 return;
         } else {
-            lanes->mask = active;
-            if ((flags & PRT_OP_BLENDS) && active != everyone)
-                call_and_blend(lanes, op, rows + op->d);
-            else
-                call(lanes, op, rows + op->d);
-            lanes->mask = mask;
+            prt_cpu_step(lanes, op, active, everyone);
             op++;
             if (warp->block->has_failed)
                 break;
@@ -192,16 +146,18 @@ bool prt_cpu_warp_run(prt_cpu_warp *warp) {
     uint32_t ran = 0, extra_turns = 0;
     for (;;) {
         uint32_t runnable = warp->live & ~prt_cpu_blocked(warp);
-        if (warp->block->has_failed || must_stop(warp) ||
+        if (warp->block->has_failed || prt_cpu_must_stop(warp) ||
             (warp->budget < 0 && (!end_turn(warp, runnable, ran) || ++extra_turns > PRT_LANES)))
             return true;
         if (!runnable)
             return false;
+        bool is_whole = warp->group_count == 1 && runnable == warp->live && !warp->deferred;
+        ran = runnable;
+        if (is_whole && prt_cpu_run_gang(warp))
+            continue;
         const prt_cpu_routine *routine = warp->groups->frame->routine;
         const prt_cpu_op *meeting =
-            warp->group_count == 1 && runnable == warp->live && !warp->deferred
-                ? routine->ops + routine->op_count
-                : regroup(warp, runnable);
+            is_whole ? routine->ops + routine->op_count : regroup(warp, runnable);
         ran = prt_cpu_running(warp)->mask;
         (uses_avx2 ? run_group_avx2 : run_group_baseline)(warp, meeting);
     }

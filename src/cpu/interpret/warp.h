@@ -11,7 +11,6 @@ enum {
     PRT_ROW_ALIGNMENT = 64,
     PRT_NAMED_BARRIERS = 16,
     PRT_BARRIERS = PRT_NAMED_BARRIERS + 8, /* then one for each warpgroup */
-    PRT_SHARED_PADDING = 32,               /* may be loaded, and is never used */
     PRT_CACHED_REGIONS = 32,
     PRT_SURE_REPEATS = 4,
     PRT_TURN = 4096 /* backward branches and returns, before a warp lets others run */
@@ -24,7 +23,8 @@ enum {
     PRT_OP_MAY_FAULT = 8,
     PRT_OP_BRANCHES = 16, /* by with.words[0] ops */
     PRT_OP_CONTROLS = 32,
-    PRT_OP_EXCHANGES = 64 /* a control op that the whole warp passes with no wait */
+    PRT_OP_EXCHANGES = 64, /* a control op that the whole warp passes with no wait */
+    PRT_OP_CALLS = 128
 };
 
 enum {
@@ -64,6 +64,7 @@ typedef struct prt_cpu_frame {
     size_t capacity, total; /* bytes of rows: allocated here, and in use with all callers */
     uint32_t lanes;         /* those that have neither returned nor exited */
     uint32_t depth, local_base;
+    bool is_kept;
     uint32_t saved_top[PRT_LANES];
 } prt_cpu_frame;
 
@@ -91,7 +92,8 @@ typedef struct prt_cpu_arrival {
 typedef struct prt_cpu_warp {
     prt_cpu_lanes lanes;
     struct prt_cpu_block *block;
-    prt_cpu_frame *frame; /* of the running group, which is the last */
+    prt_cpu_frame *frame;      /* of the running group, which is the last */
+    prt_cpu_frame *kept_frame; /* the kernel's, for block after block; NULL if that is too large */
     uint32_t index, live, group_count;
     uint32_t deferred; /* lanes that spun for long, and now go after the others */
     uint32_t testing;  /* lanes that lately found an mbarrier's phase incomplete */
@@ -177,6 +179,10 @@ void prt_cpu_block_free(prt_cpu_block *block);
 
 /* warp.c: runs until every lane has exited or is blocked; true if its turn ended first. */
 bool prt_cpu_warp_run(prt_cpu_warp *warp);
+
+/* gang.c: runs a warp whose lanes are all together, with the next warps if they are at the same op.
+ * True if that ended in a control op or a fault; false if the warp should go on alone. */
+bool prt_cpu_run_gang(prt_cpu_warp *first);
 
 /* barriers.c and exchange.c: release what no longer has to wait, now that lanes have exited. */
 void prt_cpu_settle_barriers(prt_cpu_warp *warp);

@@ -13,6 +13,12 @@ typedef enum prt_cpu_storage {
     PRT_STORED_IN_ENTITY
 } prt_cpu_storage;
 
+typedef enum prt_cpu_invariance {
+    PRT_VARIES,
+    PRT_SAME_IN_EACH_BLOCK, /* for the thread at one place in it */
+    PRT_SAME_FOR_ALL        /* threads of the launch */
+} prt_cpu_invariance;
+
 /* Where the device keeps one of the body's symbols. */
 typedef struct prt_cpu_home {
     prt_cpu_storage storage;
@@ -24,14 +30,18 @@ typedef struct prt_cpu_home {
     bool is_lasting, has_row;
     uint32_t segment, last_use;
     prt_cpu_row row;
+    uint32_t reads, writes; /* how often a kernel's text has each */
+    prt_cpu_invariance invariance;
 } prt_cpu_home;
 
 /* What the device adds to a statement. */
 typedef struct prt_cpu_line {
     const prt_ptx_statement *statement;
-    const prt_cpu_instruction *instruction; /* NULL, like the site, unless it runs */
+    const prt_cpu_instruction *instruction; /* NULL unless it runs */
     const prt_site *site;
+    const struct prt_cpu_indexing *indexing; /* of a load or store; may be NULL */
     uint32_t first_op;
+    bool is_in_prologue;
 } prt_cpu_line;
 
 typedef struct prt_cpu_numbers {
@@ -87,6 +97,11 @@ _Static_assert(PRT_MAX_MODIFIERS < 64 && PRT_MAX_OPERANDS < 64, "each has a bit 
 static inline prt_cpu_home *prt_cpu_home_of(const prt_cpu_decoder *decoder,
                                             const prt_ptx_symbol *symbol) {
     return &decoder->homes[symbol->id];
+}
+
+/* Whether only the body's own statements reach a register. */
+static inline bool prt_cpu_is_private(const prt_ptx_symbol *symbol) {
+    return symbol->depth && !symbol->is_formal;
 }
 
 /* Records the first failure, at a line of the PTX. */

@@ -45,6 +45,8 @@ prt_cpu_op *prt_cpu_emit_control(prt_cpu_decoder *decoder, const prt_cpu_handler
                                  prt_cpu_row a, prt_cpu_row b, prt_cpu_row c) {
     prt_cpu_op *op = prt_cpu_emit(decoder, handler, PRT_NO_TYPE, 0, a, b, c);
     op->flags |= PRT_OP_CONTROLS;
+    if (decoder->line->statement->form->opcode == PRT_OPCODE_CALL)
+        op->flags |= PRT_OP_CALLS;
     return op;
 }
 

@@ -67,6 +67,7 @@ typedef struct prt_cpu_routine {
     prt_cpu_op *ops;
     const prt_site **sites; /* one for each op */
     size_t op_count;
+    size_t prologue_count; /* of a kernel's first ops, whose results hold for every block */
     char *constants;
     uint32_t frame_size, local_size, local_alignment;
     prt_cpu_places params, results; /* a kernel's are offsets into its parameter block */

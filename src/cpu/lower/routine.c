@@ -3,6 +3,8 @@
 #include "cpu/interpret/instructions.h"
 #include "cpu/interpret/warp.h"
 #include "cpu/lower/homes.h"
+#include "cpu/lower/indexing.h"
+#include "cpu/lower/invariants.h"
 #include "cpu/lower/modifiers.h"
 #include "cpu/lower/order.h"
 #include "cpu/lower/places.h"
@@ -114,13 +116,20 @@ static void decode_line(prt_cpu_decoder *decoder, const prt_cpu_line *line) {
     prt_cpu_release_rows(decoder);
 }
 
+static void emit_prologue(prt_cpu_decoder *decoder) {
+    for (uint32_t at = 0; at < decoder->body.statement_count && decoder->status == PTXRT_OK; at++)
+        if (decoder->lines[at].is_in_prologue)
+            decode_line(decoder, &decoder->lines[at]);
+    decoder->routine->prologue_count = decoder->routine->op_count;
+}
+
 static void emit_blocks(prt_cpu_decoder *decoder, const uint32_t *order) {
     const prt_ptx_body *body = &decoder->body;
     for (uint32_t i = 0; i < body->block_count && decoder->status == PTXRT_OK; i++) {
         const prt_ptx_block *block = &body->blocks[order[i]];
         for (uint32_t at = block->first; at < block->end && decoder->status == PTXRT_OK; at++) {
             decoder->lines[at].first_op = (uint32_t)decoder->routine->op_count;
-            if (decoder->lines[at].instruction)
+            if (decoder->lines[at].instruction && !decoder->lines[at].is_in_prologue)
                 decode_line(decoder, &decoder->lines[at]);
         }
         bool next_follows = i + 1 < body->block_count && order[i + 1] == order[i] + 1;
@@ -171,7 +180,12 @@ ptxrt_status prt_cpu_decode(prt_cpu_program *program, prt_cpu_entity *entity, pt
     const uint32_t *order = decoder.status == PTXRT_OK ? prt_cpu_order(&decoder) : NULL;
     if (order) {
         prt_cpu_place_formals(&decoder);
+        if (entity->item->kind == PRT_PTX_KERNEL) {
+            prt_cpu_find_invariants(&decoder);
+            prt_cpu_fold_indexing(&decoder);
+        }
         prt_cpu_find_transients(&decoder);
+        emit_prologue(&decoder);
         emit_blocks(&decoder, order);
         finish(&decoder);
     }

@@ -29,7 +29,7 @@ prt_cpu_block *prt_cpu_block_create(prt_cpu_run_state *run, uint32_t worker) {
     block->run = run;
     block->worker = worker;
     block->warp_count = warp_count;
-    block->shared = prt_alloc(shared_size(run) + PRT_SHARED_PADDING, 1);
+    block->shared = prt_alloc(shared_size(run), 1);
     block->slots = prt_alloc(kernel->slot_count, sizeof *block->slots);
     if (kernel->program->checks)
         block->races = prt_cpu_races_create(warp_count * PRT_LANES, shared_size(run));
@@ -112,6 +112,7 @@ void prt_cpu_block_free(prt_cpu_block *block) {
                 prt_cpu_leave(block, frame, group->mask);
             }
         }
+        prt_free(warp->kept_frame);
         prt_free(warp->local);
     }
     for (prt_cpu_frame *frame = block->spare_frames, *next; frame; frame = next) {

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-enum { MAX_CALL_DEPTH = 32768 };
+enum { MAX_CALL_DEPTH = 32768, MAX_KEPT_FRAME = 64 * 1024 };
 
 /* Each thread's stack has a limit, but thousands of threads together could still use up the host's
  * memory, and the system would end the process. */
@@ -80,26 +80,37 @@ static prt_cpu_frame *new_frame(prt_cpu_warp *warp, const prt_cpu_routine *routi
 
 void prt_cpu_leave(prt_cpu_block *block, prt_cpu_frame *frame, uint32_t lanes) {
     frame->lanes &= ~lanes;
-    if (!frame->lanes) {
+    if (!frame->lanes && !frame->is_kept) {
         frame->parent = block->spare_frames;
         block->spare_frames = frame;
     }
 }
 
-bool prt_cpu_enter_kernel(prt_cpu_warp *warp) {
-    const prt_cpu_routine *routine = warp->block->run->kernel->routine;
+/* Warps that finish one after another can share a frame, which matters only if it is large. */
+static prt_cpu_frame *new_kernel_frame(prt_cpu_warp *warp, const prt_cpu_routine *routine) {
     prt_cpu_frame *frame = prt_cpu_grow_stacks(warp, routine->ops, 0, routine->local_size)
                                ? new_frame(warp, routine)
                                : NULL;
     if (!frame)
-        return false;
+        return NULL;
     frame->parent = NULL;
     frame->total = routine->frame_size;
-    frame->lanes = warp->live;
     frame->depth = frame->local_base = 0;
+    frame->is_kept = routine->frame_size <= MAX_KEPT_FRAME;
+    warp->kept_frame = frame->is_kept ? frame : NULL;
+    return frame;
+}
+
+bool prt_cpu_enter_kernel(prt_cpu_warp *warp) {
+    const prt_cpu_routine *routine = warp->block->run->kernel->routine;
+    const prt_cpu_op *start = routine->ops + (warp->kept_frame ? routine->prologue_count : 0);
+    prt_cpu_frame *frame = warp->kept_frame ? warp->kept_frame : new_kernel_frame(warp, routine);
+    if (!frame)
+        return false;
+    frame->lanes = warp->live;
     uint32_t top = routine->local_size;
     PRT_EACH_LANE(i) warp->top[i] = top;
-    warp->groups[0] = (prt_cpu_group){routine->ops, frame, warp->live};
+    warp->groups[0] = (prt_cpu_group){start, frame, warp->live};
     warp->group_count = 1;
     warp->has_started = true;
     return true;

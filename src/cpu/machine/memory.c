@@ -4,6 +4,9 @@
 #include "base/memory.h"
 
 #include <inttypes.h>
+#ifdef __linux__
+#include <sys/mman.h>
+#endif
 
 #define BUFFER_GAP (UINT64_C(1) << 34) /* further than a 32-bit index of floats can stray */
 #define SMALL_GAP PRT_HEAP_ALIGNMENT
@@ -201,6 +204,16 @@ static ptxrt_status check_room(prt_cpu_addresses *addresses, prt_cpu_region_kind
     return PTXRT_OK;
 }
 
+/* Kernels stride and scatter over large buffers, and with small pages mostly wait for the TLB. */
+static void ask_for_huge_pages(__attribute__((unused)) char *bytes,
+                               __attribute__((unused)) uint64_t size) {
+#ifdef MADV_HUGEPAGE
+    const size_t page = 2 << 20, skipped = -(uintptr_t)bytes % page;
+    if (size >= 2 * page)
+        (void)madvise(bytes + skipped, (size - skipped) / page * page, MADV_HUGEPAGE);
+#endif
+}
+
 ptxrt_status prt_cpu_memory_create(prt_cpu_addresses *addresses, prt_cpu_region_kind kind,
                                    uint64_t size, const char *symbol, prt_cpu_memory **out,
                                    ptxrt_error **error) {
@@ -208,6 +221,7 @@ ptxrt_status prt_cpu_memory_create(prt_cpu_addresses *addresses, prt_cpu_region_
     prt_cpu_memory *memory = prt_alloc(1, sizeof *memory);
     char *bytes = prt_alloc(size + HOST_ALIGNMENT, 1);
     if (memory && bytes) {
+        ask_for_huge_pages(bytes, size);
         memory->allocation = bytes;
         memory->data = bytes + (-(uintptr_t)bytes & (HOST_ALIGNMENT - 1));
         memory->base.host = kind == PRT_REGION_HOST ? memory->data : NULL;
