@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "cpu/interpret/tensor_map.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -86,13 +87,14 @@ static ptxrt_status open_device(uint32_t index, prt_device **out, ptxrt_error **
     device->uses_avx2 = !is_baseline && has_avx2();
     device->base = (prt_device){.backend = &prt_cpu_backend,
                                 .index = -1,
-                                .arch = 89,
+                                .arch = 90,
                                 .processors = threads,
                                 .max_threads = PRT_MAX_THREADS,
                                 .max_block = {PRT_MAX_THREADS, PRT_MAX_THREADS, 64},
                                 .max_grid = {INT32_MAX, UINT16_MAX, UINT16_MAX},
                                 .max_shared = PRT_MAX_SHARED,
                                 .total_memory = prt_physical_memory(),
+                                .has_clusters = true,
                                 .has_cooperative_launch = true};
     snprintf(device->base.name, sizeof device->base.name, "CPU%s",
              device->uses_avx2 ? " (AVX2)" : "");
@@ -127,6 +129,7 @@ const prt_backend prt_cpu_backend = {
     .read = prt_cpu_read_memory,
     .copy = prt_cpu_copy,
     .fill = prt_cpu_fill,
+    .tensor_map = prt_cpu_make_tensor_map,
     .queue_create = prt_cpu_stream_create,
     .queue_destroy = prt_cpu_stream_destroy,
     .queue_wait = prt_cpu_stream_wait,

@@ -220,9 +220,8 @@ static ptxrt_status read_pragma(parser *p, prt_ptx_item *item) {
 }
 
 static ptxrt_status read_function_directive(parser *p, prt_ptx_item *item) {
-    static const char *const harmless[] = {
-        ".minnctapersm", ".maxnctapersm", ".maxclusterrank",      ".explicitcluster",
-        ".noreturn",     ".abi_preserve", ".abi_preserve_control"};
+    static const char *const harmless[] = {".minnctapersm", ".maxnctapersm", ".noreturn",
+                                           ".abi_preserve", ".abi_preserve_control"};
     if (accept(p, ".maxntid"))
         return read_numbers(p, item->bounds.max_block, 3);
     if (accept(p, ".reqntid"))
@@ -231,6 +230,12 @@ static ptxrt_status read_function_directive(parser *p, prt_ptx_item *item) {
         return read_numbers(p, item->bounds.required_cluster, 3);
     if (accept(p, ".maxnreg"))
         return read_numbers(p, &item->bounds.max_registers, 1);
+    if (accept(p, ".maxclusterrank"))
+        return read_numbers(p, &item->bounds.max_cluster, 1);
+    if (accept(p, ".explicitcluster")) {
+        item->bounds.needs_cluster = true;
+        return PTXRT_OK;
+    }
     if (accept(p, ".blocksareclusters")) {
         item->bounds.counts_clusters = true;
         return PTXRT_OK;

@@ -79,7 +79,8 @@ typedef enum prt_ptx_item_kind {
 /* What stands between a kernel's parameters and its body. Each is 0 where it is not given. */
 typedef struct prt_ptx_bounds {
     uint32_t max_block[3], required_block[3], required_cluster[3];
-    uint32_t max_registers;
+    uint32_t max_registers, max_cluster;
+    bool needs_cluster;   /* .explicitcluster */
     bool counts_clusters; /* .blocksareclusters */
 } prt_ptx_bounds;
 

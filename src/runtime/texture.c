@@ -162,9 +162,6 @@ ptxrt_status ptxrt_tensor_map(ptxrt_buffer *buffer, const ptxrt_tensor_options *
     if (problem)
         return prt_fail(error, PTXRT_ERROR_INVALID, "cannot make the tensor map: %s", problem);
     const prt_backend *backend = buffer->device->base->backend;
-    if (!backend->tensor_map)
-        return prt_fail(error, PTXRT_ERROR_UNSUPPORTED,
-                        "the CPU device has no tensor maps; they need a GPU of sm_90 or later");
     prt_memory *memory = prt_memory_of(buffer);
     prt_keep_memory(buffer, memory); /* the map holds its address */
     return backend->tensor_map(memory, buffer->type, &read, out_map, error);

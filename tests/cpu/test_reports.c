@@ -52,7 +52,7 @@ static void deep_calls_still_show_the_kernels_line(void **state) {
 }
 
 static void refusal_gives_both_lines_of_ptx(void **state) {
-    assert_fails(run_ptx(".file 1 \"k.cu\"", ".loc 1 7 0\nbarrier.cluster.arrive;", 1),
+    assert_fails(run_ptx(".file 1 \"k.cu\"", ".loc 1 7 0\ntcgen05.fence::before_thread_sync;", 1),
                  PTXRT_ERROR_UNSUPPORTED, "k.ptx: line 11: ", "at k.cu:7");
 }
 

@@ -157,12 +157,6 @@ static void the_carveout_is_kept_and_changes_occupancy_on_a_gpu(void **state) {
     assert_int_equal(ample, 0);
 }
 
-static void the_cpu_device_refuses_clusters(void **state) {
-    test_needs_cpu();
-    assert_fails(run("shape", SHAPE(.grid = {2}, .block = {1}, .cluster = {2})),
-                 PTXRT_ERROR_UNSUPPORTED, "the CPU device has no clusters");
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_thread_count_gives_a_shape_that_covers_it),
@@ -173,7 +167,6 @@ int main(void) {
         TEST(large_shared_memory_is_opted_into_up_to_the_kernels_own_limit),
         TEST(a_cooperative_grid_syncs_and_is_checked_against_what_fits),
         TEST(the_carveout_is_kept_and_changes_occupancy_on_a_gpu),
-        TEST(the_cpu_device_refuses_clusters),
     };
     return RUN(tests);
 }

@@ -1,10 +1,14 @@
-/* Vector clocks over a block's threads. Time is one counter that rises at each synchronisation and
- * runs on from block to block, so nothing needs clearing between them. */
+/* Vector clocks over a cluster's threads, whose numbers, like its bytes', run on from block to
+ * block. Time is one counter that rises at each synchronisation and runs on from cluster to
+ * cluster, so nothing needs clearing between them. */
 #include "cpu/check/races.h"
 
 /* Signals share clocks by a hash of their address. A collision can hide a race, never invent one.
  */
-enum { SIGNAL_CLOCKS = 61, CLOCKS = PRT_BARRIERS + SIGNAL_CLOCKS };
+enum { SIGNAL_CLOCKS = 61 };
+/* The other clocks. Each block's barriers follow. */
+enum { CLUSTER_REACHED = SIGNAL_CLOCKS, CLUSTER_PASSED, SCRATCH, FIRST_BARRIER };
+enum { MAX_COPIES = 128 }; /* further ones count as done at once */
 
 typedef struct record {
     const prt_site *site;
@@ -20,33 +24,52 @@ typedef struct cell {
     record plain; /* the latest plain write, if atomic ones have followed it */
 } cell;
 
+typedef struct copy {
+    record by;
+    uint32_t offset, size;
+    const void *barrier;
+    uint64_t commits; /* by its warp, since it began */
+} copy;
+
 struct prt_cpu_races {
-    uint32_t threads, size;
-    uint32_t now, start; /* when this block started */
+    const prt_cpu_cluster *cluster;
+    uint32_t threads, block_threads, block_size;
+    size_t times;        /* in `known` and what follows it */
+    uint32_t now, start; /* when this cluster started */
     uint32_t floor;      /* all accesses up to this time are before all later ones */
     uint32_t crossed;    /* when a thread last learnt of another warp */
     uint32_t *known;     /* [t][u]: the time up to which u's accesses are before t's next */
-    uint32_t *clocks, released[CLOCKS], *fenced;
+    uint32_t *clocks, released[SIGNAL_CLOCKS], *fenced;
     cell *cells;
     record unset; /* the first read of bytes that were not yet written */
     uint32_t unset_offset, unset_size;
+    uint32_t copy_count;
+    copy copies[MAX_COPIES];
 };
 
-prt_cpu_races *prt_cpu_races_create(uint32_t threads, uint32_t shared_size) {
+bool prt_cpu_races_create(prt_cpu_cluster *cluster) {
     prt_cpu_races *races = prt_alloc(1, sizeof *races);
     if (!races)
-        return NULL;
-    races->threads = threads;
-    races->size = shared_size;
-    races->known = prt_alloc((size_t)(threads + CLOCKS + 1) * threads, sizeof *races->known);
-    races->cells = prt_alloc(shared_size, sizeof *races->cells);
+        return false;
+    const prt_cpu_block *first = cluster->blocks[0];
+    races->cluster = cluster;
+    races->block_threads = first->warp_count * PRT_LANES;
+    races->block_size = first->run->kernel->dynamic_offset + first->run->dynamic_shared;
+    races->threads = races->block_threads * cluster->size;
+
+    size_t threads = races->threads, clocks = FIRST_BARRIER + (size_t)PRT_BARRIERS * cluster->size;
+    races->times = (threads + clocks + 1) * threads;
+    races->known = prt_alloc(races->times, sizeof *races->known);
+    races->cells = prt_alloc((size_t)races->block_size * cluster->size, sizeof *races->cells);
     if (!races->known || !races->cells) {
         prt_cpu_races_free(races);
-        return NULL;
+        return false;
     }
-    races->clocks = races->known + (size_t)threads * threads;
-    races->fenced = races->clocks + (size_t)CLOCKS * threads;
-    return races;
+    races->clocks = races->known + threads * threads;
+    races->fenced = races->clocks + clocks * threads;
+    for (uint32_t rank = 0; rank < cluster->size; rank++)
+        cluster->blocks[rank]->races = races;
+    return true;
 }
 
 void prt_cpu_races_free(prt_cpu_races *races) {
@@ -59,15 +82,28 @@ void prt_cpu_races_free(prt_cpu_races *races) {
 
 void prt_cpu_races_start(prt_cpu_races *races) {
     if (races->now > INT32_MAX) {
-        size_t times = (size_t)(races->threads + CLOCKS + 1) * races->threads;
-        memset(races->known, 0, times * sizeof *races->known);
-        memset(races->cells, 0, races->size * sizeof *races->cells);
+        size_t cells = (size_t)races->block_size * races->cluster->size;
+        memset(races->known, 0, races->times * sizeof *races->known);
+        memset(races->cells, 0, cells * sizeof *races->cells);
         memset(races->released, 0, sizeof races->released);
         races->now = races->crossed = 0;
     }
     races->floor = races->now++;
     races->start = races->now;
     races->unset.site = NULL;
+    races->copy_count = 0;
+}
+
+static uint32_t thread_of(const prt_cpu_warp *warp, unsigned lane) {
+    return warp->block->rank * warp->block->races->block_threads + prt_cpu_thread_of(warp, lane);
+}
+
+static uint32_t offset_of(const prt_cpu_races *races, const char *data) {
+    for (uint32_t rank = 0;; rank++) {
+        uintptr_t offset = (uintptr_t)data - (uintptr_t)races->cluster->blocks[rank]->shared;
+        if (offset < races->block_size || rank + 1 == races->cluster->size)
+            return rank * races->block_size + (uint32_t)offset;
+    }
 }
 
 /* ---- Ordering -------------------------------------------------------------------------------- */
@@ -98,55 +134,91 @@ static void acquire(prt_cpu_races *races, uint32_t thread, const uint32_t *clock
     races->crossed = races->now;
 }
 
-void prt_cpu_races_fence(prt_cpu_races *races, uint32_t thread) {
-    races->fenced[thread] = races->now;
+static void release_lanes(const prt_cpu_warp *warp, uint32_t lanes, size_t clock) {
+    prt_cpu_races *races = warp->block->races;
+    PRT_EACH_OF(lane, lanes) {
+        release(races, thread_of(warp, lane), row(races, races->clocks, clock));
+    }
 }
 
-void prt_cpu_races_signal(prt_cpu_races *races, uint32_t thread, const void *data, unsigned mode) {
-    size_t index = PRT_BARRIERS + (uintptr_t)data / 4 % SIGNAL_CLOCKS;
-    uint32_t *clock = row(races, races->clocks, index);
-    if ((mode & PRT_ACCESS_READ) && races->released[index] > races->floor)
-        acquire(races, thread, clock);
+static void acquire_lanes(const prt_cpu_warp *warp, uint32_t lanes, size_t clock) {
+    prt_cpu_races *races = warp->block->races;
+    PRT_EACH_OF(lane, lanes) {
+        acquire(races, thread_of(warp, lane), row(races, races->clocks, clock));
+    }
+}
+
+void prt_cpu_races_fence(prt_cpu_warp *warp) {
+    prt_cpu_races *races = warp->block->races;
+    PRT_EACH_OF(lane, warp->lanes.mask) races->fenced[thread_of(warp, lane)] = races->now;
+}
+
+void prt_cpu_races_signal(prt_cpu_warp *warp, unsigned lane, const void *data, unsigned mode) {
+    prt_cpu_races *races = warp->block->races;
+    size_t clock = (uintptr_t)data / 4 % SIGNAL_CLOCKS;
+    bool learns = (mode & PRT_ACCESS_READ) && !(mode & PRT_ACCESS_BARRIER);
+    if (learns && races->released[clock] > races->floor)
+        acquire_lanes(warp, 1U << lane, clock);
     if ((mode & PRT_ACCESS_WRITE) &&
-        ((mode & PRT_ACCESS_RELEASE) || races->fenced[thread] > races->floor)) {
-        release(races, thread, clock);
-        races->released[index] = races->now++;
+        ((mode & PRT_ACCESS_RELEASE) || races->fenced[thread_of(warp, lane)] > races->floor)) {
+        release_lanes(warp, 1U << lane, clock);
+        races->released[clock] = races->now++;
     }
 }
 
 void prt_cpu_races_sync_lanes(prt_cpu_warp *warp, uint32_t lanes) {
     prt_cpu_races *races = warp->block->races;
-    uint32_t clock[PRT_MAX_THREADS], first = 0;
-    uint32_t count = horizon(races, prt_cpu_thread_of(warp, 0), &first);
+    uint32_t *clock = row(races, races->clocks, SCRATCH), first = 0;
+    uint32_t count = horizon(races, thread_of(warp, 0), &first);
     memset(clock + first, 0, count * sizeof *clock);
-    PRT_EACH_OF(lane, lanes) release(races, prt_cpu_thread_of(warp, lane), clock);
+    release_lanes(warp, lanes, SCRATCH);
     PRT_EACH_OF(lane, lanes) {
-        memcpy(row(races, races->known, prt_cpu_thread_of(warp, lane)) + first, clock + first,
+        memcpy(row(races, races->known, thread_of(warp, lane)) + first, clock + first,
                count * sizeof *clock);
     }
     races->now++;
 }
 
+static size_t barrier_clock(const prt_cpu_block *block, uint32_t number) {
+    return FIRST_BARRIER + (size_t)block->rank * PRT_BARRIERS + number;
+}
+
 void prt_cpu_races_reach_barrier(prt_cpu_warp *warp, uint32_t number) {
-    prt_cpu_races *races = warp->block->races;
     if (!warp->arrival.expected && warp->arrival.waiting)
         return;
-    PRT_EACH_OF(lane, warp->live)
-    release(races, prt_cpu_thread_of(warp, lane), row(races, races->clocks, number));
-    races->now++;
+    release_lanes(warp, warp->live, barrier_clock(warp->block, number));
+    warp->block->races->now++;
 }
 
 void prt_cpu_races_pass_barrier(prt_cpu_block *block, uint32_t number) {
     prt_cpu_races *races = block->races;
     uint32_t warps = block->barriers[number].warps;
-    if ((uint32_t)__builtin_popcount(warps) == block->live_warps) {
+    bool is_for_all = (uint32_t)__builtin_popcount(warps) == block->live_warps;
+    if (is_for_all && block->cluster->size == 1) {
         races->floor = races->now++;
         return;
     }
-    PRT_EACH_OF(index, warps) {
-        PRT_EACH_OF(lane, block->warps[index].live)
-        acquire(races, index * PRT_LANES + lane, row(races, races->clocks, number));
-    }
+    size_t clock = barrier_clock(block, number);
+    for (uint32_t index = 0; is_for_all && index < block->warp_count; index++)
+        release_lanes(&block->warps[index], PRT_ALL_LANES, clock);
+    races->now++;
+    PRT_EACH_OF(index, warps) acquire_lanes(&block->warps[index], block->warps[index].live, clock);
+}
+
+void prt_cpu_races_reach_cluster(prt_cpu_warp *warp, uint32_t lanes) {
+    release_lanes(warp, lanes, CLUSTER_REACHED);
+    warp->block->races->now++;
+}
+
+void prt_cpu_races_pass_cluster(const prt_cpu_cluster *cluster) {
+    prt_cpu_races *races = cluster->blocks[0]->races;
+    PRT_EACH_WARP(warp, cluster) release_lanes(warp, ~warp->live, CLUSTER_REACHED);
+    memcpy(row(races, races->clocks, CLUSTER_PASSED), row(races, races->clocks, CLUSTER_REACHED),
+           races->threads * sizeof *races->clocks);
+}
+
+void prt_cpu_races_leave_cluster(prt_cpu_warp *warp, uint32_t lanes) {
+    acquire_lanes(warp, lanes, CLUSTER_PASSED);
 }
 
 /* ---- Accesses -------------------------------------------------------------------------------- */
@@ -173,26 +245,36 @@ static uint32_t slot_at(const prt_cpu_block *block, uint32_t offset) {
     return slot;
 }
 
-static void append_place(prt_text *text, const prt_cpu_block *block, uint32_t offset) {
-    uint32_t slot = slot_at(block, offset);
-    prt_text_printf(text, "offset %u of ", offset - block->slots[slot].offset);
-    prt_target_object object = prt_cpu_slot_object(block, slot);
-    prt_append_object(text, &object);
+/* Names the block of that rank, unless the report is about it. */
+static void append_block(prt_text *text, const prt_cpu_block *reported, uint32_t rank) {
+    const uint32_t *id = reported->cluster->blocks[rank]->id;
+    if (rank != reported->rank)
+        prt_text_printf(text, " of block (%u,%u,%u)", id[0], id[1], id[2]);
 }
 
+static void append_place(prt_text *text, const prt_cpu_block *block, uint32_t offset) {
+    uint32_t within = offset % block->races->block_size, slot = slot_at(block, within);
+    prt_text_printf(text, "offset %u of ", within - block->slots[slot].offset);
+    prt_target_object object = prt_cpu_slot_object(block, slot);
+    prt_append_object(text, &object);
+    append_block(text, block, offset / block->races->block_size);
+}
+
+/* `how` is as "has no barrier between it and a read". */
 static void report_race(prt_cpu_warp *warp, const record *later, bool writes, const record *earlier,
-                        bool wrote, uint32_t offset) {
+                        const char *how, uint32_t offset) {
+    uint32_t each = warp->block->races->block_threads;
     prt_text text = {0};
     prt_text_printf(&text, "race on shared memory: a %s at ", writes ? "write" : "read");
     append_place(&text, warp->block, offset);
-    prt_text_printf(&text, " has no barrier between it and a %s by ", wrote ? "write" : "read");
-    prt_cpu_append_thread(&text, warp->block->run, earlier->thread);
+    prt_text_printf(&text, " %s by ", how);
+    prt_cpu_append_thread(&text, warp->block->run, earlier->thread % each);
+    append_block(&text, warp->block, earlier->thread / each);
     prt_text_printf(&text, " at ");
     prt_append_site(&text, earlier->site);
-    prt_cpu_report(
-        warp->block,
-        &(prt_cpu_culprit){.thread = later->thread, .site = later->site, .frame = warp->frame},
-        prt_text_string(&text));
+    const prt_cpu_culprit culprit = {
+        .thread = later->thread % each, .site = later->site, .frame = warp->frame};
+    prt_cpu_report(warp->block, &culprit, prt_text_string(&text));
     prt_text_free(&text);
 }
 
@@ -239,14 +321,29 @@ static const record *note_access(prt_cpu_races *races, cell *at, const record *a
     return NULL;
 }
 
-void prt_cpu_races_access(prt_cpu_warp *warp, const prt_cpu_op *op, unsigned lane, uint32_t offset,
+static bool meets_copy(prt_cpu_warp *warp, const record *access, bool writes, uint32_t offset,
+                       uint32_t size) {
+    const prt_cpu_races *races = warp->block->races;
+    for (const copy *busy = races->copies; busy < races->copies + races->copy_count; busy++) {
+        bool overlaps = offset < busy->offset + busy->size && busy->offset < offset + size;
+        if (!overlaps || !(writes || busy->barrier))
+            continue;
+        report_race(warp, access, writes, &busy->by,
+                    busy->barrier ? "comes before any wait on the mbarrier of a bulk copy"
+                                  : "comes before the wait for the group of a bulk copy",
+                    PRT_MAX(offset, busy->offset));
+        return true;
+    }
+    return false;
+}
+
+void prt_cpu_races_access(prt_cpu_warp *warp, const prt_cpu_op *op, unsigned lane, const char *data,
                           const prt_cpu_request *request) {
-    prt_cpu_block *block = warp->block;
-    prt_cpu_races *races = block->races;
-    const prt_cpu_slot *reserved = &block->slots[PRT_RESERVED_SLOT];
-    if (offset - reserved->offset < reserved->size)
+    prt_cpu_races *races = warp->block->races;
+    const prt_cpu_slot *reserved = &warp->block->slots[PRT_RESERVED_SLOT];
+    uint32_t offset = offset_of(races, data), thread = thread_of(warp, lane);
+    if (reserved->size && offset % races->block_size - reserved->offset < reserved->size)
         return;
-    uint32_t thread = prt_cpu_thread_of(warp, lane);
     bool writes = request->mode & PRT_ACCESS_WRITE, is_set = false;
     /* With no fence before it, a volatile write is no signal, but data that lacks a barrier. */
     bool is_data =
@@ -257,15 +354,19 @@ void prt_cpu_races_access(prt_cpu_warp *warp, const prt_cpu_op *op, unsigned lan
                            (request->mode & PRT_ACCESS_STRONG) && !is_data,
                            request->mode & PRT_ACCESS_COMPARES,
                            false};
-    bool keeps_value =
-        request->written && !memcmp(request->written, block->shared + offset, request->size);
+    if (meets_copy(warp, &access, writes, offset, request->size))
+        return;
+    bool keeps_value = request->written && !memcmp(request->written, data, request->size);
     for (uint32_t i = offset; i < offset + request->size; i++) {
         cell *at = &races->cells[i];
         is_set |= at->write.time >= races->start;
         const record *earlier = note_access(races, at, &access, writes, keeps_value);
         if (earlier) {
+            bool wrote = earlier == &at->write || earlier == &at->plain;
             report_race(warp, &access, writes, earlier,
-                        earlier == &at->write || earlier == &at->plain, i);
+                        wrote ? "has no barrier between it and a write"
+                              : "has no barrier between it and a read",
+                        i);
             return;
         }
     }
@@ -277,16 +378,63 @@ void prt_cpu_races_access(prt_cpu_warp *warp, const prt_cpu_op *op, unsigned lan
     }
 }
 
-void prt_cpu_races_finish(prt_cpu_block *block) {
-    const prt_cpu_races *races = block->races;
+void prt_cpu_races_finish(const prt_cpu_cluster *cluster) {
+    const prt_cpu_races *races = cluster->blocks[0]->races;
     if (!races->unset.site)
         return;
+    prt_cpu_block *block = cluster->blocks[races->unset.thread / races->block_threads];
     prt_text text = {0};
     prt_text_printf(&text, "read of uninitialised shared memory: nothing wrote the %u bytes at ",
                     races->unset_size);
     append_place(&text, block, races->unset_offset);
-    prt_cpu_report(block,
-                   &(prt_cpu_culprit){.thread = races->unset.thread, .site = races->unset.site},
-                   prt_text_string(&text));
+    const prt_cpu_culprit culprit = {.thread = races->unset.thread % races->block_threads,
+                                     .site = races->unset.site};
+    prt_cpu_report(block, &culprit, prt_text_string(&text));
     prt_text_free(&text);
+}
+
+/* ---- Bulk copies ----------------------------------------------------------------------------- */
+
+void prt_cpu_races_begin_copy(prt_cpu_warp *warp, const prt_cpu_op *op, unsigned lane,
+                              const char *data, uint32_t size, const void *barrier) {
+    prt_cpu_races *races = warp->block->races;
+    if (races->copy_count == MAX_COPIES)
+        return;
+    races->copies[races->copy_count++] = (copy){
+        .by = {.site = prt_cpu_site_of(warp->frame, op), .thread = (uint16_t)thread_of(warp, lane)},
+        .offset = offset_of(races, data),
+        .size = size,
+        .barrier = barrier};
+}
+
+void prt_cpu_races_pass_object(prt_cpu_warp *warp, unsigned lane, const void *barrier) {
+    prt_cpu_races *races = warp->block->races;
+    prt_cpu_races_signal(warp, lane, barrier, PRT_ACCESS_READ);
+    for (uint32_t i = races->copy_count; i-- > 0;)
+        if (races->copies[i].barrier == barrier)
+            races->copies[i] = races->copies[--races->copy_count];
+}
+
+static bool is_store_by(const copy *busy, const prt_cpu_warp *warp) {
+    return !busy->barrier && busy->by.thread - thread_of(warp, 0) < PRT_LANES;
+}
+
+void prt_cpu_races_commit_stores(prt_cpu_warp *warp) {
+    prt_cpu_races *races = warp->block->races;
+    for (uint32_t i = 0; i < races->copy_count; i++)
+        races->copies[i].commits += is_store_by(&races->copies[i], warp);
+}
+
+/* The copy may have read its bytes as late as now. */
+void prt_cpu_races_end_stores(prt_cpu_warp *warp, uint64_t groups_left) {
+    prt_cpu_races *races = warp->block->races;
+    for (uint32_t i = races->copy_count; i-- > 0;) {
+        copy *busy = &races->copies[i];
+        if (!is_store_by(busy, warp) || busy->commits <= groups_left)
+            continue;
+        busy->by.time = races->now;
+        for (uint32_t k = 0; k < busy->size; k++)
+            note_read(races, &races->cells[busy->offset + k], &busy->by);
+        *busy = races->copies[--races->copy_count];
+    }
 }

@@ -1,6 +1,6 @@
 /* The reports of a kernel's faults. */
 #include "base/error.h"
-#include "cpu/interpret/warp.h"
+#include "cpu/machine/cluster.h"
 
 void prt_cpu_append_thread(prt_text *text, const prt_cpu_run_state *run, uint32_t thread) {
     prt_text_printf(text, "thread (%u,%u,%u)", thread % run->block[0],
@@ -87,7 +87,19 @@ static prt_cpu_culprit find_blocked(const prt_cpu_block *block, const prt_site *
     return first;
 }
 
-void prt_cpu_report_deadlock(prt_cpu_block *block) {
+/* One that holds up the cluster's barrier says more than one that waits there. */
+static prt_cpu_block *find_stuck(const prt_cpu_cluster *cluster) {
+    prt_cpu_block *stuck = NULL;
+    PRT_EACH_WARP(warp, cluster) {
+        if (warp->live & ~warp->in_cluster.arrived)
+            return warp->block;
+        stuck = !stuck && warp->live ? warp->block : stuck;
+    }
+    return stuck;
+}
+
+void prt_cpu_report_deadlock(const prt_cpu_cluster *cluster) {
+    prt_cpu_block *block = find_stuck(cluster);
     prt_cpu_culprit first = find_blocked(block, NULL), other = find_blocked(block, first.site);
     const prt_cpu_warp *warp = &block->warps[first.thread / PRT_LANES];
     unsigned lane = first.thread % PRT_LANES;
@@ -96,6 +108,8 @@ void prt_cpu_report_deadlock(prt_cpu_block *block) {
     if (warp->exchange.waiting >> lane & 1) {
         prt_text_printf(&what, "a warp's barrier for the lanes 0x%08x can never complete",
                         warp->exchange.members[lane]);
+    } else if (warp->in_cluster.waiting >> lane & 1) {
+        prt_text_printf(&what, "the cluster's barrier can never complete");
     } else {
         const prt_cpu_arrival *arrival = &warp->arrival;
         prt_text_printf(&what, "a barrier can never complete");

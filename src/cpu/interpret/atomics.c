@@ -1,21 +1,25 @@
 /* atom, red and fences. They are the host's own, so they hold across workers. */
+#include "cpu/interpret/atomics.h"
+
 #include "cpu/check/races.h"
 #include "cpu/interpret/instructions.h"
 #include "cpu/machine/access.h"
 
 #include <math.h>
 
-typedef enum operation { ADD, AND, OR, XOR, EXCH, CAS, INC, DEC, MIN, MAX } operation;
-#define OPERATIONS "add and or xor exch cas inc dec min max"
+enum { MAX_ELEMENTS = 8, MAX_BYTES = 16 };
 
 typedef struct update {
-    operation operation;
-    prt_ptx_type type;
+    prt_cpu_reduction is;
     prt_ptx_space space;
     unsigned mode;
+    /* Of a vector, or of 128 bits as two halves: */
+    uint32_t count;
+    bool is_whole;
+    prt_cpu_row olds[MAX_ELEMENTS], operands[MAX_ELEMENTS];
 } update;
 
-/* ---- Floating-point sums --------------------------------------------------------------------- */
+/* ---- Floating point -------------------------------------------------------------------------- */
 
 static uint32_t flushed(uint32_t bits) { return bits & 0x7F800000 ? bits : bits & 0x80000000; }
 
@@ -65,36 +69,50 @@ static uint32_t add_short(uint32_t a, uint32_t b, int fraction) {
     return (signbit(sum) ? 0x8000 : 0) | PRT_MIN(bits, infinity);
 }
 
-static uint64_t add(prt_ptx_type type, uint64_t a, uint64_t b, bool is_global) {
-    int fraction = type == PRT_F16 || type == PRT_F16X2 ? 10 : 7;
-    switch (type) {
-    case PRT_F32: return add_f32((uint32_t)a, (uint32_t)b, is_global);
-    case PRT_F64: return add_f64(a, b);
-    case PRT_F16:
-    case PRT_BF16: return add_short((uint16_t)a, (uint16_t)b, fraction);
-    case PRT_F16X2:
-    case PRT_BF16X2:
-        return add_short((uint16_t)a, (uint16_t)b, fraction) |
-               add_short((uint16_t)(a >> 16), (uint16_t)(b >> 16), fraction) << 16;
-    default: return a + b;
-    }
+/* A NaN counts as no value, and -0 is less than +0. */
+static uint32_t pick_short(uint32_t a, uint32_t b, int fraction, bool wants_larger) {
+    double x = from_short(a, fraction), y = from_short(b, fraction);
+    if (isnan(x) || isnan(y))
+        return !isnan(x) ? a : !isnan(y) ? b : 0x7FFF;
+    bool is_less = x == y ? a > b : x < y;
+    return is_less == wants_larger ? b : a;
+}
+
+static uint32_t apply_to_short(prt_cpu_operation operation, uint16_t a, uint16_t b, int fraction) {
+    return operation == PRT_ATOMIC_ADD ? add_short(a, b, fraction)
+                                       : pick_short(a, b, fraction, operation == PRT_ATOMIC_MAX);
+}
+
+static uint64_t apply_to_float(const prt_cpu_reduction *u, uint64_t a, uint64_t b) {
+    if (u->type == PRT_F32)
+        return add_f32((uint32_t)a, (uint32_t)b, u->flushes);
+    if (u->type == PRT_F64)
+        return add_f64(a, b);
+    int fraction = u->type == PRT_F16 || u->type == PRT_F16X2 ? 10 : 7;
+    uint32_t result = apply_to_short(u->operation, (uint16_t)a, (uint16_t)b, fraction);
+    if (prt_ptx_types[u->type].bits == 32)
+        result |= apply_to_short(u->operation, (uint16_t)(a >> 16), (uint16_t)(b >> 16), fraction)
+                  << 16;
+    return result;
 }
 
 /* ---- Updating -------------------------------------------------------------------------------- */
 
-static uint64_t apply(const update *u, uint64_t old, uint64_t b, uint64_t c, bool is_global) {
+static uint64_t apply(const prt_cpu_reduction *u, uint64_t old, uint64_t b, uint64_t c) {
     const prt_ptx_type_info *info = &prt_ptx_types[u->type];
+    if (info->kind == 'f')
+        return apply_to_float(u, old, b);
     uint64_t sign = info->kind == 's' ? UINT64_C(1) << (info->bits - 1) : 0;
     switch (u->operation) {
-    case ADD: return add(u->type, old, b, is_global);
-    case AND: return old & b;
-    case OR: return old | b;
-    case XOR: return old ^ b;
-    case EXCH: return b;
-    case CAS: return old == b ? c : old;
-    case INC: return old >= b ? 0 : old + 1;
-    case DEC: return old == 0 || old > b ? b : old - 1;
-    case MIN: return (old ^ sign) < (b ^ sign) ? old : b;
+    case PRT_ATOMIC_ADD: return old + b;
+    case PRT_ATOMIC_AND: return old & b;
+    case PRT_ATOMIC_OR: return old | b;
+    case PRT_ATOMIC_XOR: return old ^ b;
+    case PRT_ATOMIC_EXCH: return b;
+    case PRT_ATOMIC_CAS: return old == b ? c : old;
+    case PRT_ATOMIC_INC: return old >= b ? 0 : old + 1;
+    case PRT_ATOMIC_DEC: return old == 0 || old > b ? b : old - 1;
+    case PRT_ATOMIC_MIN: return (old ^ sign) < (b ^ sign) ? old : b;
     default: return (old ^ sign) > (b ^ sign) ? old : b;
     }
 }
@@ -113,89 +131,225 @@ static bool replace(void *data, uint32_t size, uint64_t old, uint64_t new) {
                      : __sync_bool_compare_and_swap(PRT_U64S(data), old, new);
 }
 
+/* Gives the old value, and sets *is_same if that is the new one too. */
+static uint64_t update_one(const prt_cpu_reduction *u, void *data, uint64_t b, uint64_t c,
+                           bool *is_same) {
+    uint32_t size = prt_ptx_types[u->type].bits / 8;
+    uint64_t old, new;
+    do {
+        old = load(data, size);
+        new = apply(u, old, b, c);
+    } while (new != old && !replace(data, size, old, new));
+    *is_same |= new == old;
+    return old;
+}
+
+void prt_cpu_reduce(const prt_cpu_reduction *reduction, char *to, const char *from, size_t size) {
+    size_t element = prt_ptx_types[reduction->type].bits / 8;
+    bool is_same = false;
+    for (size_t at = 0; at < size; at += element) {
+        uint64_t operand = 0;
+        memcpy(&operand, from + at, element);
+        update_one(reduction, to + at, operand, 0, &is_same);
+    }
+}
+
 static uint64_t lane_of(const void *row, unsigned lane, uint32_t size) {
     return size == 8 ? PRT_U64S(row)[lane] : PRT_U32S(row)[lane] & (UINT32_MAX >> (32 - 8 * size));
+}
+
+static void set_lane(void *row, unsigned lane, uint32_t size, uint64_t value) {
+    if (size == 8)
+        PRT_U64S(row)[lane] = value;
+    else
+        PRT_U32S(row)[lane] = (uint32_t)value;
 }
 
 PRT_CPU_HANDLER(atomic_update) {
     const update *u = op->with.pointer;
     prt_cpu_warp *self = prt_cpu_warp_of(warp);
-    uint32_t size = prt_ptx_types[u->type].bits / 8;
+    prt_cpu_reduction how = u->is;
+    uint32_t size = prt_ptx_types[how.type].bits / 8;
     prt_cpu_request request = {u->space, size, size, u->mode, NULL};
     bool changed_nothing = false;
     uint64_t seen = 0;
     PRT_EACH_OF(lane, warp->mask) {
-        uint64_t address = PRT_U64S(a)[lane], old, new;
+        uint64_t address = PRT_U64S(a)[lane];
         char *data = prt_cpu_reach(self, op, lane, address, &request);
         if (!data)
             return;
         prt_ptx_space space = u->space == PRT_PTX_GENERIC ? prt_cpu_space_of(address) : u->space;
-        do {
-            old = load(data, size);
-            new = apply(u, old, lane_of(b, lane, size), lane_of(c, lane, size),
-                        space == PRT_PTX_GLOBAL);
-        } while (new != old && !replace(data, size, old, new));
-        changed_nothing |= new == old;
+        how.flushes = space == PRT_PTX_GLOBAL;
+        uint64_t old = update_one(&how, data, lane_of(b, lane, size), lane_of(c, lane, size),
+                                  &changed_nothing);
         seen = seen * 31 + address + old;
-        if (size == 8)
-            PRT_U64S(d)[lane] = old;
-        else
-            PRT_U32S(d)[lane] = (uint32_t)old;
+        set_lane(d, lane, size, old);
     }
-    if (changed_nothing && (u->operation == CAS || u->operation == EXCH))
+    if (changed_nothing && how.operation >= PRT_ATOMIC_EXCH)
         prt_cpu_poll(self, true);
     else if (changed_nothing)
         prt_cpu_poll_value(self, op, seen);
 }
 
+__extension__ typedef unsigned __int128 whole;
+
+/* `values` are halves: of the operand, and of a second one for a comparison. The old value replaces
+ * the first two. True if nothing changed. */
+#ifdef __x86_64__
+__attribute__((target("cx16")))
+#endif
+static bool
+update_whole(bool compares, whole *data, uint64_t values[4]) {
+    whole b = (whole)values[1] << 64 | values[0], c = (whole)values[3] << 64 | values[2];
+    whole guess, old = b, new = compares ? c : b;
+    do {
+        guess = old;
+        old = __sync_val_compare_and_swap(data, guess, new);
+    } while (!compares && old != guess);
+    values[0] = (uint64_t)old;
+    values[1] = (uint64_t)(old >> 64);
+    return old != guess || old == new;
+}
+
+/* A vector is atomic only in each element. */
+PRT_CPU_HANDLER(wide_update) {
+    const update *u = op->with.pointer;
+    prt_cpu_warp *self = prt_cpu_warp_of(warp);
+    uint32_t size = prt_ptx_types[u->is.type].bits / 8;
+    prt_cpu_request request = {u->space, size * u->count, size * u->count, u->mode, NULL};
+    bool compares = u->is.operation == PRT_ATOMIC_CAS, changed_nothing = false;
+    PRT_EACH_OF(lane, warp->mask) {
+        char *data = prt_cpu_reach(self, op, lane, PRT_U64S(a)[lane], &request);
+        if (!data)
+            return;
+        uint64_t values[MAX_ELEMENTS] = {0};
+        for (uint32_t i = 0; i < u->count << compares; i++)
+            values[i] = lane_of(prt_cpu_at(warp, u->operands[i]), lane, size);
+        if (u->is_whole)
+            changed_nothing |= update_whole(compares, (whole *)data, values);
+        for (size_t i = 0; i < u->count; i++) {
+            if (!u->is_whole)
+                values[i] = update_one(&u->is, data + i * size, values[i], 0, &changed_nothing);
+            set_lane(prt_cpu_at(warp, u->olds[i]), lane, size, values[i]);
+        }
+    }
+    if (changed_nothing)
+        prt_cpu_poll(self, u->is_whole);
+}
+
+/* ---- Decoding -------------------------------------------------------------------------------- */
+
+bool prt_cpu_can_reduce(const prt_cpu_reduction *reduction) {
+    prt_ptx_type type = reduction->type;
+    prt_cpu_operation operation = reduction->operation;
+    if (type >= PRT_F16 && type <= PRT_BF16X2)
+        return operation == PRT_ATOMIC_ADD || operation == PRT_ATOMIC_MIN ||
+               operation == PRT_ATOMIC_MAX;
+    if (type == PRT_F32 || type == PRT_F64)
+        return operation == PRT_ATOMIC_ADD;
+    return type <= PRT_S64 && prt_ptx_types[type].bits >= 32;
+}
+
 static bool is_defined(const update *u) {
-    const prt_ptx_type_info *info = &prt_ptx_types[u->type];
+    const prt_ptx_type_info *info = &prt_ptx_types[u->is.type];
+    if (u->is_whole)
+        return u->is.operation >= PRT_ATOMIC_EXCH;
+    if (u->count > 1)
+        return info->kind == 'f' && info->bits < 64 && info->bits / 8 * u->count <= MAX_BYTES &&
+               u->space != PRT_PTX_SHARED && prt_cpu_can_reduce(&u->is);
     if (info->kind == 'f')
-        return u->operation == ADD && u->type >= PRT_F16 && u->type <= PRT_F64 &&
-               u->type != PRT_TF32;
-    return u->type <= PRT_S64 && (info->bits >= 32 || (info->bits == 16 && u->operation == CAS));
+        return u->is.operation == PRT_ATOMIC_ADD && prt_cpu_can_reduce(&u->is);
+    return u->is.type <= PRT_S64 &&
+           (info->bits >= 32 || (info->bits == 16 && u->is.operation == PRT_ATOMIC_CAS));
+}
+
+static void take_update(prt_cpu_decoder *decoder, update *u) {
+    int which = prt_cpu_take_one(decoder, PRT_REDUCTIONS " exch cas");
+    u->is.operation = (prt_cpu_operation)PRT_MAX(which, 0);
+    u->is.flushes = true;
+    u->is_whole = prt_cpu_take(decoder, "b128");
+    u->is.type = u->is_whole ? PRT_B64 : prt_cpu_take_type(decoder);
+    u->count = u->is_whole ? 2 : 1U << (1 + prt_cpu_take_one(decoder, "v2 v4 v8"));
+    u->space = prt_cpu_take_space(decoder);
+    u->mode =
+        prt_cpu_take_ordering(decoder) | PRT_ACCESS_STRONG | PRT_ACCESS_WRITE | PRT_ACCESS_READ;
+    /* Locks are often written with no fence, and work. */
+    if (u->is.operation >= PRT_ATOMIC_EXCH)
+        u->mode |= PRT_ACCESS_RELEASE;
+    if (u->is.operation == PRT_ATOMIC_CAS)
+        u->mode |= PRT_ACCESS_COMPARES;
+    prt_cpu_take(decoder, "noftz");
+    if (which < 0 || !is_defined(u) || u->space > PRT_PTX_SHARED)
+        prt_cpu_refuse(decoder, NULL);
+}
+
+static const prt_ptx_operand *take_element(prt_cpu_decoder *decoder, uint32_t index, uint32_t i,
+                                           uint32_t count) {
+    const prt_ptx_operand *vector = prt_cpu_operand_at(decoder, index);
+    if (vector->kind == PRT_OPERAND_SINK)
+        return vector;
+    if (vector->count > count)
+        prt_cpu_invalid(decoder, "a vector has too many elements");
+    return prt_cpu_item(decoder, vector, i);
 }
 
 /* A variant of true is atom, which gives the old value. */
 PRT_CPU_DECODER(prt_cpu_decode_atom) {
-    int which = prt_cpu_take_one(decoder, OPERATIONS);
-    update u = {.operation = (operation)PRT_MAX(which, 0)};
-    u.type = prt_cpu_take_type(decoder);
-    u.space = prt_cpu_take_space(decoder);
-    u.mode =
-        prt_cpu_take_ordering(decoder) | PRT_ACCESS_STRONG | PRT_ACCESS_WRITE | PRT_ACCESS_READ;
-    /* Locks are often written with no fence, and work. */
-    if (u.operation == CAS || u.operation == EXCH)
-        u.mode |= PRT_ACCESS_RELEASE;
-    if (u.operation == CAS)
-        u.mode |= PRT_ACCESS_COMPARES;
-    prt_cpu_take(decoder, "noftz");
-    if (which < 0 || prt_cpu_take_one(decoder, "v2 v4 v8") >= 0 || !is_defined(&u) ||
-        u.space > PRT_PTX_SHARED)
-        prt_cpu_refuse(decoder, NULL);
-    uint32_t next = (uint32_t)variant;
-    prt_cpu_row address = prt_cpu_address(decoder, prt_cpu_operand_at(decoder, next++), u.space);
-    prt_cpu_row b = prt_cpu_in(decoder, next++, u.type);
-    prt_cpu_row c = u.operation == CAS ? prt_cpu_in(decoder, next++, u.type) : b;
-    prt_cpu_take_cache_hints(decoder, next);
-    prt_cpu_row old = variant ? prt_cpu_out(decoder, 0, u.type) : prt_cpu_temporary(decoder);
+    update u = {0};
+    take_update(decoder, &u);
+    uint32_t first = (uint32_t)variant + 1, sources = 1 + (u.is.operation == PRT_ATOMIC_CAS);
+    if (decoder->status != PTXRT_OK)
+        return;
+
+    prt_cpu_row address = prt_cpu_address(decoder, prt_cpu_operand_at(decoder, first - 1), u.space);
+    for (uint32_t i = 0; i < sources * u.count; i++)
+        u.operands[i] = prt_cpu_source(
+            decoder, take_element(decoder, first + i / u.count, i % u.count, u.count), u.is.type);
+    prt_cpu_take_cache_hints(decoder, first + sources);
+    for (uint32_t i = 0; i < u.count; i++)
+        u.olds[i] = variant
+                        ? prt_cpu_target(decoder, take_element(decoder, 0, i, u.count), u.is.type)
+                        : prt_cpu_temporary(decoder);
     const void *kept = prt_cpu_keep(decoder, &u, sizeof u);
-    prt_cpu_emit_access(decoder, &atomic_update, u.type, old, address, b, c)->with.pointer = kept;
+    prt_cpu_op *op = u.count > 1
+                         ? prt_cpu_emit_access(decoder, &wide_update, PRT_NO_TYPE, 0, address, 0, 0)
+                         : prt_cpu_emit_access(decoder, &atomic_update, u.is.type, u.olds[0],
+                                               address, u.operands[0], u.operands[sources - 1]);
+    op->with.pointer = kept;
 }
+
+/* ---- Fences ---------------------------------------------------------------------------------- */
 
 PRT_CPU_HANDLER(fence) {
     prt_cpu_warp *self = prt_cpu_warp_of(warp);
     atomic_thread_fence(memory_order_seq_cst);
     prt_cpu_poll(self, false); /* a fence lets a loop spin on a plain load */
     if (self->block->races)
-        PRT_EACH_OF(lane, warp->mask)
-    prt_cpu_races_fence(self->block->races, prt_cpu_thread_of(self, lane));
+        prt_cpu_races_fence(self);
+}
+
+/* Only one worker ever reaches a block's shared memory. */
+PRT_CPU_HANDLER(note_fence) {
+    if (prt_cpu_warp_of(warp)->block->races)
+        prt_cpu_races_fence(prt_cpu_warp_of(warp));
 }
 
 PRT_CPU_DECODER(prt_cpu_decode_fence) {
     prt_cpu_take_ordering(decoder);
     prt_cpu_take_one(decoder, "sc gl");
-    if (prt_cpu_take(decoder, "proxy"))
-        prt_cpu_take(decoder, "alias");
-    prt_cpu_emit(decoder, &fence, PRT_NO_TYPE, 0, 0, 0, 0);
+    bool is_restricted =
+        prt_cpu_take_one(
+            decoder, "mbarrier_init sync_restrict::shared::cta sync_restrict::shared::cluster") >=
+        0;
+    int proxy = prt_cpu_take(decoder, "proxy")
+                    ? prt_cpu_take_one(decoder, "alias async async::generic tensormap::generic")
+                    : -1;
+    if (proxy == 1)
+        prt_cpu_take_space(decoder);
+    for (uint32_t i = 0; proxy == 3 && i < PRT_MIN(statement->operand_count, 2); i++)
+        prt_cpu_operand_at(decoder, i); /* a tensor map, and its size */
+
+    /* Copies are done by the thread that asks for them, so their proxies need no fence. */
+    if (proxy <= 0)
+        prt_cpu_emit(decoder, is_restricted ? &note_fence : &fence, PRT_NO_TYPE, 0, 0, 0, 0);
 }

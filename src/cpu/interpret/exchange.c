@@ -1,4 +1,4 @@
-/* The instructions in which a warp's lanes meet: shfl, vote, match, redux and bar.warp.sync.
+/* The instructions in which a warp's lanes meet: shfl, vote, match, redux, elect and bar.warp.sync.
  *
  * Members need not be at the same op. Each leaves its operands and waits; the last to come works
  * out every result; and a second op collects them. */
@@ -24,6 +24,7 @@ typedef enum kind {
     REDUX_MAX,
     REDUX_SIGNED_MIN,
     REDUX_SIGNED_MAX,
+    ELECT,
     SYNCHRONIZE
 } kind;
 
@@ -103,6 +104,9 @@ static void serve_team(prt_cpu_warp *warp, kind how, const operands *in, uint32_
     } else if (how <= SHFL_IDX) {
         predicates = shuffle(how, in, team, results);
         PRT_EACH_OF(lane, team) exchange->results[lane] = results[lane];
+    } else if (how == ELECT) {
+        predicates = team & -team;
+        PRT_EACH_OF(lane, team) exchange->results[lane] = (uint32_t)__builtin_ctz(team);
     } else if (how == MATCH_ANY) {
         PRT_EACH_OF(lane, team) exchange->results[lane] = matching(in, team, lane);
     } else {
@@ -194,6 +198,26 @@ PRT_CPU_VECTOR_HANDLER(spread_predicate) {
 
 PRT_CPU_HANDLER(high_half) { PRT_EACH_LANE(i) PRT_U32S(d)[i] = (uint32_t)(PRT_U64S(a)[i] >> 32); }
 
+/* Floats are reduced as signed integers in the same order, with NaN at one end: the end that wins
+ * if it is to spread. with.words: the mask that .abs applies, and NaN's integer. */
+static uint32_t flip_negative(uint32_t bits) { return bits ^ (uint32_t)((int32_t)bits >> 31) >> 1; }
+
+static bool is_nan(uint32_t bits) { return (bits & INT32_MAX) > 0x7F800000; }
+
+PRT_CPU_HANDLER(float_to_order) {
+    for (unsigned i = 0; i < PRT_LANES; i++) {
+        uint32_t bits = PRT_U32S(a)[i] & op->with.words[0];
+        PRT_U32S(d)[i] = is_nan(bits) ? op->with.words[1] : flip_negative(bits);
+    }
+}
+
+PRT_CPU_HANDLER(collect_float) {
+    for (unsigned i = 0; i < PRT_LANES; i++) {
+        uint32_t bits = flip_negative(prt_cpu_warp_of(warp)->exchange.results[i]);
+        PRT_U32S(d)[i] = is_nan(bits) ? INT32_MAX : bits;
+    }
+}
+
 /* ---- Decoding -------------------------------------------------------------------------------- */
 
 static prt_cpu_row through(prt_cpu_decoder *decoder, const prt_cpu_handler *handler,
@@ -264,12 +288,35 @@ PRT_CPU_DECODER(prt_cpu_decode_match) {
     emit_results(decoder);
 }
 
+static void decode_float_redux(prt_cpu_decoder *decoder) {
+    bool wants_max = take_mode(decoder, "min max") == 1;
+    uint32_t kept = prt_cpu_take(decoder, "abs") ? INT32_MAX : UINT32_MAX;
+    uint32_t nan = prt_cpu_take(decoder, "NaN") == wants_max ? INT32_MAX : (uint32_t)INT32_MIN;
+    prt_cpu_row from = prt_cpu_in(decoder, 1, PRT_F32), values = prt_cpu_temporary(decoder);
+    prt_cpu_op *op = prt_cpu_emit(decoder, &float_to_order, PRT_B32, values, from, 0, 0);
+    op->with.words[0] = kept;
+    op->with.words[1] = nan;
+    emit_meeting(decoder, REDUX_SIGNED_MIN + wants_max, take_members(decoder, 2), values, values,
+                 values);
+    prt_cpu_emit(decoder, &collect_float, PRT_F32, prt_cpu_out(decoder, 0, PRT_F32), 0, 0, 0);
+}
+
 PRT_CPU_DECODER(prt_cpu_decode_redux) {
+    if (prt_cpu_take(decoder, "f32")) {
+        decode_float_redux(decoder);
+        return;
+    }
     int how = REDUX_ADD + take_mode(decoder, "add and or xor min max");
     if (take_mode(decoder, "s32 u32 b32") == 0 && how >= REDUX_MIN)
         how += REDUX_SIGNED_MIN - REDUX_MIN;
     prt_cpu_row values = prt_cpu_in(decoder, 1, PRT_B32);
     emit_meeting(decoder, how, take_members(decoder, 2), values, values, values);
+    emit_results(decoder);
+}
+
+PRT_CPU_DECODER(prt_cpu_decode_elect) {
+    prt_cpu_row members = take_members(decoder, 1);
+    emit_meeting(decoder, ELECT, members, members, members, members);
     emit_results(decoder);
 }
 

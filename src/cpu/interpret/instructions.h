@@ -19,10 +19,13 @@ prt_cpu_decode_function prt_cpu_decode_mov, prt_cpu_decode_cvta, prt_cpu_decode_
     prt_cpu_decode_call, prt_cpu_decode_ret, prt_cpu_decode_trap, prt_cpu_decode_nanosleep,
     prt_cpu_decode_alloca, prt_cpu_decode_stack, prt_cpu_decode_barrier, prt_cpu_decode_mbarrier,
     prt_cpu_decode_shfl, prt_cpu_decode_vote, prt_cpu_decode_match, prt_cpu_decode_redux,
-    prt_cpu_decode_activemask;
+    prt_cpu_decode_elect, prt_cpu_decode_mapa, prt_cpu_decode_isspacep_in_cluster,
+    prt_cpu_decode_launch_control, prt_cpu_decode_bulk_copy, prt_cpu_decode_bulk_store,
+    prt_cpu_decode_async_store, prt_cpu_decode_tensormap, prt_cpu_decode_activemask;
 void prt_cpu_decode_warp_sync(prt_cpu_decoder *decoder);
 /* What follows runs once the four warps of the warpgroup have arrived. */
 void prt_cpu_converge_warpgroup(prt_cpu_decoder *decoder);
+void prt_cpu_decode_cluster_barrier(prt_cpu_decoder *decoder);
 void prt_cpu_decode_async_arrive(prt_cpu_decoder *decoder);
 
 /* Writes a special register to `to`; false if the operand names none. */

@@ -6,7 +6,11 @@ typedef enum source {
     TID,
     NTID,
     CTAID,
-    NCTAID, /* these have an axis */
+    NCTAID,
+    CLUSTERID,
+    NCLUSTERID,
+    CLUSTER_CTAID,
+    CLUSTER_NCTAID, /* these have an axis */
     LANEID,
     LANES_EQ,
     LANES_LE,
@@ -19,12 +23,17 @@ typedef enum source {
     SMID,
     NSMID,
     GRIDID,
+    GRAPH,
+    CLUSTER_RANK,
+    CLUSTER_SIZE,
+    IS_EXPLICIT_CLUSTER,
     TIME,
     TIME_HIGH,
     WORKSPACE_HIGH,
     WORKSPACE_LOW,
     DYNAMIC_SHARED,
     TOTAL_SHARED,
+    ALL_SHARED,
     RESERVED_START,
     RESERVED_END,
     RESERVED_SIZE
@@ -38,6 +47,13 @@ static const struct {
     {"%ntid", NTID},
     {"%ctaid", CTAID},
     {"%nctaid", NCTAID},
+    {"%clusterid", CLUSTERID},
+    {"%nclusterid", NCLUSTERID},
+    {"%cluster_ctaid", CLUSTER_CTAID},
+    {"%cluster_nctaid", CLUSTER_NCTAID},
+    {"%cluster_ctarank", CLUSTER_RANK},
+    {"%cluster_nctarank", CLUSTER_SIZE},
+    {"%is_explicit_cluster", IS_EXPLICIT_CLUSTER},
     {"%laneid", LANEID},
     {"%lanemask_eq", LANES_EQ},
     {"%lanemask_le", LANES_LE},
@@ -49,6 +65,7 @@ static const struct {
     {"%smid", SMID},
     {"%nsmid", NSMID},
     {"%gridid", GRIDID},
+    {"%current_graph_exec", GRAPH},
     {"%clock", TIME},
     {"%clock_hi", TIME_HIGH},
     {"%clock64", TIME},
@@ -59,6 +76,7 @@ static const struct {
     {"%envreg2", WORKSPACE_LOW},
     {"%dynamic_smem_size", DYNAMIC_SHARED},
     {"%total_smem_size", TOTAL_SHARED},
+    {"%aggr_smem_size", ALL_SHARED},
     {"%reserved_smem_offset_begin", RESERVED_START},
     {"%reserved_smem_offset_0", RESERVED_START},
     {"%reserved_smem_offset_1", RESERVED_START},
@@ -76,6 +94,12 @@ static uint64_t uniform_value(const prt_cpu_warp *warp, source which, unsigned a
     case NTID: return run->block[axis];
     case CTAID: return block->id[axis];
     case NCTAID: return run->piece.whole[axis];
+    case CLUSTERID: return block->id[axis] / run->cluster[axis];
+    case NCLUSTERID: return run->piece.whole[axis] / run->cluster[axis];
+    case CLUSTER_CTAID: return block->id[axis] % run->cluster[axis];
+    case CLUSTER_NCTAID: return run->cluster[axis];
+    case CLUSTER_RANK: return block->rank;
+    case CLUSTER_SIZE: return run->cluster_size;
     case WARPID: return warp->index;
     case NWARPID: return 64;
     case SMID: return block->worker;
@@ -88,6 +112,7 @@ static uint64_t uniform_value(const prt_cpu_warp *warp, source which, unsigned a
     case DYNAMIC_SHARED: return run->dynamic_shared;
     case TOTAL_SHARED:
         return prt_cpu_align(run->kernel->base.static_shared + run->dynamic_shared, 128);
+    case ALL_SHARED: return uniform_value(warp, TOTAL_SHARED, 0) + PRT_RESERVED_SHARED;
     case RESERVED_START: return PRT_RESERVED_SLOT << PRT_SLOT_SHIFT;
     case RESERVED_END: return (PRT_RESERVED_SLOT << PRT_SLOT_SHIFT) + PRT_RESERVED_SHARED;
     case RESERVED_SIZE: return PRT_RESERVED_SHARED;
@@ -132,6 +157,10 @@ PRT_CPU_HANDLER(uniform64) {
     PRT_EACH_LANE(i) PRT_U64S(d)[i] = value;
 }
 
+PRT_CPU_HANDLER(is_explicit_cluster) {
+    *PRT_U32S(d) = prt_cpu_warp_of(warp)->block->run->has_explicit_cluster ? PRT_ALL_LANES : 0;
+}
+
 static bool is_numbered(prt_span name, const char *prefix) {
     size_t length = strlen(prefix);
     return name.length > length && !memcmp(name.text, prefix, length) && name.text[length] >= '0' &&
@@ -149,29 +178,22 @@ static bool find_source(prt_span name, source *out) {
     return is_numbered(name, "%envreg") || is_numbered(name, "%pm");
 }
 
-static void refuse_if_later(prt_cpu_decoder *decoder, prt_span name) {
-    static const char *const later[] = {"%cluster", "%ncluster", "%is_explicit_cluster",
-                                        "%aggr_smem_size", "%current_graph_exec"};
-    for (size_t i = 0; i < PRT_COUNT(later); i++)
-        if (name.length >= strlen(later[i]) && !memcmp(name.text, later[i], strlen(later[i])))
-            prt_cpu_fail(decoder, PTXRT_ERROR_UNSUPPORTED, decoder->line->site->line,
-                         "the CPU device has no %.*s: it has no clusters or device-side launches",
-                         (int)name.length, name.text);
-}
-
 bool prt_cpu_emit_special(prt_cpu_decoder *decoder, const prt_ptx_operand *operand,
                           prt_ptx_type type, prt_cpu_row to) {
     if (operand->kind != PRT_OPERAND_NAME || operand->symbol->kind != PRT_SYMBOL_UNDECLARED)
         return false;
     source which = ZERO;
-    refuse_if_later(decoder, operand->symbol->name);
     if (!find_source(operand->symbol->name, &which))
         return false;
+    if (which == GRAPH)
+        prt_cpu_fail(decoder, PTXRT_ERROR_UNSUPPORTED, decoder->line->site->line,
+                     "the CPU device has no %%current_graph_exec: it has no device-side launches");
     const char *axes = "xyzwrgba", *selector = operand->selector;
     const char *axis = selector && strlen(selector) == 1 ? strchr(axes, *selector) : NULL;
     bool is_wide = prt_ptx_types[type].bits > 32,
          varies = which == TID || (which >= LANEID && which < ZERO);
-    if ((which <= NCTAID && !axis) || type == PRT_PRED || (is_wide && varies))
+    if ((which <= CLUSTER_NCTAID && !axis) ||
+        (type == PRT_PRED) != (which == IS_EXPLICIT_CLUSTER) || (is_wide && varies))
         prt_cpu_invalid(decoder, "%.*s cannot be read this way", (int)operand->symbol->name.length,
                         operand->symbol->name.text);
     uint32_t position = axis ? (uint32_t)(axis - axes) % 4 : 0;
@@ -183,6 +205,8 @@ bool prt_cpu_emit_special(prt_cpu_decoder *decoder, const prt_ptx_operand *opera
     const prt_cpu_handler *handler = is_wide ? &uniform64 : &uniform32;
     if (varies && which != ZERO)
         handler = which == TID ? &thread_id : which == LANEID ? &lane_id : &lane_mask;
+    if (type == PRT_PRED)
+        handler = &is_explicit_cluster;
     prt_cpu_op *op = prt_cpu_emit(decoder, handler, type, to, 0, 0, 0);
     op->with.words[0] = which;
     op->with.words[1] = position;

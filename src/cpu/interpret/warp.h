@@ -33,7 +33,9 @@ enum {
     PRT_ACCESS_STRONG = 4, /* atomic or volatile */
     PRT_ACCESS_RELEASE = 8,
     PRT_ACCESS_VOLATILE = 16,
-    PRT_ACCESS_COMPARES = 32 /* a compare-and-swap */
+    PRT_ACCESS_COMPARES = 32, /* a compare-and-swap */
+    PRT_ACCESS_CLUSTER = 64,  /* .shared::cluster, which may reach another block */
+    PRT_ACCESS_BARRIER = 128  /* of an mbarrier, where only a wait that succeeds acquires */
 };
 
 typedef struct prt_cpu_run_state {
@@ -41,14 +43,16 @@ typedef struct prt_cpu_run_state {
     uint32_t grid[3], block[3], threads, dynamic_shared;
     prt_piece piece; /* where `grid` lies in the grid that the kernel sees */
     char *params;
-    uint64_t block_count;
+    uint32_t cluster[3], cluster_size;
+    bool has_explicit_cluster;
+    uint64_t cluster_count;
     uint64_t grid_workspace; /* where a cooperative grid synchronises; else 0 */
-    uint32_t resident;       /* the most blocks that a worker keeps at once */
-    uint64_t batch;          /* how many blocks a worker claims at once */
+    uint32_t resident;       /* the most clusters that a worker keeps at once */
+    uint64_t batch;          /* how many clusters a worker claims at once */
     uint64_t serial;
     atomic_bool stops, has_printed;
     char apart[128]; /* keeps what workers write off the cache lines that they read */
-    atomic_uint_fast64_t next_block;
+    atomic_uint_fast64_t next_cluster;
     atomic_uint_fast64_t stack_bytes; /* of all workers' frames and local memory */
     pthread_mutex_t lock;
     ptxrt_error *fault;
@@ -89,6 +93,12 @@ typedef struct prt_cpu_arrival {
     uint32_t true_count, thread_count;
 } prt_cpu_arrival;
 
+/* Masks of lanes, at the cluster's barrier. */
+typedef struct prt_cpu_cluster_arrival {
+    uint32_t arrived, waiting;
+    uint32_t passed; /* its phase has completed, and they have yet to wait for it */
+} prt_cpu_cluster_arrival;
+
 typedef struct prt_cpu_warp {
     prt_cpu_lanes lanes;
     struct prt_cpu_block *block;
@@ -107,6 +117,7 @@ typedef struct prt_cpu_warp {
     uint32_t top[PRT_LANES]; /* of each lane's stack */
     uint32_t tid[3][PRT_LANES];
     prt_cpu_arrival arrival;
+    prt_cpu_cluster_arrival in_cluster;
     prt_cpu_exchange exchange;
     prt_cpu_group groups[PRT_LANES + 1];
 } prt_cpu_warp;
@@ -118,16 +129,14 @@ typedef struct prt_cpu_barrier {
 
 typedef struct prt_cpu_block {
     prt_cpu_run_state *run;
-    struct prt_cpu_block *next;
+    struct prt_cpu_cluster *cluster;
     uint64_t number;
-    uint32_t id[3], worker;
+    uint32_t id[3], rank, worker;
     uint32_t warp_count, live_warps;
     bool has_failed, has_polled;
-    uint64_t vain_tests; /* of mbarriers, since one last changed */
-    int64_t vain_since;
     char *shared;
     prt_cpu_slot *slots;
-    struct prt_cpu_races *races; /* NULL unless checking */
+    struct prt_cpu_races *races; /* the cluster's; NULL unless checking */
     prt_cpu_frame *spare_frames;
     unsigned frees; /* prt_cpu_addresses.frees when `regions` was last cleared */
     unsigned evictions;
@@ -143,7 +152,7 @@ static inline prt_cpu_group *prt_cpu_running(prt_cpu_warp *warp) {
 }
 
 static inline uint32_t prt_cpu_blocked(const prt_cpu_warp *warp) {
-    return warp->arrival.lanes | warp->exchange.waiting;
+    return warp->arrival.lanes | warp->in_cluster.waiting | warp->exchange.waiting;
 }
 
 static inline uint32_t prt_cpu_thread_of(const prt_cpu_warp *warp, unsigned lane) {
@@ -173,7 +182,8 @@ static inline void prt_cpu_poll_value(prt_cpu_warp *warp, const prt_cpu_op *op, 
 /* block.c */
 prt_cpu_block *prt_cpu_block_create(prt_cpu_run_state *run, uint32_t worker);
 void prt_cpu_block_start(prt_cpu_block *block, uint64_t number);
-/* Runs until a warp's turn ends. False once the block has finished or the launch must stop. */
+/* Runs until a warp's turn ends or none can run. False once the block has finished or the launch
+ * must stop. */
 bool prt_cpu_block_run(prt_cpu_block *block);
 void prt_cpu_block_free(prt_cpu_block *block);
 
@@ -184,8 +194,10 @@ bool prt_cpu_warp_run(prt_cpu_warp *warp);
  * True if that ended in a control op or a fault; false if the warp should go on alone. */
 bool prt_cpu_run_gang(prt_cpu_warp *first);
 
-/* barriers.c and exchange.c: release what no longer has to wait, now that lanes have exited. */
+/* barriers.c, clusters.c and exchange.c: release what no longer has to wait, now that lanes have
+ * exited. */
 void prt_cpu_settle_barriers(prt_cpu_warp *warp);
+void prt_cpu_settle_cluster(struct prt_cpu_cluster *cluster);
 void prt_cpu_settle_exchanges(prt_cpu_warp *warp);
 
 /* system.c: the functions that the driver provides. */
@@ -212,7 +224,7 @@ void prt_cpu_report(prt_cpu_block *block, const prt_cpu_culprit *culprit, const 
 void prt_cpu_fault(prt_cpu_warp *warp, const prt_cpu_op *op, unsigned lane, const char *format, ...)
     PRT_PRINTF(4, 5);
 void prt_cpu_fail_for_memory(prt_cpu_block *block);
-void prt_cpu_report_deadlock(prt_cpu_block *block);
+void prt_cpu_report_deadlock(const struct prt_cpu_cluster *cluster);
 void prt_cpu_append_thread(prt_text *text, const prt_cpu_run_state *run, uint32_t thread);
 /* "the shared variable tile (1024 bytes)" */
 prt_target_object prt_cpu_slot_object(const prt_cpu_block *block, uint32_t slot);

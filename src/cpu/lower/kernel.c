@@ -127,6 +127,7 @@ static ptxrt_status make_kernel(prt_cpu_program *program, prt_cpu_entity *entity
         return prt_no_memory(error);
     kernel->program = program;
     kernel->routine = entity->routine;
+    kernel->bounds = &entity->item->bounds;
     kernel->name =
         prt_arena_string(&program->arena, signature->declaration, strlen(signature->declaration));
     kernel->slot_count = count_slots(entity);

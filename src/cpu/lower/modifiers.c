@@ -58,6 +58,7 @@ prt_ptx_space prt_cpu_take_space(prt_cpu_decoder *decoder) {
     const prt_ptx_form *form = decoder->line->statement->form;
     for (uint32_t i = 0; i < form->modifier_count; i++) {
         prt_ptx_space space = form->modifiers[i].space;
+        space = space == PRT_PTX_CLUSTER ? PRT_PTX_SHARED : space;
         bool has_window = space != PRT_PTX_GENERIC && space <= PRT_PTX_PARAM;
         if (has_window && !is_taken(decoder, i)) {
             mark_taken(decoder, i);
@@ -69,10 +70,11 @@ prt_ptx_space prt_cpu_take_space(prt_cpu_decoder *decoder) {
 
 unsigned prt_cpu_take_ordering(prt_cpu_decoder *decoder) {
     int order = prt_cpu_take_one(decoder, "weak volatile relaxed acquire release acq_rel");
-    prt_cpu_take_one(decoder, "cta gpu sys");
+    prt_cpu_take_one(decoder, "cta cluster gpu sys");
     prt_cpu_take(decoder, "mmio");
-    return (order > 0 ? PRT_ACCESS_STRONG : 0) | (order == 1 ? PRT_ACCESS_VOLATILE : 0) |
-           (order > 3 ? PRT_ACCESS_RELEASE : 0);
+    bool is_in_cluster = prt_ptx_form_has(decoder->line->statement->form, "shared::cluster");
+    return (is_in_cluster ? PRT_ACCESS_CLUSTER : 0) | (order > 0 ? PRT_ACCESS_STRONG : 0) |
+           (order == 1 ? PRT_ACCESS_VOLATILE : 0) | (order > 3 ? PRT_ACCESS_RELEASE : 0);
 }
 
 void prt_cpu_take_cache_hints(prt_cpu_decoder *decoder, uint32_t policy) {

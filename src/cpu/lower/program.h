@@ -83,6 +83,7 @@ typedef struct prt_cpu_kernel {
     struct prt_cpu_program *program;
     const prt_cpu_routine *routine;
     const char *name;
+    const prt_ptx_bounds *bounds;
     prt_cpu_slot *slots;
     uint32_t slot_count, dynamic_offset;
     bool reads_grid_workspace; /* as cooperative groups do to synchronise the grid */

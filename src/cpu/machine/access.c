@@ -103,6 +103,13 @@ char *prt_cpu_reach(prt_cpu_warp *warp, const prt_cpu_op *op, unsigned lane, uin
                     const prt_cpu_request *request) {
     prt_cpu_block *block = warp->block;
     prt_cpu_extent extent = prt_cpu_extent_at(warp, request->space, address, op->region_hint);
+    if (extent.space == PRT_PTX_SHARED && !extent.data) {
+        const prt_cpu_block *owner = prt_cpu_find_owner(warp, op, lane, request, &address);
+        if (!owner)
+            return NULL;
+        extent = prt_cpu_extent_at(warp, PRT_PTX_SHARED, address, 0);
+        extent.data = extent.data ? owner->shared + (extent.data - block->shared) : NULL;
+    }
     if (extent.space == PRT_PTX_CONST &&
         !prt_is_inside(extent.offset, request->size, extent.size)) {
         /* Pinned memory may have an address so low that it reads as a constant variable's. */
@@ -121,9 +128,9 @@ char *prt_cpu_reach(prt_cpu_warp *warp, const prt_cpu_op *op, unsigned lane, uin
     }
     char *data = extent.data + (size_t)lane * extent.lane_pitch + extent.offset;
     if (block->races && extent.space == PRT_PTX_SHARED)
-        prt_cpu_races_access(warp, op, lane, (uint32_t)(data - block->shared), request);
+        prt_cpu_races_access(warp, op, lane, data, request);
     if (block->races && (request->mode & PRT_ACCESS_STRONG))
-        prt_cpu_races_signal(block->races, prt_cpu_thread_of(warp, lane), data, request->mode);
+        prt_cpu_races_signal(warp, lane, data, request->mode);
     return block->has_failed ? NULL : data;
 }
 

@@ -1,5 +1,4 @@
 /* A block: its memory, and turns for its warps. A worker reuses one for block after block. */
-#include "cpu/check/races.h"
 #include "cpu/machine/frames.h"
 
 static uint32_t shared_size(const prt_cpu_run_state *run) {
@@ -31,9 +30,7 @@ prt_cpu_block *prt_cpu_block_create(prt_cpu_run_state *run, uint32_t worker) {
     block->warp_count = warp_count;
     block->shared = prt_alloc(shared_size(run), 1);
     block->slots = prt_alloc(kernel->slot_count, sizeof *block->slots);
-    if (kernel->program->checks)
-        block->races = prt_cpu_races_create(warp_count * PRT_LANES, shared_size(run));
-    if (!block->shared || !block->slots || (kernel->program->checks && !block->races)) {
+    if (!block->shared || !block->slots) {
         prt_cpu_block_free(block);
         return NULL;
     }
@@ -51,12 +48,9 @@ void prt_cpu_block_start(prt_cpu_block *block, uint64_t number) {
     block->id[1] = run->piece.origin[1] + (uint32_t)(number / run->grid[0] % run->grid[1]);
     block->id[2] = run->piece.origin[2] + (uint32_t)(number / run->grid[0] / run->grid[1]);
     block->live_warps = block->warp_count;
-    block->vain_tests = 0;
     /* So that what a kernel reads by mistake does not depend on which worker ran which block. */
     memset(block->shared, 0, shared_size(run));
     memset(block->barriers, 0, sizeof block->barriers);
-    if (block->races)
-        prt_cpu_races_start(block->races);
     for (uint32_t i = 0; i < block->warp_count; i++) {
         prt_cpu_warp *warp = &block->warps[i];
         uint32_t threads = run->threads - i * PRT_LANES;
@@ -92,13 +86,9 @@ bool prt_cpu_block_run(prt_cpu_block *block) {
             if (atomic_load_explicit(&block->run->stops, memory_order_relaxed))
                 return false;
         }
-        if (!has_run) {
-            prt_cpu_report_deadlock(block);
-            return false;
-        }
+        if (!has_run)
+            break;
     }
-    if (!block->live_warps && block->races)
-        prt_cpu_races_finish(block);
     return block->live_warps;
 }
 
@@ -119,7 +109,6 @@ void prt_cpu_block_free(prt_cpu_block *block) {
         next = frame->parent;
         prt_free(frame);
     }
-    prt_cpu_races_free(block->races);
     prt_free(block->shared);
     prt_free(block->slots);
     prt_free(block);

@@ -1,6 +1,7 @@
 #include "cpu/machine/workers.h"
 
 #include "base/error.h"
+#include "cpu/machine/cluster.h"
 
 #include <fenv.h>
 #include <sched.h>
@@ -25,8 +26,8 @@ uint32_t prt_cpu_occupancy(uint32_t processors, uint32_t threads, uint64_t share
 typedef struct share {
     prt_cpu_run_state *run;
     uint32_t worker, resident_count;
-    prt_cpu_block *resident, *spare;
-    uint64_t next, end, batch; /* blocks that are claimed and not yet started */
+    prt_cpu_cluster *resident, *spare;
+    uint64_t next, end, batch; /* clusters that are claimed and not yet started */
 } share;
 
 static void fail_for_memory(prt_cpu_run_state *run) {
@@ -40,54 +41,54 @@ static void fail_for_memory(prt_cpu_run_state *run) {
 static bool admit(share *own) {
     prt_cpu_run_state *run = own->run;
     if (own->next == own->end) {
-        if (atomic_load_explicit(&run->next_block, memory_order_relaxed) >= run->block_count)
+        if (atomic_load_explicit(&run->next_cluster, memory_order_relaxed) >= run->cluster_count)
             return false;
-        uint64_t next = atomic_fetch_add(&run->next_block, own->batch);
-        if (next >= run->block_count)
+        uint64_t next = atomic_fetch_add(&run->next_cluster, own->batch);
+        if (next >= run->cluster_count)
             return false;
         own->next = next;
-        own->end = PRT_MIN(next + own->batch, run->block_count);
+        own->end = PRT_MIN(next + own->batch, run->cluster_count);
     }
-    prt_cpu_block *block = own->spare ? own->spare : prt_cpu_block_create(run, own->worker);
-    if (!block) {
+    prt_cpu_cluster *cluster = own->spare ? own->spare : prt_cpu_cluster_create(run, own->worker);
+    if (!cluster) {
         fail_for_memory(run);
         return false;
     }
-    own->spare = block->next;
-    block->next = own->resident;
-    own->resident = block;
+    own->spare = cluster->next;
+    cluster->next = own->resident;
+    own->resident = cluster;
     own->resident_count++;
-    prt_cpu_block_start(block, own->next++);
+    prt_cpu_cluster_start(cluster, own->next++);
     return true;
 }
 
-/* Gives each resident block a turn. True if they all seem to be waiting. */
+/* Gives each resident cluster a turn. True if they all seem to be waiting. */
 static bool run_round(share *own) {
     bool all_wait = true;
-    for (prt_cpu_block **link = &own->resident; *link;) {
-        prt_cpu_block *block = *link;
-        if (prt_cpu_block_run(block)) {
-            all_wait &= block->has_polled || own->run->grid_workspace;
-            link = &block->next;
+    for (prt_cpu_cluster **link = &own->resident; *link;) {
+        prt_cpu_cluster *cluster = *link;
+        if (prt_cpu_cluster_run(cluster)) {
+            all_wait &= cluster->has_polled || own->run->grid_workspace;
+            link = &cluster->next;
             continue;
         }
         all_wait = false;
-        *link = block->next;
-        block->next = own->spare;
-        own->spare = block;
+        *link = cluster->next;
+        cluster->next = own->spare;
+        own->spare = cluster;
         own->resident_count--;
     }
     return all_wait;
 }
 
-static void free_blocks(prt_cpu_block *block) {
-    for (prt_cpu_block *next; block; block = next) {
-        next = block->next;
-        prt_cpu_block_free(block);
+static void free_clusters(prt_cpu_cluster *cluster) {
+    for (prt_cpu_cluster *next; cluster; cluster = next) {
+        next = cluster->next;
+        prt_cpu_cluster_free(cluster);
     }
 }
 
-/* A worker runs one block at a time, and takes on another only when those that it has may be
+/* A worker runs one cluster at a time, and takes on another only when those that it has may be
  * waiting for one that has not started. */
 static void work(prt_cpu_run_state *run, uint32_t worker) {
     share own = {.run = run, .worker = worker, .batch = run->batch};
@@ -99,8 +100,8 @@ static void work(prt_cpu_run_state *run, uint32_t worker) {
         else if ((own.resident_count >= run->resident || !admit(&own)) && ++idle % IDLE_ROUNDS == 0)
             sched_yield();
     }
-    free_blocks(own.resident);
-    free_blocks(own.spare);
+    free_clusters(own.resident);
+    free_clusters(own.spare);
 }
 
 /* ---- The pool -------------------------------------------------------------------------------- */
@@ -145,14 +146,14 @@ static uint32_t start_helpers(prt_cpu_workers *workers, uint32_t wanted) {
 
 void prt_cpu_workers_run(prt_cpu_workers *workers, prt_cpu_run_state *run) {
     uint32_t helpers =
-        start_helpers(workers, (uint32_t)PRT_MIN(workers->limit, run->block_count) - 1);
+        start_helpers(workers, (uint32_t)PRT_MIN(workers->limit, run->cluster_count) - 1);
     uint64_t shared = (uint64_t)run->kernel->base.static_shared + run->dynamic_shared;
-    run->resident =
-        prt_cpu_occupancy(workers->limit, run->threads, shared) * workers->limit / (helpers + 1) +
-        1;
+    run->resident = prt_cpu_occupancy(workers->limit, run->threads, shared) * workers->limit /
+                        (helpers + 1) / run->cluster_size +
+                    1;
     /* Neighbouring blocks tend to share cache lines and pages, so a large grid is claimed in runs.
      */
-    run->batch = run->block_count / (helpers + 1) / 256;
+    run->batch = run->cluster_count / (helpers + 1) / 256;
     run->batch = run->grid_workspace ? 1 : PRT_MAX(1, PRT_MIN(run->batch, MAX_BATCH));
     pthread_mutex_lock(&workers->lock);
     workers->run = run;

@@ -1,6 +1,7 @@
 /* The work that streams are given: launches, copies, fills and graphs. */
 #include "base/error.h"
 #include "cpu/device.h"
+#include "cpu/machine/cluster.h"
 
 #include <stdio.h>
 
@@ -46,14 +47,9 @@ static prt_cpu_task *new_launch(prt_device *device, const prt_launch *given) {
                PRT_MIN(params->items[i].size, kernel->base.signature->params[i].size));
     prt_cpu_run_state *run = &made->run;
     run->kernel = kernel;
-    memcpy(run->grid, given->grid, sizeof run->grid);
-    if (given->piece)
-        run->piece = *given->piece;
-    else
-        memcpy(run->piece.whole, given->grid, sizeof run->piece.whole);
+    prt_cpu_divide_grid(run, given);
     memcpy(run->block, given->block, sizeof run->block);
     run->threads = given->block[0] * given->block[1] * given->block[2];
-    run->block_count = (uint64_t)given->grid[0] * given->grid[1] * given->grid[2];
     run->dynamic_shared = given->shared;
     run->params = made->params;
     if (given->flags & PTXRT_LAUNCH_COOPERATIVE)
@@ -68,6 +64,7 @@ static prt_cpu_task *new_launch(prt_device *device, const prt_launch *given) {
 
 ptxrt_status prt_cpu_launch(prt_device *device, prt_queue *stream, const prt_launch *launch,
                             ptxrt_error **error) {
+    PRT_TRY(prt_cpu_check_cluster(launch, error));
     return submit(device, stream, new_launch(device, launch), error);
 }
 
@@ -164,6 +161,9 @@ typedef struct cpu_graph {
 ptxrt_status prt_cpu_graph_create(prt_device *device, const prt_command *commands, size_t count,
                                   prt_graph **out, ptxrt_error **error) {
     (void)device;
+    for (size_t i = 0; i < count; i++)
+        if (commands[i].kind == PRT_COMMAND_LAUNCH)
+            PRT_TRY(prt_cpu_check_cluster(&commands[i].launch, error));
     cpu_graph *graph = prt_alloc(1, sizeof *graph);
     if (!graph)
         return prt_no_memory(error);
