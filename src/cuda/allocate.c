@@ -127,6 +127,8 @@ ptxrt_status prt_gpu_memory_create(prt_device *device, int32_t kind, uint64_t si
         return prt_no_memory(error);
     if (kind == PTXRT_MEMORY_DEVICE)
         prt_pool_adopt(made);
+    else
+        made->capacity += gpu->gap;
     prt_gpu_bound_remains(gpu);
     return hand_over(gpu, made, allocate_or_explain(gpu, made, error), out);
 }

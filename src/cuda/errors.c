@@ -13,8 +13,8 @@ typedef struct {
 #define ERROR_TENSOR_MEMORY_LEAK ((CUresult)721)
 
 #define FIND_IT                                                                                    \
-    "To find the line, load it guarded (PTXRT_GUARD=1), run it on the device \"cpu\", or use "     \
-    "compute-sanitizer."
+    "To find the line, load it guarded (PTXRT_GUARD=1). For what a guard leaves unchecked, run "   \
+    "it on the device \"cpu\", or use compute-sanitizer."
 
 static const known_result known[] = {
     {CUDA_ERROR_ILLEGAL_ADDRESS, PTXRT_ERROR_FAULT,

@@ -75,6 +75,9 @@ typedef struct prt_gpu {
     struct prt_staging *staging;
     _Atomic(struct prt_watch *) watch; /* NULL until there is guarded code */
     prt_gpu_live live;
+    /* Bytes to spare after each new buffer. Without them, a guard could not tell an overrun from an
+     * access that is meant for the next buffer. */
+    atomic_uint gap;
     atomic_size_t deep_stack;     /* see stack.c */
     pthread_mutex_t sizing_stack; /* or two threads could each double it */
 

@@ -49,7 +49,8 @@ static int class_of(uint64_t capacity) {
 }
 
 /* Rounds up to a step, or to the page that the driver would round to. */
-static uint64_t capacity_for(uint64_t size) {
+static uint64_t capacity_for(const prt_gpu *gpu, uint64_t size) {
+    size += gpu->gap;
     if (size <= SMALLEST)
         return SMALLEST;
     uint64_t step = size > PAGE / 2 ? PAGE : UINT64_C(1) << (floor_log2(size) - STEPS_LOG2);
@@ -172,20 +173,20 @@ static prt_block *find_own(prt_gpu *gpu, const search *wanted) {
     return NULL;
 }
 
-static search search_for(uint64_t size, const prt_gpu_queue *queue) {
-    uint64_t capacity = capacity_for(size);
+static search search_for(const prt_gpu *gpu, uint64_t size, const prt_gpu_queue *queue) {
+    uint64_t capacity = capacity_for(gpu, size);
     return (search){.least = capacity, .most = largest_for(capacity), .queue = queue};
 }
 
 /* ---- Taking, using and keeping --------------------------------------------------------------- */
 
 void prt_pool_adopt(prt_block *block) {
-    block->capacity = capacity_for(block->base.size);
+    block->capacity = capacity_for(prt_gpu_of(block->base.device), block->base.size);
     prt_block_track(block);
 }
 
 prt_block *prt_pool_take(prt_gpu *gpu, uint64_t size) {
-    search wanted = search_for(size, NULL);
+    search wanted = search_for(gpu, size, NULL);
     pthread_mutex_lock(&gpu->lock);
     prt_block *found = find(gpu, &wanted);
     wanted.accepts = BUSY_OR_NOT;
@@ -236,7 +237,7 @@ static prt_block *allocate(prt_gpu *gpu, uint64_t capacity) {
 /* Within a relaxed scope, and with the lock, which it may let go of: gives an unused block memory
  * that `queue` can use. Another thread's first use may come first, and then it does nothing. */
 static CUresult make_free_for(prt_gpu *gpu, prt_block *block, const prt_gpu_queue *queue) {
-    search wanted = search_for(block->base.size, queue);
+    search wanted = search_for(gpu, block->base.size, queue);
     int64_t started = prt_now_ns();
     for (bool is_out_of_memory = false; prt_block_is_unused(block); is_out_of_memory = true) {
         CUresult result = prt_block_ask_if_free_for(gpu, block, queue);

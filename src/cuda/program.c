@@ -190,6 +190,7 @@ ptxrt_status prt_gpu_program_create(prt_device *device, const ptxrt_image *const
                                     size_t count, const char *name,
                                     const ptxrt_load_options *options, prt_program **out,
                                     ptxrt_error **error) {
+    enum { GUARDS_GAP = 512 };
     PRT_TRY(prt_gpu_check_health(prt_gpu_of(device), error));
     prt_gpu_bound_remains(prt_gpu_of(device));
     program *p = prt_alloc(1, sizeof *p);
@@ -198,6 +199,8 @@ ptxrt_status prt_gpu_program_create(prt_device *device, const ptxrt_image *const
     p->base.device = device;
     p->gpu = prt_gpu_of(device);
     p->options = *options;
+    if (options->flags & PTXRT_LOAD_GUARD)
+        p->gpu->gap = GUARDS_GAP;
     p->images = images;
     p->image_count = count;
     pthread_mutex_init(&p->twinning, NULL);

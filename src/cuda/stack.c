@@ -1,5 +1,5 @@
 /* The size of each thread's stack. Guarded functions have larger frames, so once a guarded kernel
- * may recurse, the driver is given more than was asked for. */
+ * may recurse or use alloca, the driver is given more than was asked for. */
 #include "cuda/gpu.h"
 
 enum { GUARDED_FACTOR = 2, GUARDED_EXTRA = 4096 };
@@ -32,5 +32,5 @@ ptxrt_status prt_gpu_deepen_stack(prt_gpu *gpu, ptxrt_error **error) {
     if (result == CUDA_SUCCESS && size != gpu->deep_stack)
         result = set_deep_stack(gpu, size);
     pthread_mutex_unlock(&gpu->sizing_stack);
-    return prt_gpu_check(gpu, result, "cannot enlarge the stack for guarded recursion", error);
+    return prt_gpu_check(gpu, result, "cannot enlarge the stack for guarded code", error);
 }

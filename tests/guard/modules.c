@@ -95,6 +95,21 @@ static void the_log_counts_what_runs_unchecked(void **state) {
     ptxrt_module *module = module_on(test_device, CORPUS("correct.ptx"), PTXRT_LOAD_GUARD);
     kernel_in(module, "allocate_on_stack");
     assert_log_has(module, "accesses cannot be judged, and run unchecked");
+    kernel_in(module, "use_heap");
+    assert_log_has(module, "use_heap calls malloc, whose blocks run unchecked");
+}
+
+static void a_buffer_never_ends_where_the_next_may_start(void **state) {
+    module_on(test_device, BEHAVIOUR, PTXRT_LOAD_GUARD);
+    for (int32_t memory = PTXRT_MEMORY_DEVICE; memory <= PTXRT_MEMORY_MANAGED; memory++) {
+        CUdeviceptr start = ptxrt_buffer_address(counting_buffer(test_device, memory, 0, A_COUNT));
+        CUpointer_attribute key = CU_POINTER_ATTRIBUTE_RANGE_SIZE;
+        size_t size = 0;
+        const prt_driver *cu = enter_driver();
+        assert_int_equal(cu->PointerGetAttributes(1, &key, &(void *){&size}, start), 0);
+        cu->CtxPopCurrent(&(CUcontext){NULL});
+        assert_true(size > A_COUNT * sizeof(int));
+    }
 }
 
 /* ---- What stays the same --------------------------------------------------------------------- */
@@ -268,6 +283,7 @@ int main(int argc, char **argv) {
         GUARD_TEST(a_fatbins_ptx_is_preferred_to_its_machine_code),
         GUARD_TEST(machine_code_runs_unguarded_with_a_note),
         GUARD_TEST(the_log_counts_what_runs_unchecked),
+        GUARD_TEST(a_buffer_never_ends_where_the_next_may_start),
         GUARD_TEST(the_kernels_and_variables_are_listed_as_unguarded),
         GUARD_TEST(a_kernels_signature_and_limits_are_the_unguarded_ones),
         GUARD_TEST(the_most_dynamic_shared_memory_still_launches),

@@ -83,6 +83,7 @@ static const corpus_case cases[] = {
     {"struct_passed_to_a_call", "call_with_struct", PAST_B, .i = 250},
     {"deep_in_a_recursion", "call_recursively", PAST_B, .i = 246, .n = 4},
     {"pointer_in_a_struct_argument", "through_struct", "a pointer in argument 1", .i = 250, .arrange = b_in_struct},
+    {"before_a_raw_address", "read_int", "4 bytes before the start", .i = -1, .arrange = b_as_address},
     {"pointer_read_from_memory", "through_memory", "a buffer of 1000 bytes", .i = 250, .arrange = b_in_memory},
     {"pointer_kept_in_shared_memory", "through_shared", PAST_B, .i = 250},
     {"raw_address_of_a_live_buffer", "read_int", PAST_B, .i = 250, .arrange = b_as_address},

@@ -10,8 +10,7 @@
 #define CORPUS(file) "tests/guard/" file
 #define BEHAVIOUR CORPUS("behaviour.ptx")
 
-/* The corpus's kernels take (int *a, int *b, int i, int n), where a[k] = k and b[k] = 1000 + k. a
- * fills its block of the pool, so the running driver sees an overrun, and b does not. */
+/* The corpus's kernels take (int *a, int *b, int i, int n), where a[k] = k and b[k] = 1000 + k. */
 enum { A_COUNT = 1024, B_COUNT = 250 };
 /* As n: a spin that only the guard ends. On a real GPU it ends by itself, within seconds. */
 enum { ENDLESS = -1 };

@@ -90,7 +90,16 @@ ptxrt_status prt_table_look_up(prt_gpu *gpu, uint64_t value, prt_guard_bounds *o
                                   .key = PRT_KEY_BUFFER | PRT_KEY_LOOSE | PRT_KEY_GUESSED |
                                          (address > range->start ? PRT_KEY_INTERIOR : 0)};
     pthread_mutex_unlock(&gpu->live.lock);
-    return status;
+    if (status != PTXRT_OK || !range || out->low != address)
+        return status;
+
+    /* Where nothing lies just before a buffer, its start is not the end of other memory. */
+    prt_gpu_scope scope;
+    PRT_TRY(prt_gpu_enter(gpu, &scope, error));
+    if (prt_gpu_memory_type(gpu->cu, (void *)(uintptr_t)(value - 1)) == 0)
+        out->key &= ~(uint32_t)PRT_KEY_GUESSED;
+    prt_gpu_leave(&scope);
+    return PTXRT_OK;
 }
 
 /* ---- On the device --------------------------------------------------------------------------- */

@@ -295,6 +295,9 @@ static void write_notes(const prt_variant *variant, const prt_variant_kernel *ke
     if (unchecked > 0)
         prt_text_printf(log, "note: %s: %u of %u accesses cannot be judged, and run unchecked\n",
                         kernel->declaration, unchecked, accesses);
+    if (kernel->routine->uses & PRT_USES_HEAP)
+        prt_text_printf(log, "note: %s calls malloc, whose blocks run unchecked\n",
+                        kernel->declaration);
     if (kernel->routine->uses & PRT_USES_WARPGROUPS)
         prt_text_printf(log,
                         "note: %s has warpgroups, which cannot wind down: it cannot be cancelled, "
@@ -331,8 +334,8 @@ ptxrt_status prt_variant_adopt(prt_variant *variant, prt_gpu_function *function,
 
     write_notes(variant, kernel, log);
     prt_watch_add(variant, kernel);
-    return kernel->routine->uses & PRT_USES_RECURSION ? prt_gpu_deepen_stack(variant->gpu, error)
-                                                      : PTXRT_OK;
+    bool has_unknown_depth = kernel->routine->uses & (PRT_USES_RECURSION | PRT_USES_ALLOCA);
+    return has_unknown_depth ? prt_gpu_deepen_stack(variant->gpu, error) : PTXRT_OK;
 }
 
 void prt_variant_log(const prt_variant *variant, prt_text *out) {

@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <math.h>
 
 enum { MAX_REPEAT = 1000000, USUAL_SPLIT_MS = 100 };
 
@@ -157,11 +158,17 @@ static int parse_setting(const char *text, request *asked) {
     return initializer_parse(text, values, &added->fields);
 }
 
+static int parse_time(const char *option, const char *unit, const char *text, double *out_time) {
+    if (parse_element(PTXRT_F64, text, out_time) != PARSED || !isfinite(*out_time) ||
+        *out_time <= 0)
+        return usage("%s must be more than 0 %s, written with no unit, not '%s'", option, unit,
+                     text);
+    return 0;
+}
+
 static int parse_split(const char *text, double *out_ms) {
     *out_ms = USUAL_SPLIT_MS;
-    if (text && parse_amount("--split", text, out_ms))
-        return EXIT_USAGE;
-    return *out_ms > 0 ? 0 : usage("--split must be more than 0 milliseconds");
+    return text ? parse_time("--split", "milliseconds", text, out_ms) : 0;
 }
 
 static int take_launch_option(request *asked, int option, const char *value) {
@@ -200,10 +207,7 @@ static int take_option(request *asked, file_list *tiles, int option, const char 
     case OPTION_ATOL: return parse_amount("--atol", value, &asked->tolerance.absolute);
     case OPTION_SEED: return parse_count("--seed", value, 0, UINT64_MAX, &asked->seed);
     case OPTION_REPEAT: return parse_count("--repeat", value, 1, MAX_REPEAT, &asked->repeat);
-    case OPTION_TIMEOUT:
-        if (parse_amount("--timeout", value, &asked->timeout))
-            return EXIT_USAGE;
-        return asked->timeout > 0 ? 0 : usage("--timeout must be more than 0 seconds");
+    case OPTION_TIMEOUT: return parse_time("--timeout", "seconds", value, &asked->timeout);
     case OPTION_DEVICE: asked->device = *value ? value : NULL; break;
     case OPTION_LINK: text_list_add(&asked->inputs.paths, value); break;
     case OPTION_NO_GUARD: asked->inputs.options.flags &= ~(uint32_t)PTXRT_LOAD_GUARD; break;

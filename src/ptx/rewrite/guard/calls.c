@@ -203,6 +203,8 @@ static void prepare_system_call(prt_writer *w, uint32_t position) {
         add_argument(w, call, "%$given");
         return;
     }
+    if (strcmp(prt_name_of(w, callee), "malloc") == 0)
+        w->routine->uses |= PRT_USES_HEAP;
     prt_emit(w, "sub.s32 %%$work, %%$work, %d;", SYSTEM_CALL_COST);
 }
 

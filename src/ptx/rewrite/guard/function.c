@@ -11,6 +11,7 @@ static uint32_t uses_of(const prt_ptx_form *form) {
     case PRT_OPCODE_SETMAXNREG:
     case PRT_OPCODE_TCGEN05: return PRT_USES_WARPGROUPS;
     case PRT_OPCODE_CLUSTERLAUNCHCONTROL: return PRT_USES_WORK_STEALING;
+    case PRT_OPCODE_ALLOCA: return PRT_USES_ALLOCA;
     case PRT_OPCODE_MAPA: return PRT_USES_CLUSTER_MEMORY;
     default: return prt_ptx_form_has(form, "multicast::cluster") ? PRT_USES_CLUSTER_MEMORY : 0;
     }

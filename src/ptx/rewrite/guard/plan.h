@@ -33,9 +33,11 @@ enum {
     PRT_USES_RECURSION = 32,
     PRT_USES_WORK_STEALING = 64,
     PRT_USES_CALLS = 128,
+    PRT_USES_HEAP = 256,
+    PRT_USES_ALLOCA = 512,
     /* With either of these, it cannot run beside its original. */
-    PRT_USES_FUNCTION_POINTERS = 256,
-    PRT_USES_OWN_STATE = 512 /* a texture reference, or a variable that its body declares */
+    PRT_USES_FUNCTION_POINTERS = 1024,
+    PRT_USES_OWN_STATE = 2048 /* a texture reference, or a variable that its body declares */
 };
 
 /* A kernel or a function, by its name in all of the units. */

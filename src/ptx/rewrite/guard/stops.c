@@ -10,11 +10,12 @@ static bool only_returns(const prt_ptx_body *body, uint32_t at) {
     return !prt_ptx_runs(next) || (!next->guard && next->form->control == PRT_LEAVES);
 }
 
-/* Up to here, a thread only loads, computes a little, or returns. */
+/* Up to here, a thread only loads, computes a little, or returns. Every block of a cancelled grid
+ * gets this far. */
 static uint32_t first_effect(const prt_writer *w) {
-    enum { MOST_INSTRUCTIONS = 96 };
-    uint32_t at = w->provenance.early_end;
-    for (uint32_t count = 0; at + 1 < w->body.statement_count && count < MOST_INSTRUCTIONS; at++) {
+    enum { MOST_INSTRUCTIONS = 96, MOST_WITHOUT_A_LOAD = 24 };
+    uint32_t at = w->provenance.early_end, most = MOST_WITHOUT_A_LOAD;
+    for (uint32_t count = 0; at + 1 < w->body.statement_count && count < most; at++) {
         const prt_ptx_statement *statement = &w->body.statements[at];
         const prt_ptx_block *block = &w->body.blocks[statement->block];
         if (at == block->first && block->in && (block->in->next_in || statement->block == 0))
@@ -32,6 +33,8 @@ static uint32_t first_effect(const prt_writer *w) {
             (form->control != PRT_GOES_ON && !may_leave))
             break;
         count++;
+        if (form->memory)
+            most = PRT_MIN(count + MOST_WITHOUT_A_LOAD, MOST_INSTRUCTIONS);
     }
     return at;
 }
