@@ -28,8 +28,23 @@ typedef enum prt_ptx_type {
     PRT_F64,
     PRT_E4M3,
     PRT_E5M2,
+    PRT_E2M1,
+    PRT_E2M3,
+    PRT_E3M2,
+    PRT_UE4M3,
+    PRT_UE8M0,
     PRT_E4M3X2,
     PRT_E5M2X2,
+    PRT_E2M1X2,
+    PRT_E2M3X2,
+    PRT_E3M2X2,
+    PRT_UE8M0X2,
+    PRT_E4M3X4,
+    PRT_E5M2X4,
+    PRT_E2M1X4,
+    PRT_E2M3X4,
+    PRT_E3M2X4,
+    PRT_F32X2,
     PRT_U16X2,
     PRT_S16X2,
     PRT_B1,
@@ -38,11 +53,6 @@ typedef enum prt_ptx_type {
     PRT_U4,
     PRT_S4,
     PRT_B128,
-    PRT_F32X2,
-    PRT_E2M1X2,
-    PRT_E2M3X2,
-    PRT_E3M2X2,
-    PRT_UE8M0X2,
     PRT_TEXREF,
     PRT_SURFREF,
     PRT_SAMPLERREF,
@@ -50,8 +60,8 @@ typedef enum prt_ptx_type {
 } prt_ptx_type;
 
 typedef struct prt_ptx_type_info {
-    const char *name; /* "f32" */
-    uint8_t bits;
+    const char *name;   /* "f32" */
+    uint8_t bits;       /* a 6-bit float takes a byte */
     char kind;          /* 'p', 'b', 'u', 's', 'f', or 'o' for a texture, surface or sampler */
     bool is_declarable; /* the others appear only in instructions */
 } prt_ptx_type_info;

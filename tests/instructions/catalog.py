@@ -1,6 +1,6 @@
 """Every instruction form that is tested, by family. In a pattern, !! stands for a plain |."""
 
-from form import Form, expand, forms
+from form import Form, expand, forms, header
 
 INTEGERS = expand("<u|s><16|32|64>")
 ROUND = ".rn|.rz|.rm|.rp"
@@ -243,7 +243,7 @@ def legacy():
 
 def hopper():
     """The forms that sm_90 adds to older instructions."""
-    new = {"header": ".version 8.7\n.target sm_90\n.address_size 64\n"}
+    new = {"header": header("sm_90")}
     yield from forms("<add|min|max>.<u|s>16x2", "b32", "s16x2 s16x2", **new)
     yield from forms("<min|max>.relu.s16x2", "b32", "s16x2 s16x2", **new)
     yield from same("<min|max>.relu", "s32", 2, **new)
@@ -321,12 +321,15 @@ ELEMENTS = {
 }
 
 
-def product(opcode, types, counts):
+def product(opcode, types, counts, metadata="", selector="", **options):
     """The forms of d = a * b + c, given the types and the numbers of registers in that order."""
     d, a, b, c = counts
     operands = [vector("d", 0, d), vector("a", 0, a), vector("a", a, b), vector("a", a + b, c)]
     kinds = [f"{ELEMENTS[t][0]} " * count for t, count in zip(types, counts, strict=True)]
-    return forms(f"{opcode} {', '.join(operands)}", kinds[0], "".join(kinds[1:]))
+    if metadata:
+        operands += [f"a{a + b + c}", selector]
+    inputs = "".join(kinds[1:]) + metadata
+    return forms(f"{opcode} {', '.join(operands)}", kinds[0], inputs, **options)
 
 
 def registers(shape, types):
@@ -403,6 +406,100 @@ def wmma():
                 yield from wmma_transfers(shape, matrix, t, count)
 
 
+def sparse():
+    floats = "<f16 f16 f16 f16|f32 f16 f16 f32|f32 bf16 bf16 f32>"
+    for pattern, selector in (
+        (f"m16n8k16 {floats}", "<0|1|2|3>"),
+        (f"m16n8k32 {floats}", "<0|1>"),
+        ("m16n8k8 f32 tf32 tf32 f32", "<0|1|2|3>"),
+        ("m16n8k16 f32 tf32 tf32 f32", "<0|1>"),
+        ("m16n8k64 f32 <e4m3|e5m2> <e4m3|e5m2> f32", "0"),
+        ("m16n8k32 s32 <s8 u8|u8 s8> s32", "<0|1>"),
+        ("m16n8k64 s32 <s8 s8|u8 u8> s32", "0"),
+        ("m16n8k64 s32 <s4 u4|u4 s4> s32", "<0|1>"),
+        ("m16n8k128 s32 <s4 s4|u4 u4> s32", "0"),
+    ):
+        for line in expand(pattern):
+            shape, *types = line.split()
+            counts = registers(shape, types)
+            counts[1] //= 2
+            for variant, metadata in (("sp", "unordered32"), ("sp::ordered_metadata", "ordered32")):
+                extra = "<|.satfinite>" if "s32" in types and variant == "sp" else ""
+                opcode = f"mma.{variant}.sync.aligned.{shape}.row.col{extra}.{'.'.join(types)}"
+                yield from product(
+                    opcode, types, counts, "wide32" if "tf32" in types else metadata, selector
+                )
+
+
+def hopper_matrix():
+    new = {"header": header("sm_90")}
+    for shape in expand("m16n8k<4|8|16>"):
+        opcode = f"mma.sync.aligned.{shape}.row.col<|{ROUND}>.f64.f64.f64.f64"
+        yield from product(opcode, ["f64"] * 4, registers(shape, ["f64"] * 4), **new)
+    for n in (1, 2, 4):
+        store = f"stmatrix.sync.aligned.m8n8.x{n}<|.trans>.shared.b16 [rows], {vector('a', 4, n)}"
+        body = f"{store}; bar.sync 0; ld.shared.v4.b32 {vector('d', 0, 4)}, [rows]"
+        yield from forms(body, "b32 " * 4, "b32 " * 8, **new)
+
+
+def descriptor(swizzle=0, leading=128, stride=512, start=0, base=0):
+    """What is added to the start of an area. All but `base` are in bytes."""
+    mode = {0: 0, 128: 1, 64: 2, 32: 3}[swizzle]
+    return hex(start >> 4 | leading >> 4 << 16 | stride >> 4 << 32 | base << 49 | mode << 62)
+
+
+def group_product(n, types, a=None, b=None, *, selector=None, keep="1", scales="1, 1", flips="00"):
+    """A wgmma. A is in registers unless it has a descriptor, and sparse if it has a selector."""
+    d, left, right, *modifiers = types.split()
+    k, count = 8 * ELEMENTS[left][1] * (2 if selector else 1), n // 2 // ELEMENTS[d][1]
+    operands = [vector("d", 0, count), "left" if a else vector("a", 0, 4), "right"]
+    operands += ["a12", selector, keep] if selector else [keep]
+    operands += [scales] if d != "s32" else []
+    operands += flips[not a :] if "16" in left else []
+    opcode = f"wgmma.mma_async{'.sp' if selector else ''}.sync.aligned.m64n{n}k{k}"
+    body = [f"mov.b32 d{i}, a{8 + i % 4}" for i in range(count)]
+    body += [f"add.u64 left, left, {a or 0}", f"add.u64 right, right, {b or descriptor()}"]
+    body += ["setp.lt.u32 more, thread, 512", "wgmma.fence.sync.aligned"]
+    body += [f"{'.'.join([opcode, d, left, right, *modifiers])} {', '.join(operands)}"]
+    body += ["wgmma.commit_group.sync.aligned", "wgmma.wait_group.sync.aligned 0"]
+    inputs = "".join(f"{ELEMENTS[t][0]} " * 4 for t in (left, right, d))
+    inputs += "wide32" if left == "tf32" else "ordered32"
+    return forms("; ".join(body), "b32 " * count, inputs, header=header("sm_90a"))
+
+
+def wgmma():
+    plain = descriptor()
+    for types in [
+        *expand("<f16|f32> <f16 f16|e4m3 e4m3|e4m3 e5m2|e5m2 e4m3|e5m2 e5m2>"),
+        *expand("f32 <bf16 bf16|tf32 tf32>"),
+        *expand("s32 <s8 s8|s8 u8|u8 s8|u8 u8 satfinite|s8 s8 satfinite|b1 b1 and popc>"),
+    ]:
+        yield from group_product(16, types)
+        yield from group_product(8, types, plain, keep="more", scales="-1, 1")
+        if "b1" not in types:
+            selector = "<0|1>" if "16 " in types[4:] or "tf32" in types else "0"
+            yield from group_product(16, types, selector=selector)
+            yield from group_product(8, types, plain, selector="0", keep="more", scales="1, -1")
+    half = "f32 f16 f16"
+    yield from group_product(8, half, keep="<0|1>", scales="<1, -1|-1, -1|-1, 1>")
+    for n, types in ((24, "f16 f16 f16"), (256, half), (224, "s32 s8 s8")):
+        yield from group_product(n, types, plain)
+    for swizzle in (0, 32, 64, 128):
+        for layout in (
+            descriptor(swizzle, 2048, 1024),
+            descriptor(swizzle, 384, 1152, start=32),
+            descriptor(swizzle, 1024, 1040, start=384 + 112, base=3),
+        ):
+            for selector in (None, "1"):
+                for n, flips in ((72, "01"), (16, "10")):
+                    yield from group_product(
+                        n, half, layout, layout, selector=selector, flips=flips
+                    )
+        layout = descriptor(swizzle, 256, 1024, start=64)
+        for types in ("f32 tf32 tf32", "s32 s8 u8"):
+            yield from group_product(16, types, layout, layout)
+
+
 FAMILIES: dict[str, list[Form]] = {
     family.__name__: list(dict.fromkeys(family()))
     for family in (
@@ -420,5 +517,8 @@ FAMILIES: dict[str, list[Form]] = {
         overlap,
         mma,
         wmma,
+        sparse,
+        hopper_matrix,
+        wgmma,
     )
 }

@@ -7,7 +7,13 @@ from dataclasses import dataclass
 
 THREADS = 1024
 BLOCK = 128
-CURRENT = ".version 8.7\n.target sm_89\n.address_size 64\n"
+
+
+def header(target):
+    return f".version 8.7\n.target {target}\n.address_size 64\n"
+
+
+CURRENT = header("sm_89")
 
 
 @dataclass(frozen=True)
@@ -78,6 +84,10 @@ def kernel(form, name):
     if "rows" in body:
         declare.append(f".reg .b32 rows; .shared .align 16 .b8 staged[{BLOCK * 16}];")
         body = ROWS + body
+    if "wgmma" in body:
+        declare.append(".reg .b64 left, right; .reg .b32 pass, to_fill; .reg .pred more;")
+        declare.append(f".shared .align 1024 .b8 lefts[{AREA}], rights[{AREA}];")
+        body = FILL.format("left", "a0, a1, a2, a3") + FILL.format("right", "a4, a5, a6, a7") + body
     if "store" in body:
         store = []
     return KERNEL.format(
@@ -103,6 +113,18 @@ ROWS = (
     "mov.u32 rows, staged; mov.u32 t, %tid.x; mad.lo.u32 t, t, 16, rows; "
     "st.shared.v4.b32 [t], {a0, a1, a2, a3}; bar.sync 0; mov.u32 t, %tid.x; "
     f"mul.lo.u32 t, t, 37; and.b32 t, t, {BLOCK - 1}; mad.lo.u32 rows, t, 16, rows; "
+)
+
+# `left` and `right` are descriptors that hold only the start of an area, which is filled with
+# shuffled copies of four operands.
+AREA = 16384
+FILL = (
+    "mov.u32 pass, 1; fill_{0}: mov.u32 t, %tid.x; mad.lo.u32 t, t, pass, pass; "
+    f"and.b32 t, t, {BLOCK - 1}; shr.u32 to_fill, pass, 1; mad.lo.u32 t, to_fill, {BLOCK}, t; "
+    "mov.u32 to_fill, {0}s; mad.lo.u32 t, t, 16, to_fill; st.shared.v4.b32 [t], {{{1}}}; "
+    f"add.u32 pass, pass, 2; setp.lt.u32 more, pass, {AREA // BLOCK // 8}; "
+    "@more bra fill_{0}; bfe.u32 t, to_fill, 4, 14; cvt.u64.u32 {0}, t; "
+    "fence.proxy.async; bar.sync 0; "
 )
 
 

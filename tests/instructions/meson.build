@@ -11,7 +11,7 @@ foreach name, environment : {
   test(
     name,
     test_python,
-    args: [pytest_args, files('test_instructions.py')],
+    args: [pytest_args, files('test_instructions.py', 'test_later_chips.py')],
     depends: ptxrt_shared,
     suite: 'instructions',
     kwargs: test_options + {'env': environment},

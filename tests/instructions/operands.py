@@ -7,6 +7,7 @@ The kinds of value:
     count32                         a shift or a bit position
     angle32                         within the range where sin and cos have a bound
     tame_f32                        of like size, so that sums show how a matrix product rounds
+    ordered32, unordered32, wide32  the metadata of a sparse matrix; the last is for tf32
 """
 
 import functools
@@ -25,6 +26,12 @@ FLOATS = {
     "f64": (11, 52),
     "e4m3_8": (4, 3),
     "e5m2_8": (5, 2),
+}
+ORDERED = [low | high << 2 for high in range(4) for low in range(high)]
+METADATA = {
+    "ordered32": ORDERED,
+    "unordered32": ORDERED + [nibble >> 2 | nibble % 4 << 2 for nibble in ORDERED],
+    "wide32": [0b0100, 0b1110],
 }
 
 
@@ -119,6 +126,8 @@ def values(kind, position, alone, seed):
         return noise(key) >> U(63)
     if kind == "noise64":
         return noise(key)
+    if kind in METADATA:
+        return sum(pick(np.array(METADATA[kind], U), i, key) << U(4 * i) for i in range(8))
     if kind == "angle32":
         row = random_floats(8, 23, 3, key) - U(3 << 23)
         row[:8] = [0, 1 << 31, 1, 0x807FFFFF, 0x7F800000, 0xFF800000, 0x7FC00001, 0x40490FDB]

@@ -3,7 +3,8 @@
 #include "cpu/interpret/values/soft_float.h"
 
 #define ANY_INTEGER (PRT_INTEGER_TYPES | PRT_SET(U8) | PRT_SET(S8))
-#define FP8_PAIRS (PRT_SET(E4M3X2) | PRT_SET(E5M2X2))
+#define NARROW_PAIRS                                                                               \
+    (PRT_SET(E4M3X2) | PRT_SET(E5M2X2) | PRT_SET(E2M1X2) | PRT_SET(E2M3X2) | PRT_SET(E3M2X2))
 
 static bool is_integer(prt_ptx_type type) { return prt_cpu_among(type, ANY_INTEGER); }
 
@@ -42,8 +43,26 @@ static uint64_t convert_nan(const prt_form *form, uint64_t bits) {
     return (bits & from->sign ? to->sign : 0) | to->infinity | payload >> (64 - to->fraction_bits);
 }
 
+/* A ue8m0 is an f32's exponent field, but 0 stands for 2^-127 and 255 for a NaN. */
+static uint64_t to_power(const prt_form *form, uint64_t bits) {
+    uint32_t magnitude = (uint32_t)bits << (32 - prt_cpu_width(form->from)) & 0x7fffffff;
+    if (magnitude > 0x7f800000)
+        return 0xff;
+    bool rounds_up = form->rounding == PRT_UP && magnitude > 0x400000;
+    uint32_t field = (magnitude + (rounds_up ? 0x7fffff : 0)) >> 23;
+    return field - (form->finite && field == 0xff);
+}
+
+static uint64_t power_to_bf16(uint64_t field) {
+    return field == 0xff ? prt_float_formats[PRT_BF16].nan : field ? field << 7 : 0x40;
+}
+
 static uint64_t convert(const prt_form *form, const uint64_t *sources) {
     uint64_t bits = sources[0];
+    if (form->type == PRT_UE8M0)
+        return to_power(form, bits);
+    if (form->from == PRT_UE8M0)
+        return power_to_bf16(bits);
     if (form->ftz && form->from == PRT_F32)
         bits = prt_float_flush(PRT_F32, bits);
     prt_real value = is_integer(form->from)
@@ -304,19 +323,20 @@ static void decode_pack(prt_cpu_decoder *decoder) {
 }
 
 static prt_type_set sources_for(prt_ptx_type type) {
+    if (prt_cpu_among(type, NARROW_PAIRS))
+        return PRT_SET(F32) | PRT_SET(F16X2) | PRT_SET(BF16X2);
     switch (type) {
-    case PRT_TF32:
-    case PRT_BF16X2: return PRT_SET(F32);
-    case PRT_F16X2: return PRT_SET(F32) | FP8_PAIRS;
-    case PRT_E4M3X2:
-    case PRT_E5M2X2: return PRT_SET(F32) | PRT_SET(F16X2);
+    case PRT_TF32: return PRT_SET(F32);
+    case PRT_F16X2: return PRT_SET(F32) | NARROW_PAIRS;
+    case PRT_BF16X2: return PRT_SET(F32) | NARROW_PAIRS | PRT_SET(UE8M0X2);
+    case PRT_UE8M0X2: return PRT_SET(F32) | PRT_SET(BF16X2);
     default: return ANY_INTEGER | PRT_SET(F16) | PRT_SET(BF16) | PRT_FULL_FLOAT_TYPES;
     }
 }
 
 static prt_form take_conversion(prt_cpu_decoder *decoder) {
-    prt_form form = {.type = prt_cpu_take_type_of(decoder, ANY_INTEGER | PRT_FLOAT_TYPES |
-                                                               FP8_PAIRS | PRT_SET(TF32))};
+    prt_type_set others = NARROW_PAIRS | PRT_SET(UE8M0X2) | PRT_SET(TF32);
+    prt_form form = {.type = prt_cpu_take_type_of(decoder, ANY_INTEGER | PRT_FLOAT_TYPES | others)};
     form.from = prt_cpu_take_type_of(decoder, sources_for(form.type));
     form.sat = prt_cpu_take(decoder, "sat");
     /* Old targets flush unasked only within 32 bits, and a conversion to f16 never flushes. */
@@ -336,6 +356,8 @@ static prt_form take_conversion(prt_cpu_decoder *decoder) {
     form.mode = whole >= 0;
     if (form.type == PRT_TF32 && prt_cpu_take(decoder, "rna"))
         form.rounding = PRT_NEAREST_AWAY;
+    else if (form.type == PRT_UE8M0X2)
+        form.rounding = prt_cpu_take_required(decoder, "rz rp") ? PRT_UP : PRT_TO_ZERO;
     else
         form.rounding = form.mode ? (prt_rounding)whole : prt_cpu_take_rounding(decoder);
     form.relu = prt_cpu_take(decoder, "relu");
@@ -346,6 +368,10 @@ static prt_form take_conversion(prt_cpu_decoder *decoder) {
 PRT_DECODER(cvt) {
     if (prt_cpu_take(decoder, "pack")) {
         decode_pack(decoder);
+        return;
+    }
+    if (prt_cpu_take(decoder, "rs")) {
+        prt_cpu_decode_stochastic(decoder);
         return;
     }
     prt_form form = take_conversion(decoder);

@@ -27,6 +27,13 @@ uint64_t prt_float_arithmetic(const prt_form *form, const uint64_t *sources) {
     return prt_float_result(form, result);
 }
 
+static uint64_t pair_arithmetic(const prt_form *form, const uint64_t *sources) {
+    prt_form single = *form;
+    single.type = PRT_F32;
+    const uint64_t highs[] = {sources[0] >> 32, sources[1] >> 32, sources[2] >> 32};
+    return prt_float_arithmetic(&single, highs) << 32 | prt_float_arithmetic(&single, sources);
+}
+
 static uint64_t extreme(const prt_form *form, const uint64_t *sources) {
     const prt_float_format *format = &prt_float_formats[form->type];
     uint64_t x = form->ftz ? prt_float_flush(form->type, sources[0]) : sources[0];
@@ -41,6 +48,13 @@ static uint64_t extreme(const prt_form *form, const uint64_t *sources) {
     }
     bool less = (x | y) & format->sign ? x > y : x < y;
     return sign | (y_nan || (!x_nan && less == (form->variant == PRT_OP_MIN)) ? x : y);
+}
+
+/* `mode` is set for .abs. */
+static uint64_t extreme_of_three(const prt_form *form, const uint64_t *sources) {
+    uint64_t kept = form->mode ? 0x7fffffff : 0xffffffff;
+    uint64_t first = extreme(form, (uint64_t[]){sources[0] & kept, sources[1] & kept});
+    return extreme(form, (uint64_t[]){first, sources[2] & kept});
 }
 
 static uint64_t change_sign(const prt_form *form, const uint64_t *sources) {
@@ -70,6 +84,18 @@ PRT_BINARY(sub_ftz, float, float, float, flushed(prt_flush(x) - prt_flush(y)))
 PRT_BINARY(mul_ftz, float, float, float, flushed_product(prt_flush(x), prt_flush(y)))
 PRT_TERNARY(fma_ftz, float, float, float, flushed_fma(prt_flush(x), prt_flush(y), prt_flush(z)))
 PRT_TERNARY(fma_directed, float, float, float, prt_canonical(prt_directed_fma(x, y, z, with)))
+PRT_UNARY(clamp_f32, float, float, prt_clamp_to_unit(x))
+
+/* A row of f32x2 is as long as two of f32. */
+#define PAIR_HANDLER(name)                                                                         \
+    PRT_CPU_VECTOR_HANDLER(name##_pairs) {                                                         \
+        for (size_t i = 0; i <= PRT_LANES; i += PRT_LANES)                                         \
+            name##_body(warp, op, (float *)d + i, (const float *)a + i, (const float *)b + i,      \
+                        (const float *)c + i);                                                     \
+    }
+PAIR_HANDLER(fma_f32)
+PAIR_HANDLER(fma_ftz)
+PAIR_HANDLER(fma_directed)
 
 /* Equal values differ at most in the sign of zero, and -0 is the lesser. */
 PRT_INLINE float lesser(float x, float y) {
@@ -146,24 +172,60 @@ PRT_TERNARY(fma_bf16x2, uint32_t, uint32_t, uint32_t,
 
 /* ---- Decoding -------------------------------------------------------------------------------- */
 
+/* A source of `type`, which is f32 if the operand is a half. */
+static prt_cpu_row widened_source(prt_cpu_decoder *decoder, uint32_t index, prt_ptx_type type,
+                                  prt_ptx_type half) {
+    prt_cpu_row row = prt_cpu_in(decoder, index, half ? half : type);
+    return half ? prt_cpu_as_f32(decoder, row, half, 0, false) : row;
+}
+
 /* Runs a sum or product on a multiply-add's handler: b * 1 + a, b * -1 + a, or a * b + 0, with the
  * zero that leaves the sign of the other alone. */
 static void emit_as_fma(prt_cpu_decoder *decoder, const prt_cpu_handler *handler, prt_form form) {
     const prt_float_format *format = &prt_float_formats[prt_cpu_element(form.type)];
-    uint64_t halves = prt_cpu_element(form.type) == form.type ? 1 : 0x10001;
-    prt_cpu_row a = prt_cpu_in(decoder, 1, form.type), b = prt_cpu_in(decoder, 2, form.type), c;
+    prt_ptx_type element = prt_cpu_element(form.type);
+    prt_ptx_type type = form.type == PRT_F32X2 ? PRT_B64 : form.type;
+    uint64_t halves = element == form.type ? 1 : ((uint64_t)1 << prt_cpu_width(element)) + 1;
+    prt_cpu_row a = widened_source(decoder, 1, type, form.from);
+    prt_cpu_row b = widened_source(decoder, 2, type,
+                                   form.variant == PRT_OP_MAD ? form.from : PRT_NO_TYPE),
+                c;
     if (form.variant == PRT_OP_MAD) {
-        c = prt_cpu_in(decoder, 3, form.type);
+        c = prt_cpu_in(decoder, 3, type);
     } else if (form.variant == PRT_OP_MUL) {
-        c = prt_cpu_constant(decoder, form.rounding == PRT_DOWN ? 0 : format->sign * halves,
-                             PRT_B32);
+        c = prt_cpu_constant(decoder, form.rounding == PRT_DOWN ? 0 : format->sign * halves, type);
     } else {
         uint64_t factor = format->one | (form.variant == PRT_OP_SUB ? format->sign : 0);
         c = a;
-        a = prt_cpu_constant(decoder, factor * halves, PRT_B32);
+        a = prt_cpu_constant(decoder, factor * halves, type);
     }
-    prt_cpu_emit(decoder, handler, form.type, prt_cpu_out(decoder, 0, form.type), a, b, c)
-        ->with.words[0] = form.rounding;
+    prt_cpu_row to = prt_cpu_out(decoder, 0, type),
+                sum = form.sat ? prt_cpu_temporary(decoder) : to;
+    prt_cpu_emit(decoder, handler, type, sum, a, b, c)->with.words[0] = form.rounding;
+    if (form.sat)
+        prt_cpu_emit(decoder, &clamp_f32, type, to, sum, 0, 0);
+}
+
+static void decode_pairs(prt_cpu_decoder *decoder, prt_form form) {
+    form.rounding = prt_cpu_take_rounding(decoder);
+    prt_ptx_type third = form.variant == PRT_OP_MAD ? PRT_B64 : PRT_NO_TYPE;
+    if (form.rounding == PRT_NEAREST)
+        emit_as_fma(decoder, form.ftz ? &fma_ftz_pairs : &fma_f32_pairs, form);
+    else if (!form.ftz)
+        emit_as_fma(decoder, &fma_directed_pairs, form);
+    else
+        prt_cpu_emit_scalar(decoder, pair_arithmetic, form,
+                            PRT_TYPES(PRT_B64, PRT_B64, PRT_B64, third));
+}
+
+/* An f32 sum or multiply-add whose sources are halves, but for the last. */
+static void decode_mixed(prt_cpu_decoder *decoder, prt_form form) {
+    form.from = prt_cpu_require(decoder, form.from, PRT_SET(F16) | PRT_SET(BF16));
+    if (form.variant == PRT_OP_MUL || form.ftz)
+        prt_cpu_refuse(decoder, NULL);
+    form.rounding = prt_cpu_take_rounding(decoder);
+    form.sat = prt_cpu_take(decoder, "sat");
+    emit_as_fma(decoder, form.rounding == PRT_NEAREST ? &fma_f32 : &fma_directed, form);
 }
 
 static void decode_rounded(prt_cpu_decoder *decoder, prt_form form) {
@@ -176,6 +238,11 @@ static void decode_rounded(prt_cpu_decoder *decoder, prt_form form) {
         [PRT_F16] = &fma_f16,       [PRT_F16X2] = &fma_f16x2,  [PRT_BF16] = &fma_bf16,
         [PRT_BF16X2] = &fma_bf16x2, [PRT_F32] = &fma_directed,
     };
+    form.from = form.type == PRT_F32 ? prt_cpu_take_type(decoder) : PRT_NO_TYPE;
+    if (form.from) {
+        decode_mixed(decoder, form);
+        return;
+    }
     bool half = prt_cpu_among(form.type, PRT_HALF_TYPES);
     unsigned count = form.variant == PRT_OP_MAD ? 3 : 2;
     if (half)
@@ -199,25 +266,31 @@ static void decode_rounded(prt_cpu_decoder *decoder, prt_form form) {
 /* For handlers whose result is subnormal only if a source is. */
 static void emit_on_flushed(prt_cpu_decoder *decoder, const prt_cpu_handler *handler, bool ftz,
                             unsigned count) {
-    prt_cpu_row rows[2] = {0};
+    prt_cpu_row rows[3] = {0};
     for (unsigned i = 0; i < count; i++)
         rows[i] = prt_cpu_as_f32(decoder, prt_cpu_in(decoder, i + 1, PRT_F32), PRT_F32, 0, ftz);
+    if (count == 3)
+        rows[1] = prt_cpu_emit_step(decoder, handler, PRT_F32, rows[1], rows[2])->d;
     prt_cpu_emit(decoder, handler, PRT_F32, prt_cpu_out(decoder, 0, PRT_F32), rows[0], rows[1], 0);
 }
 
-static void decode_extreme(prt_cpu_decoder *decoder, prt_form form) {
+static void decode_extreme(prt_cpu_decoder *decoder, const prt_ptx_statement *statement,
+                           prt_form form) {
     if (form.type == PRT_F64) {
         prt_cpu_emit_plain(decoder, form.variant == PRT_OP_MIN ? &min_f64 : &max_f64, PRT_F64, 2);
         return;
     }
     form.nan = prt_cpu_take(decoder, "NaN");
-    form.xorsign = prt_cpu_take(decoder, "xorsign");
+    bool three = form.type == PRT_F32 && statement->operand_count > 3;
+    form.mode = three && prt_cpu_take(decoder, "abs");
+    form.xorsign = !three && prt_cpu_take(decoder, "xorsign");
     if (form.xorsign)
         prt_cpu_take_required(decoder, "abs");
-    if (form.type == PRT_F32 && !form.nan && !form.xorsign)
-        emit_on_flushed(decoder, form.variant == PRT_OP_MIN ? &min_f32 : &max_f32, form.ftz, 2);
+    if (form.type == PRT_F32 && !form.nan && !form.xorsign && !form.mode)
+        emit_on_flushed(decoder, form.variant == PRT_OP_MIN ? &min_f32 : &max_f32, form.ftz,
+                        2 + three);
     else
-        prt_cpu_emit_uniform(decoder, extreme, form, 2);
+        prt_cpu_emit_uniform(decoder, three ? extreme_of_three : extreme, form, 2 + three);
 }
 
 static void decode_sign(prt_cpu_decoder *decoder, prt_form form) {
@@ -230,22 +303,27 @@ static void decode_sign(prt_cpu_decoder *decoder, prt_form form) {
         prt_cpu_emit_uniform(decoder, change_sign, form, 1);
 }
 
-void prt_cpu_decode_float(prt_cpu_decoder *decoder, prt_ptx_type type, int variant) {
+void prt_cpu_decode_float(prt_cpu_decoder *decoder, const prt_ptx_statement *statement,
+                          prt_ptx_type type, int variant) {
     if (variant == PRT_OP_DIV) {
         prt_cpu_decode_division(decoder, type);
         return;
     }
     prt_form form = {.type = type, .variant = variant, .ftz = prt_cpu_take_ftz(decoder, type)};
     if (variant == PRT_OP_MIN || variant == PRT_OP_MAX)
-        decode_extreme(decoder, form);
+        decode_extreme(decoder, statement, form);
     else if (variant == PRT_OP_ABS || variant == PRT_OP_NEG)
         decode_sign(decoder, form);
+    else if (type == PRT_F32X2)
+        decode_pairs(decoder, form);
     else
         decode_rounded(decoder, form);
 }
 
 PRT_DECODER(fma) {
-    prt_cpu_decode_float(decoder, prt_cpu_take_type_of(decoder, PRT_FLOAT_TYPES), PRT_OP_MAD);
+    prt_cpu_decode_float(decoder, statement,
+                         prt_cpu_take_type_of(decoder, PRT_FLOAT_TYPES | PRT_SET(F32X2)),
+                         PRT_OP_MAD);
 }
 
 PRT_DECODER(copysign) {

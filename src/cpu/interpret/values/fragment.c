@@ -1,50 +1,52 @@
-/* Fragment layouts, and the instructions that move fragments. */
+/* Fragment layouts, and wmma.load and wmma.store. */
 #include "cpu/interpret/values/fragment.h"
 
-#include <string.h>
+#include "base/memory.h"
 
 #define SUMS (PRT_SET(F16) | PRT_SET(F32) | PRT_SET(S32))
 #define HALVES (PRT_SET(F16) | PRT_SET(BF16))
 #define BYTES (PRT_SET(S8) | PRT_SET(U8))
 #define NIBBLES (PRT_SET(S4) | PRT_SET(U4))
-#define FP8 (PRT_SET(E4M3) | PRT_SET(E5M2))
+#define SMALL (BYTES | PRT_FP8_TYPES | PRT_TINY_FLOAT_TYPES)
 
 #define SHAPE_NAMES                                                                                \
     "m8n8k4 m8n8k16 m8n8k32 m8n8k128 m16n8k4 m16n8k8 m16n8k16 m16n8k32 m16n8k64 m16n8k128 "        \
     "m16n8k256 m16n16k8 m16n16k16 m8n32k16 m32n8k16"
 
-/* In the order of their names, with the types that the factors of mma and of wmma may have. */
+/* In the order of their names, with the types that the factors may have in each family. */
 static const struct shape_row {
     prt_shape shape;
-    prt_type_set mma, wmma;
+    prt_type_set types[3];
 } shapes[] = {
-    {{8, 8, 4}, PRT_SET(F64), PRT_SET(F64)},
-    {{8, 8, 16}, BYTES, 0},
-    {{8, 8, 32}, NIBBLES, NIBBLES},
-    {{8, 8, 128}, PRT_SET(B1), PRT_SET(B1)},
-    {{16, 8, 4}, PRT_SET(TF32), 0},
-    {{16, 8, 8}, HALVES | PRT_SET(TF32), 0},
-    {{16, 8, 16}, HALVES | BYTES | FP8, 0},
-    {{16, 8, 32}, BYTES | NIBBLES | FP8, 0},
-    {{16, 8, 64}, NIBBLES, 0},
-    {{16, 8, 128}, PRT_SET(B1), 0},
-    {{16, 8, 256}, PRT_SET(B1), 0},
-    {{16, 16, 8}, 0, PRT_SET(TF32)},
-    {{16, 16, 16}, 0, HALVES | BYTES},
-    {{8, 32, 16}, 0, HALVES | BYTES},
-    {{32, 8, 16}, 0, HALVES | BYTES},
+    {{8, 8, 4}, {PRT_SET(F64), 0, PRT_SET(F64)}},
+    {{8, 8, 16}, {BYTES}},
+    {{8, 8, 32}, {NIBBLES, 0, NIBBLES}},
+    {{8, 8, 128}, {PRT_SET(B1), 0, PRT_SET(B1)}},
+    {{16, 8, 4}, {PRT_SET(TF32) | PRT_SET(F64)}},
+    {{16, 8, 8}, {HALVES | PRT_SET(TF32) | PRT_SET(F64), PRT_SET(TF32)}},
+    {{16, 8, 16}, {HALVES | BYTES | PRT_FP8_TYPES | PRT_SET(F64), HALVES | PRT_SET(TF32)}},
+    {{16, 8, 32}, {SMALL | NIBBLES, HALVES | BYTES}},
+    {{16, 8, 64}, {NIBBLES | PRT_SET(E2M1), SMALL | NIBBLES}},
+    {{16, 8, 128}, {PRT_SET(B1), NIBBLES | PRT_SET(E2M1)}},
+    {{16, 8, 256}, {PRT_SET(B1)}},
+    {{16, 16, 8}, {0, 0, PRT_SET(TF32)}},
+    {{16, 16, 16}, {0, 0, HALVES | BYTES}},
+    {{8, 32, 16}, {0, 0, HALVES | BYTES}},
+    {{32, 8, 16}, {0, 0, HALVES | BYTES}},
 };
 
 prt_shape prt_cpu_take_shape(prt_cpu_decoder *decoder) {
     return shapes[prt_cpu_take_required(decoder, SHAPE_NAMES)].shape;
 }
 
-static prt_type_set types_of(prt_shape shape, prt_matrix matrix, bool wmma) {
-    const struct shape_row *row = shapes;
-    while (row->shape.m != shape.m || row->shape.n != shape.n || row->shape.k != shape.k)
-        row++;
-    prt_type_set factors = wmma ? row->wmma : row->mma;
-    return matrix != PRT_MATRIX_C || !factors || factors == PRT_SET(F64) ? factors : SUMS;
+static prt_type_set types_of(prt_shape shape, prt_matrix matrix, prt_family family) {
+    prt_type_set factors = 0;
+    for (const struct shape_row *row = shapes; row < shapes + PRT_COUNT(shapes); row++)
+        if (row->shape.m == shape.m && row->shape.n == shape.n && row->shape.k == shape.k)
+            factors = row->types[family];
+    if (matrix != PRT_MATRIX_C)
+        return factors;
+    return (factors & PRT_SET(F64)) | (factors & ~PRT_SET(F64) ? SUMS : 0);
 }
 
 /* Tiles go down a band of 8 or 16 rows, then across it, then on to the next band. */
@@ -59,8 +61,8 @@ static void place_elements(prt_fragment *fragment, unsigned band) {
 }
 
 bool prt_fragment_init(prt_cpu_decoder *decoder, prt_fragment *fragment, prt_shape shape,
-                       prt_matrix matrix, prt_ptx_type type, bool wmma) {
-    if (!prt_cpu_among(type, types_of(shape, matrix, wmma))) {
+                       prt_matrix matrix, prt_ptx_type type, prt_family family) {
+    if (!prt_cpu_among(type, types_of(shape, matrix, family))) {
         prt_cpu_refuse(decoder, "this shape is not supported with these types");
         return false;
     }
@@ -68,12 +70,14 @@ bool prt_fragment_init(prt_cpu_decoder *decoder, prt_fragment *fragment, prt_sha
     bool right = matrix == (transposed ? PRT_MATRIX_A : PRT_MATRIX_B);
     unsigned tall = transposed ? shape.n : shape.m, narrow = transposed ? shape.m : shape.n;
     *fragment = (prt_fragment){.type = type, .rows = right ? narrow : tall};
-    fragment->columns = sum ? narrow : type == PRT_B1 ? shape.k / 32 : shape.k;
-    fragment->width = type == PRT_B1 || type == PRT_TF32 ? 32 : prt_cpu_width(type);
+    unsigned stored = family == PRT_SPARSE ? shape.k / 2 : shape.k;
+    fragment->columns = sum ? narrow : type == PRT_B1 ? shape.k / 32 : right ? shape.k : stored;
+    bool is_padded = type == PRT_E2M1 && stored == 32;
+    fragment->width = type == PRT_B1 ? 32 : is_padded ? 8 : prt_cpu_width(type);
     fragment->per_register = type == PRT_F64 ? 1 : 32 / fragment->width;
     fragment->run = sum ? 2 : fragment->per_register;
     fragment->element_count = fragment->rows * fragment->columns / PRT_LANES;
-    fragment->register_count = wmma && !sum && type == PRT_F16
+    fragment->register_count = family == PRT_WMMA && !sum && type == PRT_F16
                                    ? PRT_FRAGMENT_REGISTERS
                                    : fragment->element_count / fragment->per_register;
     place_elements(fragment, right || tall == 8 ? 8 : 16);
@@ -165,7 +169,7 @@ void prt_cpu_decode_fragment_access(prt_cpu_decoder *decoder, const prt_ptx_stat
     access how = {.space = prt_cpu_take_space(decoder)};
     how.by_rows = prt_cpu_take_required(decoder, "row col") == flipped;
     prt_ptx_type type = prt_cpu_take_type(decoder);
-    if (!prt_fragment_init(decoder, &how.fragment, shape, matrix, type, true))
+    if (!prt_fragment_init(decoder, &how.fragment, shape, matrix, type, PRT_WMMA))
         return;
     if (!how.by_rows && prt_cpu_width(type) < 8)
         prt_cpu_refuse(decoder, "elements below a byte need A in rows and B in columns");
@@ -183,64 +187,4 @@ void prt_cpu_decode_fragment_access(prt_cpu_decoder *decoder, const prt_ptx_stat
     prt_cpu_emit_access(decoder, store ? &store_fragment : &load_fragment, PRT_NO_TYPE, 0, address,
                         stride, 0)
         ->with.pointer = kept;
-}
-
-/* ---- ldmatrix and movmatrix: 8 by 8 tiles of 16 bits ----------------------------------------- */
-
-static void transpose(uint32_t to[PRT_LANES], const uint32_t from[PRT_LANES]) {
-    uint16_t tile[8][8];
-    memcpy(tile, from, sizeof tile);
-    for (unsigned lane = 0; lane < PRT_LANES; lane++)
-        to[lane] = tile[lane % 4 * 2][lane / 4] | (uint32_t)tile[lane % 4 * 2 + 1][lane / 4] << 16;
-}
-
-typedef struct tile_load {
-    prt_fragment tiles;
-    prt_ptx_space space;
-    bool transposed;
-} tile_load;
-
-/* Each lane gives the address of one row. */
-PRT_CPU_HANDLER(load_tiles) {
-    const tile_load *how = op->with.pointer;
-    uint32_t tiles[4][PRT_LANES] = {0};
-    PRT_EACH_OF(lane, warp->mask & PRT_ALL_LANES >> (PRT_LANES - 8 * how->tiles.register_count)) {
-        if (!prt_cpu_read(warp, op, lane, how->space, ((const uint64_t *)a)[lane],
-                          &tiles[lane / 8][lane % 8 * 4], 16, 16))
-            return;
-    }
-    for (unsigned i = 0; i < how->tiles.register_count; i++) {
-        if (how->transposed)
-            transpose(tiles[i], tiles[i]);
-        prt_cpu_put32(warp, how->tiles.registers[i], tiles[i]);
-    }
-}
-
-static void take_tile_modifiers(prt_cpu_decoder *decoder) {
-    prt_cpu_converge(decoder);
-    prt_cpu_take_required(decoder, "sync");
-    prt_cpu_take(decoder, "aligned");
-    prt_cpu_take_required(decoder, "m8n8");
-    prt_cpu_take_type_of(decoder, PRT_SET(B16));
-}
-
-PRT_DECODER(ldmatrix) {
-    take_tile_modifiers(decoder);
-    tile_load how = {.space = prt_cpu_take_space(decoder), .tiles.type = PRT_B16};
-    if (how.space != PRT_PTX_GENERIC && how.space != PRT_PTX_SHARED)
-        prt_cpu_refuse(decoder, "it reads only shared memory");
-    how.transposed = prt_cpu_take(decoder, "trans");
-    how.tiles.register_count = 1u << prt_cpu_take_required(decoder, "x1 x2 x4");
-    prt_cpu_row address = prt_cpu_address(decoder, prt_cpu_operand_at(decoder, 1), how.space);
-    prt_fragment_bind(decoder, &how.tiles, 0, true);
-    const void *kept = prt_cpu_keep(decoder, &how, sizeof how);
-    prt_cpu_emit_access(decoder, &load_tiles, PRT_NO_TYPE, 0, address, 0, 0)->with.pointer = kept;
-}
-
-PRT_CPU_HANDLER(transpose_tile) { transpose(d, a); }
-
-PRT_DECODER(movmatrix) {
-    take_tile_modifiers(decoder);
-    prt_cpu_take_required(decoder, "trans");
-    prt_cpu_emit_plain(decoder, &transpose_tile, PRT_B32, 1);
 }

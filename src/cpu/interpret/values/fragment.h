@@ -15,6 +15,9 @@ typedef struct prt_shape {
 
 typedef enum prt_matrix { PRT_MATRIX_A, PRT_MATRIX_B, PRT_MATRIX_C } prt_matrix;
 
+/* A sparse A has only the half of its columns that are stored. */
+typedef enum prt_family { PRT_DENSE, PRT_SPARSE, PRT_WMMA } prt_family;
+
 typedef struct prt_fragment {
     prt_ptx_type type;
     unsigned rows, columns;
@@ -45,10 +48,15 @@ prt_shape prt_cpu_take_shape(prt_cpu_decoder *decoder);
 
 /* Lays a fragment out. It refuses a type that the shape does not have, and then gives false. */
 bool prt_fragment_init(prt_cpu_decoder *decoder, prt_fragment *fragment, prt_shape shape,
-                       prt_matrix matrix, prt_ptx_type type, bool wmma);
+                       prt_matrix matrix, prt_ptx_type type, prt_family family);
 /* Binds the registers to those of the statement's operand. */
 void prt_fragment_bind(prt_cpu_decoder *decoder, prt_fragment *fragment, uint32_t operand,
                        bool written);
+
+/* Loads an 8 by 8 tile of 16 bits into each register, from the shared rows whose addresses eight
+ * lanes in turn hold. */
+void prt_cpu_emit_tile_load(prt_cpu_decoder *decoder, const prt_fragment *fragment,
+                            prt_cpu_row addresses, bool transposed);
 
 /* wmma.load and wmma.store. */
 void prt_cpu_decode_fragment_access(prt_cpu_decoder *decoder, const prt_ptx_statement *statement,

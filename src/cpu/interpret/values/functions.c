@@ -115,7 +115,7 @@ static const prt_cpu_handler *nearest_handler(prt_form form) {
     }
 }
 
-PRT_DECODER(function) {
+PRT_DECODER(elementary) {
     prt_type_set types = PRT_SET(F32) | (variant <= PRT_OP_RSQRT ? PRT_SET(F64) : 0) |
                          (variant == PRT_OP_EX2 || variant == PRT_OP_TANH ? PRT_HALF_TYPES : 0);
     prt_form form = {.type = prt_cpu_take_type_of(decoder, types), .variant = variant};

@@ -4,11 +4,15 @@
 #include <string.h>
 
 prt_ptx_type prt_cpu_element(prt_ptx_type type) {
-    static const uint8_t halves[PRT_PTX_TYPE_COUNT] = {
-        [PRT_F16X2] = PRT_F16,   [PRT_BF16X2] = PRT_BF16, [PRT_E4M3X2] = PRT_E4M3,
-        [PRT_E5M2X2] = PRT_E5M2, [PRT_U16X2] = PRT_U16,   [PRT_S16X2] = PRT_S16,
+    static const uint8_t elements[PRT_PTX_TYPE_COUNT] = {
+        [PRT_F16X2] = PRT_F16,   [PRT_BF16X2] = PRT_BF16, [PRT_F32X2] = PRT_F32,
+        [PRT_U16X2] = PRT_U16,   [PRT_S16X2] = PRT_S16,   [PRT_UE8M0X2] = PRT_UE8M0,
+        [PRT_E4M3X2] = PRT_E4M3, [PRT_E4M3X4] = PRT_E4M3, [PRT_E5M2X2] = PRT_E5M2,
+        [PRT_E5M2X4] = PRT_E5M2, [PRT_E2M1X2] = PRT_E2M1, [PRT_E2M1X4] = PRT_E2M1,
+        [PRT_E2M3X2] = PRT_E2M3, [PRT_E2M3X4] = PRT_E2M3, [PRT_E3M2X2] = PRT_E3M2,
+        [PRT_E3M2X4] = PRT_E3M2,
     };
-    return halves[type] ? halves[type] : type;
+    return elements[type] ? elements[type] : type;
 }
 
 prt_ptx_type prt_cpu_require(prt_cpu_decoder *decoder, prt_ptx_type type, prt_type_set allowed) {
@@ -35,8 +39,23 @@ prt_rounding prt_cpu_take_rounding(prt_cpu_decoder *decoder) {
     return mode < 0 ? PRT_NEAREST : (prt_rounding)mode;
 }
 
+void prt_cpu_take_sync(prt_cpu_decoder *decoder) {
+    prt_cpu_converge(decoder);
+    prt_cpu_take_required(decoder, "sync");
+    prt_cpu_take(decoder, "aligned");
+}
+
+uint32_t prt_cpu_number_below(prt_cpu_decoder *decoder, uint32_t index, uint32_t limit,
+                              const char *reason) {
+    const prt_ptx_operand *operand = prt_cpu_operand_at(decoder, index);
+    if (operand->kind == PRT_OPERAND_INTEGER && operand->value < limit)
+        return (uint32_t)operand->value;
+    prt_cpu_refuse(decoder, reason);
+    return 0;
+}
+
 bool prt_cpu_take_ftz(prt_cpu_decoder *decoder, prt_ptx_type type) {
-    if (type == PRT_F32)
+    if (prt_cpu_element(type) == PRT_F32)
         return prt_cpu_take(decoder, "ftz") || prt_cpu_target_arch(decoder) < 20;
     return prt_cpu_element(type) == PRT_F16 && prt_cpu_take(decoder, "ftz");
 }
@@ -133,10 +152,10 @@ void prt_cpu_emit_uniform(prt_cpu_decoder *decoder, prt_scalar *function, prt_fo
 
 static void decode_arithmetic(prt_cpu_decoder *decoder, const prt_ptx_statement *statement,
                               int variant) {
-    (void)statement;
     prt_ptx_type type = prt_cpu_take_type(decoder);
-    if (prt_cpu_among(type, PRT_FLOAT_TYPES) && variant != PRT_OP_REM)
-        prt_cpu_decode_float(decoder, type, variant);
+    prt_type_set pairs = variant <= PRT_OP_MUL ? PRT_SET(F32X2) : 0;
+    if (prt_cpu_among(type, PRT_FLOAT_TYPES | pairs) && variant != PRT_OP_REM)
+        prt_cpu_decode_float(decoder, statement, type, variant);
     else
         prt_cpu_decode_integer(decoder, type, variant);
 }
@@ -154,16 +173,16 @@ const prt_cpu_instruction prt_cpu_value_instructions[PRT_OPCODE_COUNT] = {
     [PRT_OPCODE_CLZ] = {.decode = prt_cpu_decode_count, .variant = PRT_OP_CLZ},
     [PRT_OPCODE_CNOT] = {.decode = prt_cpu_decode_logic, .variant = PRT_OP_CNOT},
     [PRT_OPCODE_COPYSIGN] = {.decode = prt_cpu_decode_copysign},
-    [PRT_OPCODE_COS] = {.decode = prt_cpu_decode_function, .variant = PRT_OP_COS},
+    [PRT_OPCODE_COS] = {.decode = prt_cpu_decode_elementary, .variant = PRT_OP_COS},
     [PRT_OPCODE_CVT] = {.decode = prt_cpu_decode_cvt},
     [PRT_OPCODE_DIV] = {.decode = decode_arithmetic, .variant = PRT_OP_DIV},
     [PRT_OPCODE_DP2A] = {.decode = prt_cpu_decode_dot, .variant = 2},
     [PRT_OPCODE_DP4A] = {.decode = prt_cpu_decode_dot, .variant = 4},
-    [PRT_OPCODE_EX2] = {.decode = prt_cpu_decode_function, .variant = PRT_OP_EX2},
+    [PRT_OPCODE_EX2] = {.decode = prt_cpu_decode_elementary, .variant = PRT_OP_EX2},
     [PRT_OPCODE_FMA] = {.decode = prt_cpu_decode_fma},
     [PRT_OPCODE_FNS] = {.decode = prt_cpu_decode_fns},
     [PRT_OPCODE_LDMATRIX] = {.decode = prt_cpu_decode_ldmatrix, .pauses = true},
-    [PRT_OPCODE_LG2] = {.decode = prt_cpu_decode_function, .variant = PRT_OP_LG2},
+    [PRT_OPCODE_LG2] = {.decode = prt_cpu_decode_elementary, .variant = PRT_OP_LG2},
     [PRT_OPCODE_LOP3] = {.decode = prt_cpu_decode_lop3},
     [PRT_OPCODE_MAD] = {.decode = decode_arithmetic, .variant = PRT_OP_MAD},
     [PRT_OPCODE_MAD24] = {.decode = prt_cpu_decode_mul24, .variant = PRT_OP_MAD},
@@ -179,9 +198,9 @@ const prt_cpu_instruction prt_cpu_value_instructions[PRT_OPCODE_COUNT] = {
     [PRT_OPCODE_OR] = {.decode = prt_cpu_decode_logic, .variant = PRT_OP_OR},
     [PRT_OPCODE_POPC] = {.decode = prt_cpu_decode_count, .variant = PRT_OP_POPC},
     [PRT_OPCODE_PRMT] = {.decode = prt_cpu_decode_prmt},
-    [PRT_OPCODE_RCP] = {.decode = prt_cpu_decode_function, .variant = PRT_OP_RCP},
+    [PRT_OPCODE_RCP] = {.decode = prt_cpu_decode_elementary, .variant = PRT_OP_RCP},
     [PRT_OPCODE_REM] = {.decode = decode_arithmetic, .variant = PRT_OP_REM},
-    [PRT_OPCODE_RSQRT] = {.decode = prt_cpu_decode_function, .variant = PRT_OP_RSQRT},
+    [PRT_OPCODE_RSQRT] = {.decode = prt_cpu_decode_elementary, .variant = PRT_OP_RSQRT},
     [PRT_OPCODE_SAD] = {.decode = prt_cpu_decode_sad},
     [PRT_OPCODE_SELP] = {.decode = prt_cpu_decode_selp},
     [PRT_OPCODE_SET] = {.decode = prt_cpu_decode_set},
@@ -189,13 +208,14 @@ const prt_cpu_instruction prt_cpu_value_instructions[PRT_OPCODE_COUNT] = {
     [PRT_OPCODE_SHF] = {.decode = prt_cpu_decode_shf},
     [PRT_OPCODE_SHL] = {.decode = prt_cpu_decode_shift, .variant = PRT_OP_SHL},
     [PRT_OPCODE_SHR] = {.decode = prt_cpu_decode_shift, .variant = PRT_OP_SHR},
-    [PRT_OPCODE_SIN] = {.decode = prt_cpu_decode_function, .variant = PRT_OP_SIN},
+    [PRT_OPCODE_SIN] = {.decode = prt_cpu_decode_elementary, .variant = PRT_OP_SIN},
     [PRT_OPCODE_SLCT] = {.decode = prt_cpu_decode_slct},
-    [PRT_OPCODE_SQRT] = {.decode = prt_cpu_decode_function, .variant = PRT_OP_SQRT},
+    [PRT_OPCODE_SQRT] = {.decode = prt_cpu_decode_elementary, .variant = PRT_OP_SQRT},
+    [PRT_OPCODE_STMATRIX] = {.decode = prt_cpu_decode_stmatrix, .pauses = true},
     [PRT_OPCODE_SUB] = {.decode = decode_arithmetic, .variant = PRT_OP_SUB},
     [PRT_OPCODE_SUBC] = {.decode = prt_cpu_decode_with_carry, .variant = PRT_OP_SUB},
     [PRT_OPCODE_SZEXT] = {.decode = prt_cpu_decode_szext},
-    [PRT_OPCODE_TANH] = {.decode = prt_cpu_decode_function, .variant = PRT_OP_TANH},
+    [PRT_OPCODE_TANH] = {.decode = prt_cpu_decode_elementary, .variant = PRT_OP_TANH},
     [PRT_OPCODE_TESTP] = {.decode = prt_cpu_decode_testp},
     [PRT_OPCODE_VABSDIFF] = {.decode = prt_cpu_decode_video, .variant = PRT_OP_ABSDIFF},
     [PRT_OPCODE_VABSDIFF2] = {.decode = prt_cpu_decode_video2, .variant = PRT_OP_ABSDIFF},
@@ -220,6 +240,7 @@ const prt_cpu_instruction prt_cpu_value_instructions[PRT_OPCODE_COUNT] = {
     [PRT_OPCODE_VSUB] = {.decode = prt_cpu_decode_video, .variant = PRT_OP_SUB},
     [PRT_OPCODE_VSUB2] = {.decode = prt_cpu_decode_video2, .variant = PRT_OP_SUB},
     [PRT_OPCODE_VSUB4] = {.decode = prt_cpu_decode_video4, .variant = PRT_OP_SUB},
+    [PRT_OPCODE_WGMMA] = {.decode = prt_cpu_decode_wgmma, .pauses = true},
     [PRT_OPCODE_WMMA] = {.decode = prt_cpu_decode_wmma, .pauses = true},
     [PRT_OPCODE_XOR] = {.decode = prt_cpu_decode_logic, .variant = PRT_OP_XOR},
 };

@@ -20,12 +20,14 @@ typedef uint64_t prt_type_set;
 #define PRT_HALF_TYPES (PRT_SET(F16) | PRT_SET(F16X2) | PRT_SET(BF16) | PRT_SET(BF16X2))
 #define PRT_FULL_FLOAT_TYPES (PRT_SET(F32) | PRT_SET(F64))
 #define PRT_FLOAT_TYPES (PRT_HALF_TYPES | PRT_FULL_FLOAT_TYPES)
+#define PRT_FP8_TYPES (PRT_SET(E4M3) | PRT_SET(E5M2))
+#define PRT_TINY_FLOAT_TYPES (PRT_SET(E2M1) | PRT_SET(E2M3) | PRT_SET(E3M2))
 
 static inline bool prt_cpu_among(prt_ptx_type type, prt_type_set set) { return set >> type & 1; }
 static inline unsigned prt_cpu_width(prt_ptx_type type) { return prt_ptx_types[type].bits; }
 static inline bool prt_cpu_signed(prt_ptx_type type) { return prt_ptx_types[type].kind == 's'; }
 
-/* The type of each half of a packed type; any other type is its own. */
+/* The type of each part of a packed type; any other type is its own. */
 prt_ptx_type prt_cpu_element(prt_ptx_type type);
 
 /* The low `width` bits, 1 to 64, extended to 64. */
@@ -66,6 +68,11 @@ prt_ptx_type prt_cpu_take_type_of(prt_cpu_decoder *decoder, prt_type_set allowed
 unsigned prt_cpu_take_required(prt_cpu_decoder *decoder, const char *choices);
 /* PRT_NEAREST unless the statement names another mode. */
 prt_rounding prt_cpu_take_rounding(prt_cpu_decoder *decoder);
+/* Takes .sync.aligned, and waits for the warp. Call it first. */
+void prt_cpu_take_sync(prt_cpu_decoder *decoder);
+/* An operand that must be a number below `limit`; any other is refused, and gives 0. */
+uint32_t prt_cpu_number_below(prt_cpu_decoder *decoder, uint32_t index, uint32_t limit,
+                              const char *reason);
 /* Takes .ftz if the type allows it. Before sm_20, f32 has it unasked. */
 bool prt_cpu_take_ftz(prt_cpu_decoder *decoder, prt_ptx_type type);
 
@@ -168,7 +175,8 @@ enum {
 
 /* integer.c and float.c: the two sides of the opcodes that have both. */
 void prt_cpu_decode_integer(prt_cpu_decoder *decoder, prt_ptx_type type, int variant);
-void prt_cpu_decode_float(prt_cpu_decoder *decoder, prt_ptx_type type, int variant);
+void prt_cpu_decode_float(prt_cpu_decoder *decoder, const prt_ptx_statement *statement,
+                          prt_ptx_type type, int variant);
 
 /* integer.c */
 PRT_DECODER(with_carry);
@@ -193,7 +201,7 @@ PRT_DECODER(fns);
 PRT_DECODER(fma);
 PRT_DECODER(copysign);
 /* functions.c */
-PRT_DECODER(function);
+PRT_DECODER(elementary);
 void prt_cpu_decode_division(prt_cpu_decoder *decoder, prt_ptx_type type);
 /* compare.c */
 PRT_DECODER(setp);
@@ -203,6 +211,8 @@ PRT_DECODER(slct);
 PRT_DECODER(testp);
 /* convert.c */
 PRT_DECODER(cvt);
+/* stochastic.c */
+void prt_cpu_decode_stochastic(prt_cpu_decoder *decoder);
 /* video.c */
 PRT_DECODER(video);
 PRT_DECODER(video2);
@@ -211,8 +221,11 @@ PRT_DECODER(vmad);
 /* mma.c */
 PRT_DECODER(mma);
 PRT_DECODER(wmma);
-/* fragment.c */
+/* wgmma.c */
+PRT_DECODER(wgmma);
+/* tiles.c */
 PRT_DECODER(ldmatrix);
+PRT_DECODER(stmatrix);
 PRT_DECODER(movmatrix);
 
 #endif

@@ -4,7 +4,7 @@
 
 typedef unsigned __int128 wide;
 
-const prt_float_format prt_float_formats[PRT_E5M2 + 1] = {
+const prt_float_format prt_float_formats[PRT_E3M2 + 1] = {
     [PRT_F16] = {5, 10, 0x8000, 0x3c00, 0x7bff, 0x7c00, 0x7fff},
     [PRT_BF16] = {8, 7, 0x8000, 0x3f80, 0x7f7f, 0x7f80, 0x7fff},
     [PRT_TF32] = {8, 10, 0x40000, 0x1fc00, 0x3fbff, 0x3fc00, 0x3ffff},
@@ -13,6 +13,9 @@ const prt_float_format prt_float_formats[PRT_E5M2 + 1] = {
                  0x7ff0000000000000, 0xfff8000000000000},
     [PRT_E4M3] = {4, 3, 0x80, 0x38, 0x7e, 0x7e, 0x7f},
     [PRT_E5M2] = {5, 2, 0x80, 0x3c, 0x7b, 0x7c, 0x7f},
+    [PRT_E2M1] = {2, 1, 0x8, 0x2, 0x7, 0x7, 0x7},
+    [PRT_E2M3] = {2, 3, 0x20, 0x8, 0x1f, 0x1f, 0x1f},
+    [PRT_E3M2] = {3, 2, 0x20, 0xc, 0x1f, 0x1f, 0x1f},
 };
 
 static const prt_real not_a_number = {.nan = true};
@@ -73,6 +76,11 @@ prt_real prt_real_from_integer(uint64_t value, bool is_signed) {
     return (prt_real){.significand = negative ? 0 - value : value, .negative = negative};
 }
 
+static int last_place(prt_real value, const prt_float_format *format) {
+    int unit = value.exponent + bit_length(value.significand) - 1 - format->fraction_bits;
+    return unit < least_exponent(format) ? least_exponent(format) : unit;
+}
+
 uint64_t prt_real_to_float(prt_real value, prt_ptx_type type, prt_rounding rounding) {
     const prt_float_format *format = &prt_float_formats[type];
     uint64_t sign = value.negative ? format->sign : 0;
@@ -80,9 +88,7 @@ uint64_t prt_real_to_float(prt_real value, prt_ptx_type type, prt_rounding round
         return format->nan;
     if (value.infinite || !value.significand)
         return sign | (value.infinite ? format->infinity : 0);
-    int least = least_exponent(format);
-    int unit = value.exponent + bit_length(value.significand) - 1 - format->fraction_bits;
-    unit = unit < least ? least : unit;
+    int least = least_exponent(format), unit = last_place(value, format);
     /* The leading bit, and a carry out of the fraction, add themselves to the exponent. */
     wide bits = ((wide)(unit - least) << format->fraction_bits) + round_at(value, unit, rounding);
     if (bits <= format->largest)
@@ -96,6 +102,13 @@ prt_real prt_real_to_whole(prt_real value, prt_rounding rounding) {
         value.significand = round_at(value, 0, rounding);
         value.exponent = 0;
     }
+    return value;
+}
+
+prt_real prt_real_round_randomly(prt_real value, prt_ptx_type type, uint16_t random) {
+    int unit = last_place(value, &prt_float_formats[type]);
+    value.significand = (round_at(value, unit - 16, PRT_TO_ZERO) + random) >> 16;
+    value.exponent = unit;
     return value;
 }
 

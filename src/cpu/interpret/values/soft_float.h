@@ -7,12 +7,12 @@
 typedef struct prt_float_format {
     uint8_t exponent_bits, fraction_bits;
     uint64_t sign, one, largest;
-    uint64_t infinity; /* above it is a NaN; e4m3 has none, and repeats `largest` */
-    uint64_t nan;      /* the one that the GPU makes */
+    uint64_t infinity; /* above it is a NaN; a type with none repeats `largest` */
+    uint64_t nan;      /* the one that the GPU makes; likewise */
 } prt_float_format;
 
-/* For f16, bf16, f32, f64, e4m3, e5m2, and tf32 without its 13 unused bits. */
-extern const prt_float_format prt_float_formats[PRT_E5M2 + 1];
+/* For f16, bf16, f32, f64, the signed narrow types, and tf32 without its 13 unused bits. */
+extern const prt_float_format prt_float_formats[PRT_E3M2 + 1];
 
 /* significand * 2^exponent, if it is finite. */
 typedef struct prt_real {
@@ -25,6 +25,8 @@ prt_real prt_real_from_float(prt_ptx_type type, uint64_t bits);
 prt_real prt_real_from_integer(uint64_t value, bool is_signed);
 uint64_t prt_real_to_float(prt_real value, prt_ptx_type type, prt_rounding rounding);
 prt_real prt_real_to_whole(prt_real value, prt_rounding rounding);
+/* Adds `random` 65536ths of the type's last place to the magnitude, and cuts it off there. */
+prt_real prt_real_round_randomly(prt_real value, prt_ptx_type type, uint16_t random);
 
 /* These take values from prt_real_from_float. An inexact result has more bits than a double, and
  * its lowest one set, so rounding it gives what rounding the true result would. */
