@@ -145,18 +145,26 @@ PRT_CPU_HANDLER(call) {
     }
 }
 
-PRT_CPU_HANDLER(exit_lanes) {
-    prt_cpu_warp *self = prt_cpu_warp_of(warp);
-    for (prt_cpu_frame *frame = self->frame, *parent; frame; frame = parent) {
-        parent = frame->parent;
-        prt_cpu_leave(self->block, frame, warp->mask);
+static void exit_gang(prt_cpu_lanes *warp, const prt_cpu_lanes *last,
+                      __attribute__((unused)) const prt_cpu_op *op) {
+    for (;; warp = warp->next) {
+        prt_cpu_warp *self = prt_cpu_warp_of(warp);
+        for (prt_cpu_frame *frame = self->frame, *parent; frame; frame = parent) {
+            parent = frame->parent;
+            prt_cpu_leave(self->block, frame, warp->mask);
+        }
+        self->group_count--;
+        self->live &= ~warp->mask;
+        self->block->live_warps -= !self->live;
+        if (warp == last)
+            break;
     }
-    self->group_count--;
-    self->live &= ~warp->mask;
-    self->block->live_warps -= !self->live;
-    prt_cpu_settle_exchanges(self);
-    prt_cpu_settle_barriers(self);
+    /* Warps that exit together leave no lanes of their own waiting. */
+    prt_cpu_settle_exchanges(prt_cpu_warp_of(warp));
+    prt_cpu_settle_barriers(prt_cpu_warp_of(warp));
 }
+
+static const prt_cpu_handler exit_lanes = {exit_gang, exit_gang};
 
 PRT_CPU_HANDLER(return_lanes) {
     prt_cpu_warp *self = prt_cpu_warp_of(warp);

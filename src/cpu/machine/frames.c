@@ -78,14 +78,6 @@ static prt_cpu_frame *new_frame(prt_cpu_warp *warp, const prt_cpu_routine *routi
     return frame;
 }
 
-void prt_cpu_leave(prt_cpu_block *block, prt_cpu_frame *frame, uint32_t lanes) {
-    frame->lanes &= ~lanes;
-    if (!frame->lanes && !frame->is_kept) {
-        frame->parent = block->spare_frames;
-        block->spare_frames = frame;
-    }
-}
-
 /* Warps that finish one after another can share a frame, which matters only if it is large. */
 static prt_cpu_frame *new_kernel_frame(prt_cpu_warp *warp, const prt_cpu_routine *routine) {
     prt_cpu_frame *frame = prt_cpu_grow_stacks(warp, routine->ops, 0, routine->local_size)
