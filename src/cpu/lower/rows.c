@@ -2,6 +2,8 @@
  * within a segment: straight code that a group of lanes runs with no other group in between. */
 #include "cpu/lower/rows.h"
 
+#include "cpu/interpret/warp.h"
+
 enum { GRAIN = 32 };
 static const uint32_t row_sizes[PRT_ROW_SIZES] = {GRAIN, 4 * PRT_LANES, 8 * PRT_LANES};
 
@@ -55,6 +57,8 @@ static prt_cpu_row new_row(prt_cpu_decoder *decoder, unsigned size, bool is_tran
     prt_cpu_numbers *free_rows = &decoder->free_rows[size];
     if (is_transient && free_rows->count)
         return free_rows->items[--free_rows->count];
+    if (size && decoder->routine->frame_size % PRT_ROW_ALIGNMENT)
+        new_row(decoder, 0, false); /* padding, so that the row fills whole cache lines */
     prt_cpu_row row = decoder->routine->frame_size;
     if (row > PRT_MAX_FRAMES / 2) {
         prt_cpu_fail(decoder, PTXRT_ERROR_UNSUPPORTED, decoder->entity->item->line,
