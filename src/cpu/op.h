@@ -31,6 +31,7 @@ typedef struct prt_cpu_lanes {
     char *base[2];
     uintptr_t results;          /* what an op's `d` is an offset from */
     struct prt_cpu_lanes *next; /* in a gang of warps that run each op together */
+    uintptr_t to_next[2];       /* from each base to the next warp's */
     uint32_t mask;              /* the lanes that execute this op; never 0 */
 } prt_cpu_lanes;
 
@@ -69,6 +70,11 @@ static inline void *prt_cpu_at(const prt_cpu_lanes *warp, prt_cpu_row row) {
 
 static inline void *prt_cpu_result(const prt_cpu_lanes *warp, prt_cpu_row d) {
     return (void *)(warp->results + d); // NOLINT(performance-no-int-to-ptr)
+}
+
+/* Where the next warp of the gang has the row that this one has at `place`. */
+static inline void *prt_cpu_in_next(const prt_cpu_lanes *warp, prt_cpu_row row, const void *place) {
+    return (void *)((uintptr_t)place + warp->to_next[row & 1]); // NOLINT(performance-no-int-to-ptr)
 }
 
 /* Write the active lanes of a destination other than `d`. Read every source first. */
@@ -118,11 +124,17 @@ typedef struct prt_cpu_handler {
 
 #define PRT_CPU_FOR_GANG(name, body)                                                               \
     static void name(prt_cpu_lanes *warp, const prt_cpu_lanes *last, const prt_cpu_op *op) {       \
-        for (const prt_cpu_row d = op->d, a = op->a, b = op->b, c = op->c;; warp = warp->next) {   \
-            body(warp, op, prt_cpu_result(warp, d), prt_cpu_at(warp, a), prt_cpu_at(warp, b),      \
-                 prt_cpu_at(warp, c));                                                             \
+        const prt_cpu_op rows = {.a = op->a, .b = op->b, .c = op->c};                              \
+        void *d = prt_cpu_result(warp, op->d), *a = prt_cpu_at(warp, rows.a);                      \
+        void *b = prt_cpu_at(warp, rows.b), *c = prt_cpu_at(warp, rows.c);                         \
+        for (;; warp = warp->next) {                                                               \
+            body(warp, op, d, a, b, c);                                                            \
             if (warp == last)                                                                      \
                 return;                                                                            \
+            d = prt_cpu_in_next(warp, 0, d);                                                       \
+            a = prt_cpu_in_next(warp, rows.a, a);                                                  \
+            b = prt_cpu_in_next(warp, rows.b, b);                                                  \
+            c = prt_cpu_in_next(warp, rows.c, c);                                                  \
         }                                                                                          \
     }
 

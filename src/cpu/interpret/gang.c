@@ -23,6 +23,7 @@ static prt_cpu_warp *gather(prt_cpu_warp *first) {
             break;
         prt_cpu_select(warp, warp->groups);
         last->lanes.next = &warp->lanes;
+        last->lanes.to_next[0] = warp->lanes.results - last->lanes.results;
     }
     return last;
 }

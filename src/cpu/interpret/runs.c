@@ -57,21 +57,20 @@ PRT_INLINE bool find_window(window *out, prt_cpu_lanes *lanes, const prt_cpu_op 
     return after >= run;
 }
 
-/* The vector of the row that starts at `lane`, as it is if the run there starts at `start`. */
-VECTOR_INLINE __m256i expected(uint64_t start, size_t lane, uint32_t step, shape s) {
-    size_t at = lane % s.length;
-    if (s.is_wide)
-        return (__m256i)(start + ((longs){0, 1, 2, 3} + at) * step);
-    return (__m256i)((uint32_t)start + ((words){0, 1, 2, 3, 4, 5, 6, 7} + (uint32_t)at) * step);
-}
-
-VECTOR_INLINE bool forms_runs(const void *row, uint32_t step, shape s) {
+/* `ramp` is what each lane of a run adds to the value of its first. */
+VECTOR_INLINE bool forms_runs(const void *row, const __m256i *ramp, shape s) {
     const size_t each = s.is_wide ? 4 : 8;
     __m256i wrong = _mm256_setzero_si256();
 #pragma GCC unroll 8
-    for (size_t lane = 0; lane < PRT_LANES; lane += each)
-        wrong |= expected(value_at(row, lane - lane % s.length, s), lane, step, s) ^
-                 ((const __m256i *)row)[lane / each];
+    for (size_t lane = 0; lane < PRT_LANES; lane += each) {
+        size_t at = lane % s.length;
+        __m256i start = s.is_wide ? (__m256i)_mm256_broadcast_sd((const double *)row + lane - at)
+                                  : (__m256i)_mm256_broadcast_ss((const float *)row + lane - at);
+        if (s.advances)
+            start = s.is_wide ? _mm256_add_epi64(start, ramp[at / each])
+                              : _mm256_add_epi32(start, ramp[at / each]);
+        wrong |= start ^ ((const __m256i *)row)[lane / each];
+    }
     return _mm256_testz_si256(wrong, wrong);
 }
 
@@ -92,13 +91,22 @@ VECTOR_INLINE void move_run(__m256i *values, char *memory, shape s) {
 VECTOR_INLINE prt_cpu_lanes *move_runs(prt_cpu_lanes *warp, const prt_cpu_lanes *last,
                                        const prt_cpu_op *op, uint32_t step, shape s) {
     const prt_cpu_transfer *t = op->with.pointer;
-    const prt_cpu_row addresses = op->a, data = s.stores ? op->b : op->d;
+    const prt_cpu_row addresses = op->a, data = s.stores ? op->b : 0;
     const unsigned shift = s.is_wide ? 0 : t->shift;
+    const void *row = prt_cpu_at(warp, addresses);
+    char *values = s.stores ? prt_cpu_at(warp, data) : prt_cpu_result(warp, op->d);
     window w;
-    if (!find_window(&w, warp, op, value_at(prt_cpu_at(warp, addresses), 0, s), step, s))
+    if (!find_window(&w, warp, op, value_at(row, 0, s), step, s))
         return warp;
+    __m256i ramp[4];
+#pragma GCC unroll 4
+    for (uint32_t i = 0; i < PRT_COUNT(ramp); i++)
+        ramp[i] = s.is_wide ? (__m256i)(((longs){0, 1, 2, 3} + UINT64_C(4) * i) * step)
+                            : (__m256i)(((words){0, 1, 2, 3, 4, 5, 6, 7} + 8 * i) * step);
+
     for (;; warp = warp->next) {
-        const void *row = prt_cpu_at(warp, addresses);
+        if (!forms_runs(row, ramp, s) || warp->mask != PRT_ALL_LANES)
+            return warp;
         char *places[PRT_LANES / 8];
         uintptr_t bits = 0;
 #pragma GCC unroll 4
@@ -109,15 +117,16 @@ VECTOR_INLINE prt_cpu_lanes *move_runs(prt_cpu_lanes *warp, const prt_cpu_lanes 
             places[i] = w.data + (distance << shift);
             bits |= (uintptr_t)places[i];
         }
-        if (bits % s.size || warp->mask != PRT_ALL_LANES || !forms_runs(row, step, s))
+        if (bits % s.size)
             return warp;
 
-        char *values = s.stores ? prt_cpu_at(warp, data) : prt_cpu_result(warp, data);
 #pragma GCC unroll 4
         for (size_t i = 0; i < PRT_LANES / s.length; i++)
             move_run((__m256i *)(values + i * s.length * s.size), places[i], s);
         if (warp == last)
             return NULL;
+        row = prt_cpu_in_next(warp, addresses, row);
+        values = prt_cpu_in_next(warp, data, values);
     }
 }
 

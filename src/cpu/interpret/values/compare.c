@@ -2,20 +2,49 @@
 #include "cpu/interpret/values/fast_float.h"
 #include "cpu/interpret/values/soft_float.h"
 
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
 #define PLAIN_TYPES (PRT_BIT_TYPES | PRT_INTEGER_TYPES | PRT_FULL_FLOAT_TYPES)
 
 /* ---- Comparing ------------------------------------------------------------------------------- */
 
+/* A bit for each lane, whose truth is 0 or all ones. */
+PRT_INLINE uint32_t bits_baseline(const uint32_t *truths) {
+    uint32_t bits = 0;
+    PRT_EACH_LANE(lane) bits |= truths[lane] & prt_cpu_lane_bit[lane];
+    return bits;
+}
+
+PRT_AVX2 PRT_INLINE uint32_t bits_avx2(const uint32_t *truths) {
+#ifdef __x86_64__
+    const __m256i *words = (const __m256i *)truths;
+    __m256i bytes = _mm256_packs_epi16(_mm256_packs_epi32(words[0], words[1]),
+                                       _mm256_packs_epi32(words[2], words[3]));
+    __m256i order = _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7);
+    return (uint32_t)_mm256_movemask_epi8(_mm256_permutevar8x32_epi32(bytes, order));
+#else
+    return bits_baseline(truths);
+#endif
+}
+
 /* words[0] inverts the result. */
-#define COMPARISON(name, T, condition)                                                             \
-    PRT_CPU_VECTOR_HANDLER(name) {                                                                 \
-        uint32_t bits = 0;                                                                         \
+#define COMPARE_ON(target, name, bits, T, condition)                                               \
+    target PRT_INLINE void name##_body(PRT_CPU_PARAMETERS) {                                       \
+        _Alignas(32) uint32_t truths[PRT_LANES];                                                   \
         PRT_EACH_LANE(lane) {                                                                      \
             T x = ((const T *)a)[lane], y = ((const T *)b)[lane];                                  \
-            bits |= -(uint32_t)(condition)&prt_cpu_lane_bit[lane];                                 \
+            truths[lane] = -(uint32_t)(condition);                                                 \
         }                                                                                          \
-        *(uint32_t *)d = bits ^ op->with.words[0];                                                 \
-    }
+        *(uint32_t *)d = bits(truths) ^ op->with.words[0];                                         \
+    }                                                                                              \
+    target PRT_CPU_FOR_GANG(name, name##_body)
+
+#define COMPARISON(name, T, condition)                                                             \
+    COMPARE_ON(, name##_baseline, bits_baseline, T, condition)                                     \
+    COMPARE_ON(PRT_AVX2, name##_avx2, bits_avx2, T, condition)                                     \
+    static const prt_cpu_handler name = {name##_baseline, name##_avx2};
 COMPARISON(equal_32, uint32_t, x == y)
 COMPARISON(equal_64, uint64_t, x == y)
 COMPARISON(less_u32, uint32_t, x < y)
