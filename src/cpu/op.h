@@ -23,16 +23,24 @@ enum { PRT_LANES = 32 };
 
 /* ---- Running --------------------------------------------------------------------------------- */
 
-/* Where a row is: a byte offset into the warp's frame or, with bit 0 set, into the constants. */
+/* Where a row is: a byte offset from one of these bases, whose number is its low bits. A row that
+ * is written is always in the warp's own frame. */
 typedef uint32_t prt_cpu_row;
+enum {
+    PRT_OWN_ROWS,
+    PRT_CONSTANT_ROWS,
+    PRT_BLOCK_ROWS,  /* the kernel's frame in the block's first warp */
+    PRT_COLUMN_ROWS, /* that frame too if %tid.x is alike in all warps; else the warp's own */
+    PRT_BASES
+};
 
 /* The part of a warp that every handler may read. */
 typedef struct prt_cpu_lanes {
-    char *base[2];
-    uintptr_t results;          /* what an op's `d` is an offset from */
-    struct prt_cpu_lanes *next; /* in a gang of warps that run each op together */
-    uintptr_t to_next[2];       /* from each base to the next warp's */
-    uint32_t mask;              /* the lanes that execute this op; never 0 */
+    char *base[PRT_BASES];        /* each less its number */
+    uintptr_t results;            /* what an op's `d` is an offset from */
+    struct prt_cpu_lanes *next;   /* in a gang of warps that run each op together */
+    uintptr_t to_next[PRT_BASES]; /* from each base to the next warp's */
+    uint32_t mask;                /* the lanes that execute this op; never 0 */
 } prt_cpu_lanes;
 
 typedef struct prt_cpu_op prt_cpu_op;
@@ -65,7 +73,7 @@ struct prt_cpu_op {
 };
 
 static inline void *prt_cpu_at(const prt_cpu_lanes *warp, prt_cpu_row row) {
-    return warp->base[row & 1] + row;
+    return warp->base[row % PRT_BASES] + row;
 }
 
 static inline void *prt_cpu_result(const prt_cpu_lanes *warp, prt_cpu_row d) {
@@ -74,7 +82,8 @@ static inline void *prt_cpu_result(const prt_cpu_lanes *warp, prt_cpu_row d) {
 
 /* Where the next warp of the gang has the row that this one has at `place`. */
 static inline void *prt_cpu_in_next(const prt_cpu_lanes *warp, prt_cpu_row row, const void *place) {
-    return (void *)((uintptr_t)place + warp->to_next[row & 1]); // NOLINT(performance-no-int-to-ptr)
+    uintptr_t next = (uintptr_t)place + warp->to_next[row % PRT_BASES];
+    return (void *)next; // NOLINT(performance-no-int-to-ptr)
 }
 
 /* Write the active lanes of a destination other than `d`. Read every source first. */
@@ -131,7 +140,7 @@ typedef struct prt_cpu_handler {
             body(warp, op, d, a, b, c);                                                            \
             if (warp == last)                                                                      \
                 return;                                                                            \
-            d = prt_cpu_in_next(warp, 0, d);                                                       \
+            d = prt_cpu_in_next(warp, PRT_OWN_ROWS, d);                                            \
             a = prt_cpu_in_next(warp, rows.a, a);                                                  \
             b = prt_cpu_in_next(warp, rows.b, b);                                                  \
             c = prt_cpu_in_next(warp, rows.c, c);                                                  \

@@ -17,7 +17,10 @@ static char *locate(const prt_cpu_warp *warp, const prt_cpu_frame *frame,
                     const prt_cpu_place *place, size_t lane) {
     if (place->kind == PRT_IN_LOCAL)
         return warp->local + lane * warp->local_pitch + frame->local_base + place->at;
-    char *base = place->at & 1 ? frame->routine->constants - 1 : frame->rows;
+    unsigned which = place->at % PRT_BASES;
+    char *base = which == PRT_OWN_ROWS        ? frame->rows
+                 : which == PRT_CONSTANT_ROWS ? frame->routine->constants - PRT_CONSTANT_ROWS
+                                              : warp->lanes.base[which];
     return base + place->at + lane * place->pitch;
 }
 

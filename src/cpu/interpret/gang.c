@@ -22,8 +22,6 @@ static prt_cpu_warp *gather(prt_cpu_warp *first) {
             !is_whole_at(warp, first->groups->pc))
             break;
         prt_cpu_select(warp, warp->groups);
-        last->lanes.next = &warp->lanes;
-        last->lanes.to_next[0] = warp->lanes.results - last->lanes.results;
     }
     return last;
 }

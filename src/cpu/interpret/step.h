@@ -21,8 +21,8 @@ PRT_INLINE void prt_cpu_blend64(uint64_t *to, const uint64_t *from, uint32_t mas
 /* Shows handlers the rows and lanes of a group. */
 PRT_INLINE void prt_cpu_select(prt_cpu_warp *warp, const prt_cpu_group *group) {
     warp->frame = group->frame;
-    warp->lanes.base[0] = group->frame->rows;
-    warp->lanes.base[1] = group->frame->routine->constants - 1;
+    warp->lanes.base[PRT_OWN_ROWS] = group->frame->rows;
+    warp->lanes.base[PRT_CONSTANT_ROWS] = group->frame->routine->constants - PRT_CONSTANT_ROWS;
     warp->lanes.results = (uintptr_t)group->frame->rows;
     warp->lanes.mask = group->mask;
 }
@@ -44,7 +44,7 @@ PRT_INLINE void prt_cpu_step(prt_cpu_lanes *lanes, const prt_cpu_op *op, uint32_
         _Alignas(32) uint64_t results[PRT_LANES];
         lanes->results = (uintptr_t)results - op->d;
         op->run(lanes, lanes, op);
-        lanes->results = (uintptr_t)lanes->base[0];
+        lanes->results = (uintptr_t)lanes->base[PRT_OWN_ROWS];
         if (op->result == 4)
             prt_cpu_blend32(prt_cpu_result(lanes, op->d), PRT_U32S(results), active);
         else if (op->result == 8)

@@ -18,7 +18,7 @@ typedef struct prt_cpu_transfer {
     bool is_indexed;
     uint8_t shift;        /* of an index */
     uint32_t sign;        /* an index's sign bit, if it has one */
-    prt_cpu_row bases[2]; /* the same in every lane of every warp */
+    prt_cpu_row bases[2]; /* the same throughout a block */
     prt_cpu_row rows[PRT_MAX_ELEMENTS];
     prt_cpu_run *general; /* the handler for any addresses */
 } prt_cpu_transfer;

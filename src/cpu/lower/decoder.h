@@ -13,11 +13,13 @@ typedef enum prt_cpu_storage {
     PRT_STORED_IN_ENTITY
 } prt_cpu_storage;
 
-typedef enum prt_cpu_invariance {
-    PRT_VARIES,
-    PRT_SAME_IN_EACH_BLOCK, /* for the thread at one place in it */
-    PRT_SAME_FOR_ALL        /* threads of the launch */
-} prt_cpu_invariance;
+/* What a value may depend on, besides the launch. */
+enum {
+    PRT_BY_BLOCK = 1,
+    PRT_BY_COLUMN = 2, /* %tid.x */
+    PRT_BY_ROW = 4,    /* %tid.y and %tid.z */
+    PRT_BY_ANYTHING = 15
+};
 
 /* Where the device keeps one of the body's symbols. */
 typedef struct prt_cpu_home {
@@ -31,7 +33,8 @@ typedef struct prt_cpu_home {
     uint32_t segment, last_use;
     prt_cpu_row row;
     uint32_t reads, writes; /* how often a kernel's text has each */
-    prt_cpu_invariance invariance;
+    bool is_from_prologue;
+    uint8_t varies; /* PRT_BY_ bits, if it is */
 } prt_cpu_home;
 
 /* What the device adds to a statement. */
@@ -42,6 +45,7 @@ typedef struct prt_cpu_line {
     const struct prt_cpu_indexing *indexing; /* of a load or store; may be NULL */
     uint32_t first_op;
     bool is_in_prologue;
+    prt_cpu_stage stage;
 } prt_cpu_line;
 
 typedef struct prt_cpu_numbers {
@@ -97,6 +101,10 @@ _Static_assert(PRT_MAX_MODIFIERS < 64 && PRT_MAX_OPERANDS < 64, "each has a bit 
 static inline prt_cpu_home *prt_cpu_home_of(const prt_cpu_decoder *decoder,
                                             const prt_ptx_symbol *symbol) {
     return &decoder->homes[symbol->id];
+}
+
+static inline unsigned prt_cpu_variation(const prt_cpu_home *home) {
+    return home->is_from_prologue ? home->varies : PRT_BY_ANYTHING;
 }
 
 /* Whether only the body's own statements reach a register. */

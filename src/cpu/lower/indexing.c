@@ -55,7 +55,7 @@ static fact added(const pass *p, fact known, const prt_ptx_operand *term) {
     if (term->kind == PRT_OPERAND_INTEGER)
         known.sum.displacement += term->value;
     else if (is_register(term, 64) && !known.sum.bases[1] &&
-             prt_cpu_home_of(p->decoder, term->symbol)->invariance == PRT_SAME_FOR_ALL)
+             !(prt_cpu_variation(prt_cpu_home_of(p->decoder, term->symbol)) & ~PRT_BY_BLOCK))
         known.sum.bases[known.sum.bases[0] != NULL] = term->symbol;
     else
         return (fact){0};

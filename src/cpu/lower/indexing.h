@@ -6,7 +6,7 @@
 
 /* The 64-bit sum of the bases, the displacement, and the extended index shifted left. */
 typedef struct prt_cpu_indexing {
-    const prt_ptx_symbol *bases[2]; /* the same for all threads; the second may be NULL */
+    const prt_ptx_symbol *bases[2]; /* the same throughout a block; the second may be NULL */
     prt_ptx_symbol *index;          /* of 32 bits */
     uint64_t displacement;
     uint8_t shift;

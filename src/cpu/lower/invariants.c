@@ -1,5 +1,5 @@
-/* A warp keeps its frame from block to block. So statements that depend only on the parameters and
- * on the thread's place in its block move to a prologue, which runs once for each frame. */
+/* A warp keeps its frame from block to block, and can read the frame of its block's first warp. So
+ * statements that depend on little more than the parameters move to a prologue, and run seldom. */
 #include "cpu/lower/invariants.h"
 
 /* Each takes a row for good, and runs even if its branch is never taken. */
@@ -15,38 +15,35 @@ static void count_mentions(prt_cpu_decoder *decoder, const prt_ptx_operand *oper
         count_mentions(decoder, &operand->items[i]);
 }
 
-static prt_cpu_invariance invariance_of_special(prt_span name) {
-    static const struct {
-        const char *name;
-        prt_cpu_invariance invariance;
-    } specials[] = {{"%ntid", PRT_SAME_FOR_ALL},
-                    {"%nctaid", PRT_SAME_FOR_ALL},
-                    {"%tid", PRT_SAME_IN_EACH_BLOCK},
-                    {"%laneid", PRT_SAME_IN_EACH_BLOCK}};
-    for (size_t i = 0; i < PRT_COUNT(specials); i++)
-        if (strlen(specials[i].name) == name.length &&
-            !memcmp(specials[i].name, name.text, name.length))
-            return specials[i].invariance;
-    return PRT_VARIES;
+static bool is_named(const prt_ptx_operand *operand, const char *name) {
+    prt_span text = operand->symbol->name;
+    return text.length == strlen(name) && !memcmp(text.text, name, text.length);
 }
 
-/* For a destination, only whether the statement may move. */
-static prt_cpu_invariance invariance_of(const prt_cpu_decoder *decoder,
-                                        const prt_ptx_operand *operand) {
-    prt_cpu_invariance least = PRT_SAME_FOR_ALL;
+static unsigned variation_of_special(const prt_ptx_operand *special) {
+    if (is_named(special, "%tid"))
+        return special->selector && !strcmp(special->selector, "x") ? PRT_BY_COLUMN : PRT_BY_ROW;
+    if (is_named(special, "%laneid"))
+        return PRT_BY_COLUMN;
+    if (is_named(special, "%ctaid"))
+        return PRT_BY_BLOCK;
+    return is_named(special, "%ntid") || is_named(special, "%nctaid") ? 0 : PRT_BY_ANYTHING;
+}
+
+/* A destination adds nothing, unless something else may write it too. */
+static unsigned variation_of(const prt_cpu_decoder *decoder, const prt_ptx_operand *operand) {
     if (operand->kind == PRT_OPERAND_REGISTER) {
         const prt_cpu_home *home = prt_cpu_home_of(decoder, operand->symbol);
         if (!(operand->role & PRT_WRITTEN))
-            return home->invariance;
-        return home->writes == 1 && prt_cpu_is_private(operand->symbol) ? least : PRT_VARIES;
+            return prt_cpu_variation(home);
+        return home->writes == 1 && prt_cpu_is_private(operand->symbol) ? 0 : PRT_BY_ANYTHING;
     }
     if (operand->kind == PRT_OPERAND_NAME && operand->symbol->kind == PRT_SYMBOL_UNDECLARED)
-        least = invariance_of_special(operand->symbol->name);
-    for (uint32_t i = 0; i < operand->count; i++) {
-        prt_cpu_invariance item = invariance_of(decoder, &operand->items[i]);
-        least = PRT_MIN(least, item);
-    }
-    return least;
+        return variation_of_special(operand);
+    unsigned varies = 0;
+    for (uint32_t i = 0; i < operand->count; i++)
+        varies |= variation_of(decoder, &operand->items[i]);
+    return varies;
 }
 
 static bool surely_reads_parameter(const prt_cpu_decoder *decoder,
@@ -84,28 +81,41 @@ static bool is_pure(const prt_cpu_decoder *decoder, const prt_ptx_statement *sta
     return computes[form->opcode] && !prt_ptx_form_has(form, "cc");
 }
 
-static void set_invariance(prt_cpu_decoder *decoder, const prt_ptx_operand *target,
-                           prt_cpu_invariance invariance) {
+static void mark_results(prt_cpu_decoder *decoder, const prt_ptx_operand *target, unsigned varies) {
     if (target->kind == PRT_OPERAND_REGISTER) {
-        prt_cpu_home_of(decoder, target->symbol)->invariance = invariance;
-        prt_cpu_home_of(decoder, target->symbol)->is_lasting = true;
+        prt_cpu_home *home = prt_cpu_home_of(decoder, target->symbol);
+        home->is_from_prologue = home->is_lasting = true;
+        home->varies = (uint8_t)varies;
     }
     for (uint32_t i = 0; i < target->count; i++)
-        set_invariance(decoder, &target->items[i], invariance);
+        mark_results(decoder, &target->items[i], varies);
+}
+
+/* PRT_STAGES for none. What must be done for each block moves only if it is sure to run, and
+ * addresses stay where they can be folded into their accesses. */
+static prt_cpu_stage stage_for(const prt_ptx_statement *statement, unsigned varies) {
+    if (!(varies & PRT_BY_BLOCK))
+        return PRT_ONCE_A_FRAME;
+    if (statement->block || (varies & PRT_BY_ROW))
+        return PRT_STAGES;
+    if (varies == PRT_BY_BLOCK)
+        return PRT_ONCE_A_BLOCK;
+    const prt_ptx_operand *target = statement->operands;
+    bool is_narrow = target->kind == PRT_OPERAND_REGISTER && target->symbol->bits <= 32;
+    return is_narrow ? PRT_ONCE_A_COLUMN : PRT_STAGES;
 }
 
 static bool move_to_prologue(prt_cpu_decoder *decoder, prt_cpu_line *line) {
     const prt_ptx_statement *statement = line->statement;
     if (!line->instruction || statement->guard || !statement->operand_count)
         return false;
-    prt_cpu_invariance least = PRT_SAME_FOR_ALL;
-    for (uint32_t i = statement->operand_count; least && i-- > 0;) {
-        prt_cpu_invariance operand = invariance_of(decoder, &statement->operands[i]);
-        least = PRT_MIN(least, operand);
-    }
-    line->is_in_prologue = least && is_pure(decoder, statement);
+    unsigned varies = 0;
+    for (uint32_t i = 0; i < statement->operand_count; i++)
+        varies |= variation_of(decoder, &statement->operands[i]);
+    line->stage = stage_for(statement, varies);
+    line->is_in_prologue = line->stage != PRT_STAGES && is_pure(decoder, statement);
     if (line->is_in_prologue)
-        set_invariance(decoder, statement->operands, least);
+        mark_results(decoder, statement->operands, varies);
     return line->is_in_prologue;
 }
 

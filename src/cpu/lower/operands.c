@@ -299,7 +299,7 @@ prt_cpu_row prt_cpu_target(prt_cpu_decoder *decoder, const prt_ptx_operand *oper
         prt_cpu_invalid(decoder, "the destination is not a register");
     if (decoder->status != PTXRT_OK || operand->kind == PRT_OPERAND_SINK)
         return prt_cpu_temporary(decoder);
-    prt_cpu_row row = register_row(decoder, operand->symbol, type);
+    prt_cpu_row row = register_row(decoder, operand->symbol, type) / PRT_BASES * PRT_BASES;
     if (operand->symbol->bits <= 32 || prt_ptx_types[type].bits > 32)
         return row;
     if (decoder->widening_count == PRT_MAX_WIDENINGS) {

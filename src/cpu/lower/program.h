@@ -61,13 +61,21 @@ typedef struct prt_cpu_use {
     uint32_t slot;
 } prt_cpu_use;
 
+/* The parts of a kernel's prologue, named for how often each must run. */
+typedef enum prt_cpu_stage {
+    PRT_ONCE_A_FRAME,
+    PRT_ONCE_A_BLOCK,
+    PRT_ONCE_A_COLUMN, /* for the warps of a block that have the same %tid.x */
+    PRT_STAGES
+} prt_cpu_stage;
+
 /* The decoded body of a kernel or function. */
 typedef struct prt_cpu_routine {
     prt_arena arena;
     prt_cpu_op *ops;
     const prt_site **sites; /* one for each op */
     size_t op_count;
-    size_t prologue_count; /* of a kernel's first ops, whose results hold for every block */
+    size_t stage_ends[PRT_STAGES]; /* of a kernel's prologue, which its first ops are */
     char *constants;
     uint32_t frame_size, local_size, local_alignment;
     prt_cpu_places params, results; /* a kernel's are offsets into its parameter block */

@@ -117,10 +117,13 @@ static void decode_line(prt_cpu_decoder *decoder, const prt_cpu_line *line) {
 }
 
 static void emit_prologue(prt_cpu_decoder *decoder) {
-    for (uint32_t at = 0; at < decoder->body.statement_count && decoder->status == PTXRT_OK; at++)
-        if (decoder->lines[at].is_in_prologue)
-            decode_line(decoder, &decoder->lines[at]);
-    decoder->routine->prologue_count = decoder->routine->op_count;
+    for (prt_cpu_stage stage = 0; stage < PRT_STAGES; stage++) {
+        for (uint32_t at = 0; at < decoder->body.statement_count; at++)
+            if (decoder->lines[at].is_in_prologue && decoder->lines[at].stage == stage &&
+                decoder->status == PTXRT_OK)
+                decode_line(decoder, &decoder->lines[at]);
+        decoder->routine->stage_ends[stage] = decoder->routine->op_count;
+    }
 }
 
 static void emit_blocks(prt_cpu_decoder *decoder, const uint32_t *order) {

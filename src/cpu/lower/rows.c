@@ -84,7 +84,12 @@ static prt_cpu_row row_of(prt_cpu_decoder *decoder, prt_cpu_home *home, unsigned
 }
 
 prt_cpu_row prt_cpu_register_row(prt_cpu_decoder *decoder, const prt_ptx_symbol *symbol) {
-    return row_of(decoder, prt_cpu_home_of(decoder, symbol), symbol->bits);
+    prt_cpu_home *home = prt_cpu_home_of(decoder, symbol);
+    unsigned varies = prt_cpu_variation(home);
+    unsigned base = varies & PRT_BY_ROW      ? PRT_OWN_ROWS
+                    : varies & PRT_BY_COLUMN ? PRT_COLUMN_ROWS
+                                             : PRT_BLOCK_ROWS;
+    return row_of(decoder, home, symbol->bits) | base;
 }
 
 prt_cpu_row prt_cpu_carry(prt_cpu_decoder *decoder) {
@@ -128,7 +133,7 @@ prt_cpu_row prt_cpu_constant(prt_cpu_decoder *decoder, uint64_t bits, prt_ptx_ty
     const size_t *known = prt_map_find(&decoder->constant_rows, (const char *)key, sizeof key);
     if (known)
         return (prt_cpu_row)*known;
-    size_t row = decoder->constants.length | 1;
+    size_t row = decoder->constants.length | PRT_CONSTANT_ROWS;
     if (row > INT32_MAX)
         prt_cpu_refuse(decoder, "its function has too many different constants");
     char *kept = prt_cpu_scratch(decoder, 1, sizeof key);

@@ -5,6 +5,7 @@
 #include "cpu/lower/decoder.h"
 
 void prt_cpu_find_transients(prt_cpu_decoder *decoder);
+/* To read it. A write goes to the same offset among PRT_OWN_ROWS. */
 prt_cpu_row prt_cpu_register_row(prt_cpu_decoder *decoder, const prt_ptx_symbol *symbol);
 bool prt_cpu_is_transient(const prt_cpu_decoder *decoder, prt_cpu_row row);
 /* Frees the rows that nothing after the current statement needs. */

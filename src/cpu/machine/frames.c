@@ -1,5 +1,7 @@
 #include "cpu/machine/frames.h"
 
+#include "cpu/interpret/step.h"
+
 #include <inttypes.h>
 
 enum { MAX_CALL_DEPTH = 32768, MAX_KEPT_FRAME = 64 * 1024 };
@@ -78,7 +80,9 @@ static prt_cpu_frame *new_frame(prt_cpu_warp *warp, const prt_cpu_routine *routi
     return frame;
 }
 
-/* Warps that finish one after another can share a frame, which matters only if it is large. */
+/* ---- Starting a warp ------------------------------------------------------------------------- */
+
+/* Warps that finish one after another can use the same frame, which matters only if it is large. */
 static prt_cpu_frame *new_kernel_frame(prt_cpu_warp *warp, const prt_cpu_routine *routine) {
     prt_cpu_frame *frame = prt_cpu_grow_stacks(warp, routine->ops, 0, routine->local_size)
                                ? new_frame(warp, routine)
@@ -93,20 +97,57 @@ static prt_cpu_frame *new_kernel_frame(prt_cpu_warp *warp, const prt_cpu_routine
     return frame;
 }
 
+static bool shares_columns(const prt_cpu_warp *warp) {
+    uint32_t width = warp->block->run->block[0];
+    return warp->kept_frame && width <= PRT_LANES && !(width & (width - 1));
+}
+
+/* A block's warps start in order, so the earlier ones have their frames. */
+static void link_frame(prt_cpu_warp *warp, const prt_cpu_frame *frame) {
+    const prt_cpu_frame *first = frame->is_kept ? warp->block->warps->kept_frame : frame;
+    prt_cpu_lanes *lanes = &warp->lanes;
+    lanes->base[PRT_BLOCK_ROWS] = first->rows - PRT_BLOCK_ROWS;
+    lanes->base[PRT_COLUMN_ROWS] = (shares_columns(warp) ? first : frame)->rows - PRT_COLUMN_ROWS;
+    if (!frame->is_kept || !warp->index)
+        return;
+    prt_cpu_lanes *before = &warp[-1].lanes;
+    before->next = lanes;
+    before->to_next[PRT_OWN_ROWS] = (uintptr_t)frame->rows - (uintptr_t)warp[-1].kept_frame->rows;
+    before->to_next[PRT_COLUMN_ROWS] = shares_columns(warp) ? 0 : before->to_next[PRT_OWN_ROWS];
+}
+
+static void run_prologue(prt_cpu_warp *warp, size_t from, size_t to) {
+    const prt_cpu_op *ops = warp->groups->frame->routine->ops;
+    prt_cpu_select(warp, warp->groups);
+    for (const prt_cpu_op *op = ops + from; op < ops + to; op++)
+        op->run(&warp->lanes, &warp->lanes, op);
+}
+
 bool prt_cpu_enter_kernel(prt_cpu_warp *warp) {
     const prt_cpu_routine *routine = warp->block->run->kernel->routine;
-    const prt_cpu_op *start = routine->ops + (warp->kept_frame ? routine->prologue_count : 0);
-    prt_cpu_frame *frame = warp->kept_frame ? warp->kept_frame : new_kernel_frame(warp, routine);
+    bool is_new = !warp->kept_frame;
+    prt_cpu_frame *frame = is_new ? new_kernel_frame(warp, routine) : warp->kept_frame;
     if (!frame)
         return false;
     frame->lanes = warp->live;
     uint32_t top = routine->local_size;
     PRT_EACH_LANE(i) warp->top[i] = top;
-    warp->groups[0] = (prt_cpu_group){start, frame, warp->live};
+    const size_t *ends = routine->stage_ends;
+    size_t start = ends[shares_columns(warp) ? PRT_ONCE_A_COLUMN : PRT_ONCE_A_BLOCK];
+    warp->groups[0] = (prt_cpu_group){routine->ops + start, frame, warp->live};
     warp->group_count = 1;
     warp->has_started = true;
+
+    if (is_new) {
+        link_frame(warp, frame);
+        run_prologue(warp, 0, start);
+    } else if (!warp->index) {
+        run_prologue(warp, ends[PRT_ONCE_A_FRAME], start);
+    }
     return true;
 }
+
+/* ---- Calls ----------------------------------------------------------------------------------- */
 
 prt_cpu_frame *prt_cpu_push_frame(prt_cpu_warp *warp, const prt_cpu_op *op,
                                   const prt_cpu_routine *routine, uint32_t lanes, uint32_t extra) {
