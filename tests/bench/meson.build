@@ -136,6 +136,25 @@ benchmark(
   kwargs: test_options,
 )
 
+# `tools/dev bench` installs PoCL.
+opencl = dependency('OpenCL', required: false)
+if opencl.found() and not windows
+  benchmark(
+    'pocl',
+    executable('pocl', 'pocl.c', dependencies: [ptxrt_internal_dep, opencl]),
+    args: [
+      custom_target(
+        input: 'ordinary.cu',
+        output: 'ordinary.ptx',
+        command: nvcc_ptx_command,
+        build_by_default: false,
+      ),
+      files('ordinary.cl'),
+    ],
+    kwargs: test_options,
+  )
+endif
+
 if build_samples and not meson.is_cross_build()
   benchmark('demo', find_program('demo.py'), args: c_sample_programs[0], kwargs: test_options)
 endif

@@ -137,14 +137,27 @@ static const prt_cpu_region *nearest(const prt_cpu_region *items, size_t count, 
     return best;
 }
 
+/* Of the first `count` host regions, at least one, that which ends last. */
+static const prt_cpu_region *last_to_end(const prt_cpu_regions *list, size_t count) {
+    size_t low = 0, high = count - 1;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (list->items[middle].furthest < list->items[count - 1].furthest)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return &list->items[low];
+}
+
 static const prt_cpu_region *find(prt_cpu_addresses *addresses, uint64_t address) {
     const prt_cpu_regions *list = list_for(addresses, address);
-    if (list == &addresses->host)
-        return nearest(list->items, list->count, address, NULL);
-    size_t position = rank(list, address), first = position ? position - 1 : 0;
-    if (!list->count)
-        return NULL;
-    return nearest(list->items + first, PRT_MIN(2, list->count - first), address, NULL);
+    size_t position = rank(list, address);
+    const prt_cpu_region *before = NULL;
+    if (position)
+        before =
+            list == &addresses->host ? last_to_end(list, position) : &list->items[position - 1];
+    return position < list->count ? nearest(list->items + position, 1, address, before) : before;
 }
 
 bool prt_cpu_region_at(prt_cpu_addresses *addresses, uint64_t address, prt_cpu_region *out) {
@@ -173,11 +186,29 @@ bool prt_cpu_region_near(prt_cpu_addresses *addresses, uint64_t address, prt_cpu
 
 /* ---- Buffers and variables ------------------------------------------------------------------- */
 
+/* After a region has been put in or taken out at `position`. */
+static void update_furthest(prt_cpu_regions *list, size_t position) {
+    uint64_t furthest = position ? list->items[position - 1].furthest : 0;
+    for (size_t i = position; i < list->count; i++) {
+        furthest = PRT_MAX(furthest, list->items[i].address + list->items[i].size);
+        if (i > position && list->items[i].furthest == furthest)
+            return;
+        list->items[i].furthest = furthest;
+    }
+}
+
+static bool map_host(prt_cpu_regions *list, prt_cpu_region region) {
+    size_t position = rank(list, region.address);
+    if (!insert(list, position, region))
+        return false;
+    update_furthest(list, position);
+    return true;
+}
+
 static bool map(prt_cpu_addresses *addresses, prt_cpu_memory *memory, prt_cpu_region region) {
     pthread_mutex_lock(&addresses->lock);
-    memory->is_mapped = region.kind == PRT_REGION_HOST
-                            ? insert(&addresses->host, addresses->host.count, region)
-                            : place(addresses, &region);
+    memory->is_mapped = region.kind == PRT_REGION_HOST ? map_host(&addresses->host, region)
+                                                       : place(addresses, &region);
     if (memory->is_mapped && memory->allocation)
         addresses->used += region.size;
     pthread_mutex_unlock(&addresses->lock);
@@ -225,7 +256,11 @@ ptxrt_status prt_cpu_memory_create(prt_cpu_addresses *addresses, prt_cpu_region_
         memory->allocation = bytes;
         memory->data = bytes + (-(uintptr_t)bytes & (HOST_ALIGNMENT - 1));
         memory->base.host = kind == PRT_REGION_HOST ? memory->data : NULL;
-        prt_cpu_region region = {(uintptr_t)memory->data, size, memory->data, symbol, kind};
+        prt_cpu_region region = {.address = (uintptr_t)memory->data,
+                                 .size = size,
+                                 .data = memory->data,
+                                 .symbol = symbol,
+                                 .kind = kind};
         if (map(addresses, memory, region)) {
             *out = memory;
             return PTXRT_OK;
@@ -238,7 +273,10 @@ ptxrt_status prt_cpu_memory_create(prt_cpu_addresses *addresses, prt_cpu_region_
 
 ptxrt_status prt_cpu_memory_wrap(prt_cpu_addresses *addresses, uint64_t address, uint64_t size,
                                  prt_cpu_memory **out, ptxrt_error **error) {
-    prt_cpu_region region = {address, size, (char *)(uintptr_t)address, NULL, PRT_REGION_HOST};
+    prt_cpu_region region = {.address = address,
+                             .size = size,
+                             .data = (char *)(uintptr_t)address,
+                             .kind = PRT_REGION_HOST};
     bool is_host = address < PRT_SHARED_WINDOW && size < PRT_SHARED_WINDOW - address;
     if (!is_host && (!prt_cpu_region_at(addresses, address, &region) ||
                      size > region.size - (address - region.address)))
@@ -260,12 +298,13 @@ ptxrt_status prt_cpu_memory_wrap(prt_cpu_addresses *addresses, uint64_t address,
 
 static void unmap_host(prt_cpu_addresses *addresses, const prt_memory *memory) {
     prt_cpu_regions *list = &addresses->host;
-    size_t i = list->count - 1;
-    while (list->items[i].address != memory->address || list->items[i].size != memory->size)
+    size_t i = rank(list, memory->address) - 1;
+    while (list->items[i].size != memory->size)
         i--;
     list->items[i].data = NULL;
     addresses->freed_hosts[addresses->freed_host_count++ % PRT_FREED_HOSTS] = list->items[i];
-    list->items[i] = list->items[--list->count];
+    memmove(list->items + i, list->items + i + 1, (--list->count - i) * sizeof *list->items);
+    update_furthest(list, i);
 }
 
 void prt_cpu_memory_free(prt_cpu_addresses *addresses, prt_cpu_memory *memory) {

@@ -27,6 +27,7 @@ typedef struct prt_cpu_region {
     char *data;         /* NULL once freed */
     const char *symbol; /* of a variable that is not freed */
     prt_cpu_region_kind kind;
+    uint64_t furthest; /* among host regions, the highest end of this and all before it */
 } prt_cpu_region;
 
 typedef struct prt_cpu_regions {
@@ -40,7 +41,7 @@ enum { PRT_HEAP_CLASSES = 32, PRT_FREED_HOSTS = 64 };
 typedef struct prt_cpu_addresses {
     pthread_mutex_t lock;
     prt_cpu_regions device, constant; /* sorted, with recently freed regions left in */
-    prt_cpu_regions host;             /* in no order, since wrapped ranges may overlap */
+    prt_cpu_regions host;             /* sorted; wrapped ranges may overlap */
     prt_cpu_region freed_hosts[PRT_FREED_HOSTS];
     size_t freed_host_count;
     uint64_t used, limit, heap_used;
