@@ -137,7 +137,7 @@ benchmark(
 )
 
 # `tools/dev bench` installs PoCL.
-opencl = dependency('OpenCL', required: false)
+opencl = dependency('OpenCL', method: 'pkg-config', required: false)
 if opencl.found() and not windows
   benchmark(
     'pocl',

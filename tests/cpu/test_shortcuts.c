@@ -1,5 +1,6 @@
 /* What makes the CPU device quick must not show: gangs of warps, prologues, folded indexing and
  * runs of lanes. Nothing here is loaded with checks, since those turn gangs off. */
+#include "base/memory.h"
 #include "cpu/machine/memory.h"
 #include "helpers.h"
 
