@@ -3,6 +3,7 @@
  * Nearly always a warp's lanes all reach one object, which is then checked once. Anything else,
  * faults included, goes a lane at a time. */
 #include "cpu/interpret/instructions.h"
+#include "cpu/interpret/step.h"
 #include "cpu/interpret/transfer.h"
 #include "cpu/lower/indexing.h"
 #include "cpu/lower/rows.h"
@@ -10,22 +11,6 @@
 enum { MAX_BYTES = 32 };
 
 typedef prt_cpu_transfer transfer;
-
-/* The op's row of addresses. If it has indices, their addresses are put in `room`. */
-PRT_INLINE const void *addresses_of(const prt_cpu_lanes *lanes, const prt_cpu_op *op,
-                                    uint64_t room[PRT_LANES]) {
-    const transfer *t = op->with.pointer;
-    const uint32_t *row = prt_cpu_at(lanes, op->a);
-    if (!t->is_indexed)
-        return row;
-    uint64_t origin = prt_cpu_origin(lanes, t);
-    PRT_EACH_LANE(i) room[i] = origin + prt_cpu_scaled(t, row[i]);
-    return room;
-}
-
-static inline uint64_t address_of(const transfer *t, const void *base, unsigned lane) {
-    return (t->is_wide ? PRT_U64S(base)[lane] : PRT_U32S(base)[lane]) + t->displacement;
-}
 
 /* ---- Finding the lanes' bytes ---------------------------------------------------------------- */
 
@@ -40,6 +25,20 @@ typedef struct layout {
 /* Sets each lane's distance from lane `first`. False if one does not fit 31 bits and a sign. */
 PRT_INLINE bool measure(uint32_t *distances, const transfer *t, const void *base, uint32_t mask,
                         unsigned first) {
+    uint32_t far = 0;
+    if (t->is_indexed) {
+        const uint32_t shift = t->shift, sign = t->sign, reach = 1U << 30 >> shift;
+        const uint32_t origin = PRT_U32S(base)[first] ^ sign;
+        const uint32_t least = origin - PRT_MIN(origin, reach);
+        const uint32_t span = origin - least + PRT_MIN(~origin, reach);
+        PRT_EACH_LANE(i) {
+            uint32_t index = PRT_U32S(base)[i] ^ sign;
+            uint32_t active = -(uint32_t) !!(mask & prt_cpu_lane_bit[i]);
+            distances[i] = (index - origin) << shift & active;
+            far |= -(uint32_t)(index - least > span) & active;
+        }
+        return !far;
+    }
     if (!t->is_wide) {
         uint32_t origin = PRT_U32S(base)[first];
         PRT_EACH_LANE(i) {
@@ -49,7 +48,6 @@ PRT_INLINE bool measure(uint32_t *distances, const transfer *t, const void *base
         return true;
     }
     uint64_t origin = PRT_U64S(base)[first];
-    uint32_t far = 0;
     PRT_EACH_LANE(i) {
         uint64_t distance = PRT_U64S(base)[i] - origin;
         uint32_t active = -(uint32_t) !!(mask & prt_cpu_lane_bit[i]);
@@ -59,22 +57,12 @@ PRT_INLINE bool measure(uint32_t *distances, const transfer *t, const void *base
     return !far;
 }
 
-PRT_INLINE bool is_packed(const transfer *t, const void *base, uint32_t size) {
-    uint64_t wide = 0, next = PRT_U64S(base)[0];
-    uint32_t narrow = 0, origin = PRT_U32S(base)[0];
-    if (t->is_wide) {
-        if (PRT_U64S(base)[PRT_LANES - 1] - next != (uint64_t)(PRT_LANES - 1) * size)
-            return false;
-        PRT_EACH_LANE(i) {
-            wide |= PRT_U64S(base)[i] ^ next;
-            next += size;
-        }
-        return !wide;
-    }
-    if (PRT_U32S(base)[PRT_LANES - 1] - origin != (PRT_LANES - 1) * size)
+PRT_INLINE bool is_packed(const uint32_t *distances, uint32_t size) {
+    uint32_t wrong = 0;
+    if (distances[PRT_LANES - 1] != (PRT_LANES - 1) * size)
         return false;
-    PRT_EACH_LANE(i) narrow |= PRT_U32S(base)[i] ^ (origin + i * size);
-    return !narrow;
+    PRT_EACH_LANE(i) wrong |= distances[i] ^ (i * size);
+    return !wrong;
 }
 
 PRT_INLINE pattern find_layout(layout *out, prt_cpu_lanes *lanes, const prt_cpu_op *op,
@@ -83,20 +71,20 @@ PRT_INLINE pattern find_layout(layout *out, prt_cpu_lanes *lanes, const prt_cpu_
     const transfer *t = op->with.pointer;
     prt_cpu_warp *warp = prt_cpu_warp_of(lanes);
     unsigned first = (unsigned)__builtin_ctz(lanes->mask);
-    uint64_t address = address_of(t, base, first);
+    uint64_t address = prt_cpu_address_of(lanes, t, base, first);
     prt_cpu_extent extent = prt_cpu_extent_at(warp, t->space, address, op->region_hint);
     if (extent.offset >= extent.size || extent.size - extent.offset < size ||
         (address & (size - 1)) || (extent.space == PRT_PTX_SHARED && warp->block->races) ||
         (extent.space == PRT_PTX_PARAM && (t->mode & PRT_ACCESS_WRITE)))
         return UNCHECKED;
     uint64_t after = extent.size - extent.offset - size;
+    if (!measure(out->offsets, t, base, lanes->mask, first))
+        return UNCHECKED;
     if (lanes->mask == PRT_ALL_LANES && !extent.lane_pitch &&
-        after >= (uint64_t)(PRT_LANES - 1) * size && is_packed(t, base, size)) {
+        after >= (uint64_t)(PRT_LANES - 1) * size && is_packed(out->offsets, size)) {
         out->data = extent.data + extent.offset;
         return PACKED;
     }
-    if (!measure(out->offsets, t, base, lanes->mask, first))
-        return UNCHECKED;
     uint32_t before = (uint32_t)PRT_MIN(extent.offset, reach);
     uint32_t last = before + (uint32_t)PRT_MIN(after, reach - 1), signs = 0, bits = 0;
     PRT_EACH_LANE(i) {
@@ -157,7 +145,8 @@ static bool transfer_lanes(prt_cpu_lanes *lanes, const prt_cpu_op *op, const voi
     PRT_EACH_OF(lane, lanes->mask) {
         char *own = packed + (size_t)lane * size;
         prt_cpu_request request = {t->space, size - t->unused, size, t->mode, stores ? own : NULL};
-        char *data = prt_cpu_reach(warp, op, lane, address_of(t, base, lane), &request);
+        char *data =
+            prt_cpu_reach(warp, op, lane, prt_cpu_address_of(lanes, t, base, lane), &request);
         if (!data)
             return false;
         if (t->unused)
@@ -190,9 +179,8 @@ PRT_INLINE void copy_words(void *to, const void *from, size_t words) {
 }
 
 /* The scalars of 32 and 64 bits, whose rows are as they lie in memory. */
-PRT_INLINE void load_scalar(prt_cpu_lanes *lanes, const prt_cpu_op *op, void *to, uint32_t size) {
-    _Alignas(32) uint64_t room[PRT_LANES];
-    const void *base = addresses_of(lanes, op, room);
+PRT_INLINE void load_scalar(prt_cpu_lanes *lanes, const prt_cpu_op *op, void *to, const void *base,
+                            uint32_t size) {
     layout from;
     switch (find_layout(&from, lanes, op, base, size)) {
     case PACKED: copy_words(to, from.data, (size_t)size * PRT_LANES / 4); break;
@@ -202,9 +190,7 @@ PRT_INLINE void load_scalar(prt_cpu_lanes *lanes, const prt_cpu_op *op, void *to
 }
 
 PRT_INLINE void store_scalar(prt_cpu_lanes *lanes, const prt_cpu_op *op, const void *from,
-                             uint32_t size) {
-    _Alignas(32) uint64_t room[PRT_LANES];
-    const void *base = addresses_of(lanes, op, room);
+                             const void *base, uint32_t size) {
     layout to;
     switch (find_layout(&to, lanes, op, base, size)) {
     case PACKED: copy_words(to.data, from, (size_t)size * PRT_LANES / 4); break;
@@ -213,97 +199,129 @@ PRT_INLINE void store_scalar(prt_cpu_lanes *lanes, const prt_cpu_op *op, const v
     }
 }
 
-PRT_CPU_VECTOR_HANDLER(load32) { load_scalar(warp, op, d, 4); }
-PRT_CPU_VECTOR_HANDLER(load64) { load_scalar(warp, op, d, 8); }
-PRT_CPU_VECTOR_HANDLER(store32) { store_scalar(warp, op, b, 4); }
-PRT_CPU_VECTOR_HANDLER(store64) { store_scalar(warp, op, b, 8); }
+PRT_CPU_VECTOR_HANDLER(load32) { load_scalar(warp, op, d, a, 4); }
+PRT_CPU_VECTOR_HANDLER(load64) { load_scalar(warp, op, d, a, 8); }
+PRT_CPU_VECTOR_HANDLER(store32) { store_scalar(warp, op, b, a, 4); }
+PRT_CPU_VECTOR_HANDLER(store64) { store_scalar(warp, op, b, a, 8); }
 
-static void gather_any(char *packed, const layout *from, uint32_t size) {
-    switch (size) {
-    case 1: gather(packed, from, 1); break;
-    case 2: gather(packed, from, 2); break;
-    case 4: gather(packed, from, 4); break;
-    case 8: gather(packed, from, 8); break;
-    case 16: gather(packed, from, 16); break;
-    default: gather(packed, from, MAX_BYTES);
+/* ---- Vectors and narrow scalars ----------------------------------------------------------------
+ */
+
+/* They pass through rows of words: the first word of each lane's bytes, the second, and so on. */
+typedef struct word_rows {
+    _Alignas(32) uint32_t at[MAX_BYTES / 4][PRT_LANES];
+} word_rows;
+
+/* Calls a function with the size as a constant, so that its loops vectorise. */
+#define WITH_SIZE(size, function, ...)                                                             \
+    switch (size) {                                                                                \
+    case 1: function(__VA_ARGS__, 1); break;                                                       \
+    case 2: function(__VA_ARGS__, 2); break;                                                       \
+    case 4: function(__VA_ARGS__, 4); break;                                                       \
+    case 8: function(__VA_ARGS__, 8); break;                                                       \
+    case 16: function(__VA_ARGS__, 16); break;                                                     \
+    default: function(__VA_ARGS__, MAX_BYTES);                                                     \
     }
+
+PRT_INLINE uint32_t first_word(const char *bytes, size_t size) {
+    return size == 1 ? (uint8_t)*bytes : size == 2 ? *(const uint16_t *)bytes : *PRT_U32S(bytes);
 }
 
-static void scatter_any(const layout *to, const char *packed, uint32_t mask, uint32_t size) {
-    switch (size) {
-    case 1: scatter(to, packed, mask, 1); break;
-    case 2: scatter(to, packed, mask, 2); break;
-    case 4: scatter(to, packed, mask, 4); break;
-    case 8: scatter(to, packed, mask, 8); break;
-    case 16: scatter(to, packed, mask, 16); break;
-    default: scatter(to, packed, mask, MAX_BYTES);
-    }
-}
-
-static void unpack_element(prt_cpu_lanes *lanes, const transfer *t, const char *packed,
-                           size_t element) {
-    uint64_t row[PRT_LANES];
-    size_t step = t->count;
-    uint32_t sign = t->is_signed ? 1U << (8 * PRT_MIN(t->size, 4) - 1) : 0;
-    if (t->size == 8) {
-        PRT_EACH_LANE(i) row[i] = PRT_U64S(packed)[i * step + element];
-        prt_cpu_put64(lanes, t->rows[element], row);
+PRT_INLINE void read_words(word_rows *words, pattern found, const layout *from, size_t size) {
+    _Alignas(32) char buffer[PRT_LANES * MAX_BYTES];
+    if (found == SCATTERED && size <= 4) {
+#pragma GCC unroll 8
+        for (size_t i = 0; i < PRT_LANES; i++)
+            words->at[0][i] = first_word(from->data + from->offsets[i], size);
         return;
     }
-    uint32_t *to = PRT_U32S(row);
-    if (t->size == 4)
-        PRT_EACH_LANE(i) to[i] = PRT_U32S(packed)[i * step + element];
-    else if (t->size == 2)
-        PRT_EACH_LANE(i) to[i] = (((const uint16_t *)packed)[i * step + element] ^ sign) - sign;
-    else
-        PRT_EACH_LANE(i) to[i] = ((uint8_t)packed[i * step + element] ^ sign) - sign;
-    prt_cpu_put32(lanes, t->rows[element], to);
+    if (found == SCATTERED)
+        gather(buffer, from, size);
+    const char *packed = found == SCATTERED ? buffer : from->data;
+    PRT_EACH_LANE(i) {
+        for (size_t k = 0; k < (size + 3) / 4; k++)
+            words->at[k][i] = first_word(packed + i * size + 4 * k, size);
+    }
 }
 
-static void pack_element(const prt_cpu_lanes *lanes, const transfer *t, char *packed,
-                         size_t element) {
+PRT_INLINE void pack_words(char *packed, const word_rows *words, size_t size) {
+    PRT_EACH_LANE(i) {
+        if (size == 1)
+            packed[i] = (char)words->at[0][i];
+        if (size == 2)
+            ((uint16_t *)packed)[i] = (uint16_t)words->at[0][i];
+        for (size_t k = 0; k < size / 4; k++)
+            PRT_U32S(packed + i * size)[k] = words->at[k][i];
+    }
+}
+
+PRT_INLINE void take_element(prt_cpu_lanes *lanes, const transfer *t, const word_rows *words,
+                             size_t element) {
+    _Alignas(32) uint64_t some[PRT_LANES];
+    void *row = prt_cpu_at(lanes, t->rows[element]);
+    void *to = lanes->mask == PRT_ALL_LANES ? row : some;
+    size_t k = element * t->size / 4;
+    if (t->size == 8) {
+        PRT_EACH_LANE(i) PRT_U64S(to)[i] = (uint64_t)words->at[k + 1][i] << 32 | words->at[k][i];
+        if (to == some)
+            prt_cpu_blend64(row, some, lanes->mask);
+        return;
+    }
+    uint32_t shift = element * t->size % 4 * 8, bits = UINT32_MAX >> (32 - 8 * t->size);
+    uint32_t sign = t->is_signed ? bits / 2 + 1 : 0;
+    PRT_EACH_LANE(i) PRT_U32S(to)[i] = ((words->at[k][i] >> shift & bits) ^ sign) - sign;
+    if (to == some)
+        prt_cpu_blend32(row, PRT_U32S(some), lanes->mask);
+}
+
+/* Elements must come in order. */
+PRT_INLINE void give_element(const prt_cpu_lanes *lanes, const transfer *t, word_rows *words,
+                             size_t element) {
     const void *row = prt_cpu_at(lanes, t->rows[element]);
-    size_t step = t->count;
-    if (t->size == 8)
-        PRT_EACH_LANE(i) PRT_U64S(packed)[i * step + element] = PRT_U64S(row)[i];
-    else if (t->size == 4)
-        PRT_EACH_LANE(i) PRT_U32S(packed)[i * step + element] = PRT_U32S(row)[i];
-    else if (t->size == 2)
-        PRT_EACH_LANE(i)((uint16_t *)packed)[i * step + element] = (uint16_t)PRT_U32S(row)[i];
-    else
-        PRT_EACH_LANE(i) packed[i * step + element] = (char)PRT_U32S(row)[i];
+    size_t k = element * t->size / 4;
+    uint32_t shift = element * t->size % 4 * 8, earlier = (1U << shift) - 1;
+    if (t->size == 8) {
+        PRT_EACH_LANE(i) {
+            words->at[k][i] = (uint32_t)PRT_U64S(row)[i];
+            words->at[k + 1][i] = (uint32_t)(PRT_U64S(row)[i] >> 32);
+        }
+    } else if (shift) {
+        PRT_EACH_LANE(i) words->at[k][i] = (words->at[k][i] & earlier) | PRT_U32S(row)[i] << shift;
+    } else {
+        copy_words(words->at[k], row, PRT_LANES);
+    }
 }
 
 PRT_CPU_VECTOR_HANDLER(load_any) {
     const transfer *t = op->with.pointer;
     _Alignas(16) char buffer[PRT_LANES * MAX_BYTES];
-    _Alignas(32) uint64_t room[PRT_LANES];
-    a = addresses_of(warp, op, room);
     layout from;
     uint32_t size = t->size * t->count;
     pattern found = t->mode & PRT_ACCESS_STRONG ? UNCHECKED : find_layout(&from, warp, op, a, size);
-    if (found == SCATTERED)
-        gather_any(buffer, &from, size);
-    if (found == UNCHECKED &&
-        !transfer_lanes(warp, op, a, memset(buffer, 0, (size_t)size * PRT_LANES)))
-        return;
+    if (found == UNCHECKED) {
+        from.data = memset(buffer, 0, (size_t)size * PRT_LANES);
+        if (!transfer_lanes(warp, op, a, buffer))
+            return;
+    }
+    word_rows words;
+    WITH_SIZE(size, read_words, &words, found, &from)
     for (size_t i = 0; i < t->count; i++)
-        unpack_element(warp, t, found == PACKED ? from.data : buffer, i);
+        take_element(warp, t, &words, i);
 }
 
 PRT_CPU_VECTOR_HANDLER(store_any) {
     const transfer *t = op->with.pointer;
     _Alignas(16) char buffer[PRT_LANES * MAX_BYTES];
-    _Alignas(32) uint64_t room[PRT_LANES];
-    a = addresses_of(warp, op, room);
     layout to;
     uint32_t size = t->size * t->count;
     bool goes_by_lane = (t->mode & PRT_ACCESS_STRONG) || t->sinks;
     pattern found = goes_by_lane ? UNCHECKED : find_layout(&to, warp, op, a, size);
+    word_rows words;
     for (size_t i = 0; i < t->count; i++)
-        pack_element(warp, t, found == PACKED ? to.data : buffer, i);
+        give_element(warp, t, &words, i);
+    WITH_SIZE(size, pack_words, found == PACKED ? to.data : buffer, &words)
     if (found == SCATTERED)
-        scatter_any(&to, buffer, warp->mask, size);
+        WITH_SIZE(size, scatter, &to, buffer, warp->mask)
     if (found == UNCHECKED)
         transfer_lanes(warp, op, a, buffer);
 }
@@ -357,7 +375,7 @@ static prt_cpu_row take_address(prt_cpu_decoder *decoder, uint32_t index, transf
     const prt_cpu_indexing *indexing = decoder->line->indexing;
     if (!indexing)
         return row;
-    t->is_indexed = t->is_wide = true;
+    t->is_indexed = true;
     t->displacement += indexing->displacement;
     t->shift = indexing->shift;
     t->sign = (uint32_t)indexing->is_signed << 31;

@@ -30,14 +30,13 @@ PRT_INLINE uint64_t difference(uint64_t x, uint64_t y, shape s) {
     return s.is_wide ? x - y : (uint32_t)(x - y);
 }
 
-/* For the object that `value` leads into. False if it has no room for a run, or needs more care. */
-PRT_INLINE bool find_window(window *out, prt_cpu_lanes *lanes, const prt_cpu_op *op, uint64_t value,
-                            uint32_t step, shape s) {
+/* For the object that the first lane reaches. False if it has no room for a run, or needs more
+ * care. */
+PRT_INLINE bool find_window(window *out, prt_cpu_lanes *lanes, const prt_cpu_op *op,
+                            const void *row, uint32_t step, shape s) {
     const prt_cpu_transfer *t = op->with.pointer;
     prt_cpu_warp *warp = prt_cpu_warp_of(lanes);
-    uint64_t address = t->displacement + value;
-    if (!s.is_wide && t->is_indexed)
-        address = t->displacement + prt_cpu_origin(lanes, t) + prt_cpu_scaled(t, (uint32_t)value);
+    uint64_t value = value_at(row, 0, s), address = prt_cpu_address_of(lanes, t, row, 0);
     prt_cpu_extent extent = prt_cpu_extent_at(warp, t->space, address, op->region_hint);
     if (!prt_is_inside(extent.offset, s.size, extent.size) || address % s.size ||
         extent.space == PRT_PTX_LOCAL || extent.space == PRT_PTX_PARAM ||
@@ -96,7 +95,7 @@ VECTOR_INLINE prt_cpu_lanes *move_runs(prt_cpu_lanes *warp, const prt_cpu_lanes 
     const void *row = prt_cpu_at(warp, addresses);
     char *values = s.stores ? prt_cpu_at(warp, data) : prt_cpu_result(warp, op->d);
     window w;
-    if (!find_window(&w, warp, op, value_at(row, 0, s), step, s))
+    if (!find_window(&w, warp, op, row, step, s))
         return warp;
     __m256i ramp[4];
 #pragma GCC unroll 4
@@ -172,7 +171,7 @@ prt_cpu_run *prt_cpu_handler_for_runs(const prt_cpu_transfer *t) {
     static prt_cpu_run *const handlers[2][2][2] = {
         {{load32, load64}, {store32, store64}},
         {{wide_load32, wide_load64}, {wide_store32, wide_store64}}};
-    return handlers[t->is_wide && !t->is_indexed][(t->mode & PRT_ACCESS_WRITE) != 0][t->size == 8];
+    return handlers[t->is_wide][(t->mode & PRT_ACCESS_WRITE) != 0][t->size == 8];
 }
 #else
 prt_cpu_run *prt_cpu_handler_for_runs(const prt_cpu_transfer *t) {

@@ -13,8 +13,8 @@ typedef struct prt_cpu_transfer {
     unsigned mode;
     uint32_t size, count; /* of elements */
     uint32_t unused;      /* bytes at the end of a widened load, which may lie outside its object */
-    bool is_wide, is_signed;
-    uint8_t sinks; /* a bit for each element that a store leaves as it is */
+    bool is_wide, is_signed; /* the row `a`; the elements */
+    uint8_t sinks;           /* a bit for each element that a store leaves as it is */
     bool is_indexed;
     uint8_t shift;        /* of an index */
     uint32_t sign;        /* an index's sign bit, if it has one */
@@ -23,13 +23,14 @@ typedef struct prt_cpu_transfer {
     prt_cpu_run *general; /* the handler for any addresses */
 } prt_cpu_transfer;
 
-/* The address of index 0, less the displacement. */
-PRT_INLINE uint64_t prt_cpu_origin(const prt_cpu_lanes *lanes, const prt_cpu_transfer *t) {
-    return *PRT_U64S(prt_cpu_at(lanes, t->bases[0])) + *PRT_U64S(prt_cpu_at(lanes, t->bases[1]));
-}
-
-PRT_INLINE uint64_t prt_cpu_scaled(const prt_cpu_transfer *t, uint32_t index) {
-    return ((uint64_t)(index ^ t->sign) - t->sign) << t->shift;
+/* One lane's address, from the op's row `a`. */
+PRT_INLINE uint64_t prt_cpu_address_of(const prt_cpu_lanes *lanes, const prt_cpu_transfer *t,
+                                       const void *row, unsigned lane) {
+    if (!t->is_indexed)
+        return (t->is_wide ? PRT_U64S(row)[lane] : PRT_U32S(row)[lane]) + t->displacement;
+    uint64_t index = (uint64_t)(PRT_U32S(row)[lane] ^ t->sign) - t->sign;
+    return *PRT_U64S(prt_cpu_at(lanes, t->bases[0])) + *PRT_U64S(prt_cpu_at(lanes, t->bases[1])) +
+           t->displacement + (index << t->shift);
 }
 
 /* runs.c: for a scalar of 32 or 64 bits, an AVX2 handler that is quick for regular addresses, and
