@@ -67,6 +67,7 @@ cpu_sources = files(
 
 # Lanes must vectorise, and every float operation must round as the PTX says.
 cpu_args = ['-ffp-contract=off', '-fno-strict-aliasing', '-fno-trapping-math', '-fno-math-errno']
+cpu_args += cc.get_supported_arguments('-mcx16') # for atomics of 128 bits
 if windows
   # GCC cannot align the stack for AVX there.
   cpu_args += cc.get_supported_arguments('-Wa,-muse-unaligned-vector-move')

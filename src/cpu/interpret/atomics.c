@@ -195,11 +195,7 @@ __extension__ typedef unsigned __int128 whole;
 
 /* `values` are halves: of the operand, and of a second one for a comparison. The old value replaces
  * the first two. True if nothing changed. */
-#ifdef __x86_64__
-__attribute__((target("cx16")))
-#endif
-static bool
-update_whole(bool compares, whole *data, uint64_t values[4]) {
+static bool update_whole(bool compares, whole *data, uint64_t values[4]) {
     whole b = (whole)values[1] << 64 | values[0], c = (whole)values[3] << 64 | values[2];
     whole guess, old = b, new = compares ? c : b;
     do {
