@@ -3,15 +3,17 @@
  * A matrix here is an array of its columns, so that loops run down 8 rows at a time. */
 #include "cpu/interpret/values/product.h"
 
+#include "base/memory.h"
 #include "cpu/interpret/values/fast_float.h"
 #include "cpu/interpret/values/soft_float.h"
 
 enum { MAX_K = 128, MAX_ELEMENTS = 16 * MAX_K, MAX_SUMS = 256, MAX_STEP = 64, STRIP = 8 };
 
-/* Spelled out, because compilers do not vectorise these short inner loops. */
-typedef int32_t int_strip __attribute__((vector_size(4 * STRIP), aligned(4)));
 typedef uint32_t word_strip __attribute__((vector_size(4 * STRIP), aligned(4)));
-typedef float float_strip __attribute__((vector_size(4 * STRIP), aligned(4)));
+
+/* A loop that is to become one vector operation must not be unrolled first. */
+#define EACH_OF_STRIP(i) _Pragma("GCC unroll 1") for (size_t i = 0; i < STRIP; i++)
+#define UNROLLED _Pragma("GCC unroll 8")
 
 static unsigned place(const prt_fragment *fragment, unsigned element, unsigned lane) {
     return prt_fragment_column(fragment, element, lane) * fragment->rows +
@@ -290,27 +292,40 @@ PRT_INLINE float truncated(double sum, uint32_t to_odd) {
     return prt_f32((bits - outside) | (inexact & to_odd));
 }
 
-/* Raises a strip's exponents to its products' largest, and sums the products in units of that. */
-PRT_INLINE void sum_strip(const step *how, size_t row, size_t column, int32_t *exponents,
-                          int32_t *totals) {
-    const factors *left = how->left, *right = how->right;
-    int_strip largest = *(const int_strip *)exponents, total = {0};
+/* These work on a square of 8 strips of the accumulator at once, so that no sum waits for the
+ * one before. */
+PRT_INLINE void raise_to_largest_product(const step *how, size_t m, size_t row, size_t column,
+                                         int32_t *restrict exponents) {
     for (unsigned k = 0; k < how->count; k++) {
-        int_strip exponent = *(const int_strip *)&left->exponents[how->x[k] + row] +
-                             right->exponents[how->y[k] + column];
-        int_strip excess = exponent - largest;
-        largest += excess & (excess > 0);
+        const int32_t *x = &how->left->exponents[how->x[k] + row];
+        const int32_t *y = &how->right->exponents[how->y[k] + column];
+        UNROLLED for (size_t j = 0; j < STRIP; j++) {
+            int32_t *largest = &exponents[j * m];
+            EACH_OF_STRIP(i) largest[i] = PRT_MAX(largest[i], x[i] + y[j]);
+        }
     }
+}
+
+/* Sums the products in units of the last bit that is kept. */
+PRT_INLINE void sum_products(const step *how, size_t m, size_t row, size_t column,
+                             const int32_t *restrict exponents, int32_t *restrict totals) {
+    enum { NEGLIGIBLE = 64 };
+    const factors *left = how->left, *right = how->right;
+    int32_t sums[STRIP][STRIP] = {0}, biases[STRIP][STRIP];
+    UNROLLED for (size_t j = 0; j < STRIP; j++) EACH_OF_STRIP(i) biases[j][i] =
+        how->kept_bits + 127 - exponents[j * m + i];
     for (unsigned k = 0; k < how->count; k++) {
         size_t x = how->x[k] + row, y = how->y[k] + column;
-        int_strip field = *(const int_strip *)&left->exponents[x] +
-                          (right->exponents[y] + how->kept_bits + 127) - largest;
-        float_strip scale = (float_strip)((field & (field > 64)) << 23);
-        float_strip term = *(const float_strip *)&left->scaled[x] * right->scaled[y] * scale;
-        total += __builtin_convertvector(term, int_strip);
+        UNROLLED for (size_t j = 0; j < STRIP; j++) {
+            EACH_OF_STRIP(i) {
+                int32_t field = left->exponents[x + i] + right->exponents[y + j] + biases[j][i];
+                float scale = prt_f32((uint32_t)PRT_MAX(field, NEGLIGIBLE) << 23);
+                sums[j][i] += (int32_t)(left->scaled[x + i] * right->scaled[y + j] * scale);
+            }
+        }
     }
-    *(int_strip *)exponents = largest;
-    *(int_strip *)totals = total;
+    for (size_t j = 0; j < STRIP; j++)
+        memcpy(&totals[j * m], sums[j], sizeof sums[j]);
 }
 
 /* The products that have an infinity or a NaN for a factor. */
@@ -331,9 +346,13 @@ PRT_INLINE void run_step(const step *how, size_t m, size_t n, float *restrict su
     split(&before, m * n, how->to_f16 ? -14 : -126);
     for (size_t i = 0; i < m * n; i++)
         largest[i] = before.exponents[i] > LEAST_ALIGNMENT ? before.exponents[i] : LEAST_ALIGNMENT;
-    for (size_t column = 0; column < n; column++)
-        for (size_t row = 0; row < m; row += STRIP)
-            sum_strip(how, row, column, &largest[column * m + row], &totals[column * m + row]);
+    for (size_t column = 0; column < n; column += STRIP) {
+        for (size_t row = 0; row < m; row += STRIP) {
+            raise_to_largest_product(how, m, row, column, &largest[column * m + row]);
+            sum_products(how, m, row, column, &largest[column * m + row],
+                         &totals[column * m + row]);
+        }
+    }
     uint32_t to_odd = how->to_f16;
     int32_t kept_bits = how->kept_bits;
     uint32_t kept = kept_bits < 23 && !to_odd ? UINT32_MAX << (23 - kept_bits) : UINT32_MAX;
