@@ -201,3 +201,15 @@ bool prt_ptx_may_be_fused(const prt_ptx_form *form) {
                          form->opcode == PRT_OPCODE_SUB;
     return is_arithmetic && has_any_of(form, floats) && !has_any_of(form, roundings);
 }
+
+unsigned prt_ptx_matrix_alignment(const prt_ptx_form *form) {
+    unsigned size = prt_ptx_types[form->type].bits / 8;
+    bool is_b = prt_ptx_form_has(form, "b"), is_sum = !is_b && !prt_ptx_form_has(form, "a");
+    bool has_neighbours =
+        prt_ptx_form_has(form, "row") != (is_sum ? prt_ptx_form_has(form, "m8n32k16") : is_b);
+    if (is_sum)
+        return PRT_MAX(has_neighbours ? 2 * size : size, 4);
+    if (size == 2 || (size == 1 && has_neighbours))
+        return prt_ptx_address_space(form, 0) == PRT_PTX_SHARED ? 16 : 4;
+    return PRT_MAX(size, 1);
+}

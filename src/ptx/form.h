@@ -89,6 +89,10 @@ bool prt_ptx_form_has(const prt_ptx_form *form, const char *modifier);
 /* Whether it is a product or a sum of floats that names no rounding. */
 bool prt_ptx_may_be_fused(const prt_ptx_form *form);
 
+/* The alignment in bytes that each line of a wmma.load or wmma.store needs. The manual asks for
+ * more; this is the widest access that NVIDIA's assembler makes of it, for sm_80 to sm_120. */
+unsigned prt_ptx_matrix_alignment(const prt_ptx_form *form);
+
 /* The space of the address operand with that number. A copy names its destination's first. */
 prt_ptx_space prt_ptx_address_space(const prt_ptx_form *form, uint32_t address);
 

@@ -100,6 +100,19 @@ K load_halves(USUAL) {
     b[T] = __half_as_short(tile.x[0]);
 }
 
+K load_shared_halves(USUAL) {
+    __shared__ __align__(32) half halves[512];
+    halves[T] = 1;
+    __syncthreads();
+    unsigned address = __cvta_generic_to_shared(halves + (blockIdx.x == 2 ? i : 0)), x[8];
+    asm volatile(
+        "wmma.load.a.sync.aligned.col.m16n16k16.shared.f16 {%0,%1,%2,%3,%4,%5,%6,%7}, [%8];"
+        : "=r"(x[0]), "=r"(x[1]), "=r"(x[2]), "=r"(x[3]), "=r"(x[4]), "=r"(x[5]), "=r"(x[6]),
+          "=r"(x[7])
+        : "r"(address));
+    b[T] = x[0];
+}
+
 K store_fragment(USUAL) {
     wmma::fragment<wmma::accumulator, 16, 16, 16, int> tile;
     wmma::fill_fragment(tile, 1);

@@ -94,7 +94,7 @@ typedef struct {
 
 static void run_trial(void **state) {
     const trial *t = *state;
-    if (t->c->may_hang)
+    if (t->c->is_simulated_only)
         needs_running_driver();
     t->check(t->c, t->path);
 }

@@ -31,7 +31,8 @@ typedef struct {
     uint32_t shared;
     void (*arrange)(setting *s); /* optional: changes the usual arguments and shape */
     bool is_by_hand;
-    bool may_hang; /* if the guard fails, so it is kept from a real GPU */
+    /* It would hang if the guard failed, or depends on what lies beside a buffer. */
+    bool is_simulated_only;
     /* The report's first two lines may differ from the CPU device's, but for the phrase. */
     bool is_loose;
 } corpus_case;

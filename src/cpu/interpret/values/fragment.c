@@ -101,7 +101,8 @@ void prt_fragment_bind(prt_cpu_decoder *decoder, prt_fragment *fragment, uint32_
 typedef struct access {
     prt_fragment fragment;
     prt_ptx_space space;
-    bool by_rows; /* the fragment's rows are contiguous in memory */
+    bool by_rows;       /* the fragment's rows are contiguous in memory */
+    unsigned alignment; /* of each contiguous line */
 } access;
 
 typedef union register_row {
@@ -125,12 +126,13 @@ static bool move_register(prt_cpu_lanes *warp, const prt_cpu_op *op, unsigned in
         for (unsigned i = 0; i * size < register_size; i++) {
             uint64_t r = prt_fragment_row(fragment, first + i, lane);
             uint64_t c = prt_fragment_column(fragment, first + i, lane);
-            uint64_t bit = (how->by_rows ? r : c) * strides[lane] * per_stride +
-                           (how->by_rows ? c : r) * fragment->width;
-            uint64_t address = bases[lane] + bit / 8;
+            uint64_t line = how->by_rows ? r : c, place = how->by_rows ? c : r;
+            uint64_t address =
+                bases[lane] + (line * strides[lane] * per_stride + place * fragment->width) / 8;
+            unsigned aligned = place == 0 ? PRT_MAX(how->alignment, size) : size;
             char *data = row + lane * register_size + i * size;
-            if (!(store ? prt_cpu_write(warp, op, lane, how->space, address, data, size, size)
-                        : prt_cpu_read(warp, op, lane, how->space, address, data, size, size)))
+            if (!(store ? prt_cpu_write(warp, op, lane, how->space, address, data, size, aligned)
+                        : prt_cpu_read(warp, op, lane, how->space, address, data, size, aligned)))
                 return false;
         }
     }
@@ -166,7 +168,8 @@ void prt_cpu_decode_fragment_access(prt_cpu_decoder *decoder, const prt_ptx_stat
     prt_shape shape = prt_cpu_take_shape(decoder);
     bool flipped =
         matrix == PRT_MATRIX_B || (matrix == PRT_MATRIX_C && prt_shape_is_transposed(shape));
-    access how = {.space = prt_cpu_take_space(decoder)};
+    access how = {.space = prt_cpu_take_space(decoder),
+                  .alignment = prt_ptx_matrix_alignment(statement->form)};
     how.by_rows = prt_cpu_take_required(decoder, "row col") == flipped;
     prt_ptx_type type = prt_cpu_take_type(decoder);
     if (!prt_fragment_init(decoder, &how.fragment, shape, matrix, type, PRT_WMMA))

@@ -57,14 +57,10 @@ static bool read_tile(const prt_ptx_statement *statement, tile *out) {
     unsigned rows = (unsigned)(prt_ptx_form_has(form, "b") ? k : m);
     unsigned columns = (unsigned)(prt_ptx_form_has(form, "a") ? k : n);
     bool is_by_rows = prt_ptx_form_has(form, "row");
-    /* Where a register's elements are neighbours in memory, they are moved as one. */
-    bool is_sum = !prt_ptx_form_has(form, "a") && !prt_ptx_form_has(form, "b");
-    bool is_packed = is_by_rows != (is_sum ? n == 32 : prt_ptx_form_has(form, "b"));
-    unsigned bits = prt_ptx_types[form->type].bits;
     *out = (tile){.lines = is_by_rows ? rows : columns,
                   .length = is_by_rows ? columns : rows,
-                  .bits = bits,
-                  .alignment = (is_packed ? PRT_MAX(bits, 32) : bits) / 8,
+                  .bits = prt_ptx_types[form->type].bits,
+                  .alignment = prt_ptx_matrix_alignment(form),
                   .stride = statement->operand_count > 2 ? &statement->operands[2] : NULL};
     return k > 0 && out->bits >= 8 &&
            (!out->stride || out->stride->kind == PRT_OPERAND_INTEGER ||
