@@ -617,7 +617,7 @@ typedef struct ptxrt_texture_options {
     uint64_t pitch;                /* of a 2D buffer */
 } ptxrt_texture_options;
 
-/* Makes a texture object. Fill its array, if it has one, with ptxrt_copy_box. GPU only. */
+/* Makes a texture object. Fill its array, if it has one, with ptxrt_copy_box. */
 PTXRT_API ptxrt_status ptxrt_texture_create(ptxrt_device *device,
                                             const ptxrt_texture_options *options,
                                             ptxrt_texture **out_texture, ptxrt_error **error);

@@ -75,6 +75,9 @@ __global__ void fetch(float *out, cudaTextureObject_t texture) {
 
 __global__ void stamp(cudaSurfaceObject_t surface) { surf2Dwrite(-1.0f, surface, 0, 1); }
 
+// The CPU device refuses this, so loading the module there shows that no kernel was compiled.
+__global__ void unrunnable(int *out) { asm("addc.sat.s32 %0, %0, 1;" : "+r"(*out)); }
+
 extern "C" __global__ void plain(int *out, int value) { *out = value; }
 
 struct Huge {

@@ -50,6 +50,7 @@ typedef struct prt_event {
 
 typedef struct prt_texture {
     uint64_t texture, surface; /* as kernels take them */
+    prt_memory *array;         /* its packed texels, if the back end keeps them in plain memory */
 } prt_texture;
 
 /* Images that are loaded as one: a single image, or several that are linked. */
@@ -188,7 +189,7 @@ struct prt_backend {
     ptxrt_status (*copy_box)(prt_device *device, prt_queue *queue, const prt_box *box,
                              ptxrt_error **error);
 
-    /* Optional. `linear` is the memory of options->buffer, or NULL. */
+    /* `linear` is the memory of options->buffer, or NULL. */
     ptxrt_status (*texture_create)(prt_device *device, const ptxrt_texture_options *options,
                                    prt_memory *linear, prt_texture **out, ptxrt_error **error);
     void (*texture_destroy)(prt_device *device, prt_texture *texture);

@@ -17,6 +17,7 @@ static void close_device(prt_device *base) {
     if (device->grid_workspace)
         prt_cpu_memory_free(&device->addresses, device->grid_workspace);
     prt_cpu_addresses_free(&device->addresses);
+    prt_cpu_handles_free(&device->handles);
     prt_free(device);
 }
 
@@ -129,6 +130,9 @@ const prt_backend prt_cpu_backend = {
     .read = prt_cpu_read_memory,
     .copy = prt_cpu_copy,
     .fill = prt_cpu_fill,
+    .texture_create = prt_cpu_texture_create,
+    .texture_destroy = prt_cpu_texture_destroy,
+    .texture_bind = prt_cpu_texture_bind,
     .tensor_map = prt_cpu_make_tensor_map,
     .queue_create = prt_cpu_stream_create,
     .queue_destroy = prt_cpu_stream_destroy,

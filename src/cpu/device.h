@@ -9,6 +9,7 @@ enum { PRT_GRID_WORKSPACE = 64 };
 typedef struct prt_cpu_device {
     prt_device base;
     prt_cpu_addresses addresses;
+    prt_cpu_handles handles;
     prt_cpu_queue queue;
     prt_cpu_workers workers;
     prt_cpu_memory *grid_workspace;
@@ -43,6 +44,14 @@ void prt_cpu_buffer_destroy(prt_memory *base);
 
 /* After an allocation has failed, forgets its error and waits for released memory to be free. */
 bool prt_cpu_has_reclaimed(prt_cpu_queue *queue, ptxrt_status status, ptxrt_error **error);
+
+/* ---- texture/objects.c ----------------------------------------------------------------------- */
+
+ptxrt_status prt_cpu_texture_create(prt_device *device, const ptxrt_texture_options *options,
+                                    prt_memory *linear, prt_texture **out, ptxrt_error **error);
+void prt_cpu_texture_destroy(prt_device *device, prt_texture *base);
+ptxrt_status prt_cpu_texture_bind(prt_program *program, const ptxrt_variable *reference,
+                                  prt_texture *texture, ptxrt_error **error);
 
 /* ---- streams.c ------------------------------------------------------------------------------- */
 

@@ -63,6 +63,15 @@ cpu_sources = files(
   'queue/queue.c',
   'queue/streams.c',
   'queue/work.c',
+  'texture/filter.c',
+  'texture/handles.c',
+  'texture/objects.c',
+  'texture/query.c',
+  'texture/references.c',
+  'texture/sample.c',
+  'texture/surface.c',
+  'texture/target.c',
+  'texture/tex.c',
 )
 
 # Lanes must vectorise, and every float operation must round as the PTX says.

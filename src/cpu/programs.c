@@ -14,8 +14,9 @@ static uint64_t size_of_program(const prt_cpu_program *program) {
 
 static ptxrt_status link_program(prt_device *device, const ptxrt_image *const *images, size_t count,
                                  const char *name, prt_cpu_program **out, ptxrt_error **error) {
+    prt_cpu_device *cpu = prt_cpu_of(device);
     *out = NULL;
-    ptxrt_status status = prt_cpu_program_link(device, &prt_cpu_of(device)->addresses, images,
+    ptxrt_status status = prt_cpu_program_link(device, &cpu->addresses, &cpu->handles, images,
                                                count, name, out, error);
     if (status != PTXRT_OK && *out)
         prt_cpu_program_free(*out);
@@ -62,7 +63,7 @@ ptxrt_status prt_cpu_program_function(prt_program *program, const ptxrt_signatur
 ptxrt_status prt_cpu_program_variable(prt_program *program, const ptxrt_variable *variable,
                                       prt_memory **out, ptxrt_error **error) {
     const prt_cpu_entity *entity = prt_cpu_find_variable((prt_cpu_program *)program, variable);
-    if (!entity)
+    if (!entity || !entity->memory)
         return prt_fail(error, PTXRT_ERROR_NOT_FOUND, "the module does not define the variable %s",
                         variable->name);
     *out = &entity->memory->base;

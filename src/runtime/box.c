@@ -46,6 +46,16 @@ static ptxrt_status check_array(const ptxrt_texture *texture, const prt_box *box
     return PTXRT_OK;
 }
 
+static void place_in_array(const ptxrt_texture *texture, prt_box_end *end) {
+    const ptxrt_texture_options *shape = &texture->options;
+    end->memory = texture->base->array;
+    end->texture = end->memory ? NULL : texture->base;
+    if (end->memory) {
+        end->pitch = (uint64_t)prt_types[shape->type].size * shape->channels * shape->width;
+        end->rows = PRT_MAX(shape->height, 1);
+    }
+}
+
 static ptxrt_status check_linear(const ptxrt_buffer *buffer, const prt_box *box, prt_box_end *end,
                                  const char *side, ptxrt_error **error) {
     uint64_t across = add_or_most(end->x, box->width), down = add_or_most(end->y, box->height);
@@ -88,7 +98,7 @@ static ptxrt_status read_end(const ptxrt_region *given, const prt_box *box, cons
     bool is_empty = !box->width || !box->height || !box->depth;
     if (region.texture) {
         PRT_TRY(prt_check_handle(region.texture, &prt_texture_class, function, error));
-        end->texture = region.texture->base;
+        place_in_array(region.texture, end);
         *device = region.texture->device;
         return check_array(region.texture, box, end, side, error);
     }
@@ -105,10 +115,12 @@ static ptxrt_status read_end(const ptxrt_region *given, const prt_box *box, cons
 static ptxrt_status copy_rows(prt_device *device, prt_queue *queue, const prt_box *box,
                               ptxrt_error **error) {
     const prt_backend *backend = device->backend;
-    for (uint64_t row = 0; row < box->height * box->depth; row++) {
+    bool is_packed = box->to.pitch == box->width && box->from.pitch == box->width;
+    uint64_t together = is_packed ? box->height : 1;
+    for (uint64_t row = 0; row < box->height * box->depth; row += together) {
         uint64_t to = row_offset(&box->to, row % box->height, row / box->height);
         uint64_t from = row_offset(&box->from, row % box->height, row / box->height);
-        prt_copy copy = {box->to.memory, box->from.memory, to, from, box->width};
+        prt_copy copy = {box->to.memory, box->from.memory, to, from, box->width * together};
         if (box->from.host)
             PRT_TRY(backend->upload(queue, copy.to, to, (char *)box->from.host + from, copy.size,
                                     error));

@@ -94,9 +94,6 @@ ptxrt_status ptxrt_texture_create(ptxrt_device *device, const ptxrt_texture_opti
     if (read.buffer)
         PRT_TRY(fit_buffer(device, &read, error));
     prt_device *base = device->base;
-    if (!base->backend->texture_create)
-        return prt_fail(error, PTXRT_ERROR_UNSUPPORTED,
-                        "the CPU device has no textures or surfaces; use a GPU");
 
     ptxrt_texture *texture = prt_object_new(&prt_texture_class, sizeof *texture);
     if (!texture)

@@ -129,9 +129,10 @@ static void trap_and_assert_are_reported(void **state) {
 
 /* The table names f only once `owner` is decoded, and f calls what cannot be decoded. */
 static void indirect_call_never_reaches_undecoded_code(void **state) {
-    const char *top = ".func g { tex.1d.v4.f32.f32 {_, _, _, _}, [0, {0}]; } .func f { call g; }\n"
+    const char *top = ".func g { tcgen05.fence::after_thread_sync; } .func f { call g; }\n"
                       ".entry owner { .global .u64 table = f; call f; }";
-    assert_fails(run_ptx(top, "ld.u64 %d0, [%out]; call %d0;", 1), PTXRT_ERROR_UNSUPPORTED, "tex");
+    assert_fails(run_ptx(top, "ld.u64 %d0, [%out]; call %d0;", 1), PTXRT_ERROR_UNSUPPORTED,
+                 "tcgen05");
     top = ".func f { trap; } .func h { .reg .b64 a; .global .u64 table = f;\n"
           "ld.global.u64 a, [table]; call a; }";
     assert_faults(run_ptx(top, "mov.u64 %d0, h; call %d0;", 1), "executed a trap");
@@ -161,8 +162,8 @@ static void fault_is_reported_once_and_drops_later_kernels(void **state) {
 }
 
 static void what_is_out_of_scope_is_refused_by_name_and_line(void **state) {
-    assert_fails(run_ptx("", "ret;\ntex.1d.v4.f32.s32 {%f0,%f1,%f2,%f3}, [%out, {%t}];", 1),
-                 PTXRT_ERROR_UNSUPPORTED, "k.ptx", "line 11", "tex.1d.v4.f32.s32", "textures");
+    assert_fails(run_ptx("", "ret;\nmultimem.st.b32 [%out], %t;", 1), PTXRT_ERROR_UNSUPPORTED,
+                 "k.ptx", "line 11", "multimem.st.b32");
     assert_fails(run_ptx("", "mov.u64 %d0, %current_graph_exec;", 1), PTXRT_ERROR_UNSUPPORTED,
                  "%current_graph_exec");
     assert_fails(run_ptx(".extern .func cudaLaunchDeviceV2();", "call cudaLaunchDeviceV2;", 1),

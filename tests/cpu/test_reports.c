@@ -112,9 +112,9 @@ static void source_gives_only_its_own_lines(void **state) {
 
 static void source_that_cannot_run_is_refused_by_its_line(void **state) {
     assert_fails(run_source("__global__ void k(float *out) {\n"
-                            "*out = tex1Dfetch<float>(*(cudaTextureObject_t *)out, 0); }",
+                            "asm volatile(\"tcgen05.fence::after_thread_sync;\"); }",
                             NULL, 0),
-                 PTXRT_ERROR_UNSUPPORTED, "k.cu:2: the CPU device cannot run tex");
+                 PTXRT_ERROR_UNSUPPORTED, "k.cu:2: the CPU device cannot run tcgen05");
     assert_fails(run_source("__global__ void k(int *out) {\n\n"
                             "asm(\"mov.u32 %0, %%nothing;\" : \"=r\"(*out)); }",
                             NULL, 0),

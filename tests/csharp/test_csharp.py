@@ -44,7 +44,7 @@ def built():
     bind(readme, readme.with_name("add.cu"), "--embed")
     wrappers = project("Wrappers", (ROOT / "tests/csharp/UseWrappers.cs").read_text())
     bind(wrappers, BUILD / "ptx/add.ptx")
-    # The CPU device refuses this module's texture kernels, so it loads only if none is compiled.
+    # The CPU device refuses one of this module's kernels, so it loads only if none is compiled.
     bind(wrappers, BUILD / "ptx/bindings.ptx", "--embed")
     bind(wrappers, BUILD / "ptx/clashes.ptx", "--embed")
     for module in (ROOT / "tests/conformance/ptx").glob("*.ptx"):

@@ -66,8 +66,7 @@ static void make_memory(family *f, ptxrt_device *device) {
     ptxrt_texture_options options = {sizeof options, .type = PTXRT_I32, .width = LENGTH,
                                      .address = {PTXRT_ADDRESS_BORDER}};
     options.buffer = one_in(2) && !ptxrt_buffer_host(f->input) ? f->input : NULL;
-    if (test_subject != CPU)
-        MAKE(texture, ptxrt_texture_create(device, &options, &texture, error));
+    MAKE(texture, ptxrt_texture_create(device, &options, &texture, error));
 }
 
 static ptxrt_status add(family *f, ptxrt_stream *stream, ptxrt_buffer *addend) {

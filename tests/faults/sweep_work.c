@@ -108,7 +108,8 @@ static void launch_with(ptxrt_texture *texture, ptxrt_status as_surface) {
     resume_failures();
     ptxrt_launch_options one = ptxrt_threads(1);
     ptxrt_arg arg = ptxrt_arg_texture(texture);
-    assert_true(ptxrt_native(texture) && ptxrt_native(kernel) && ptxrt_native(test_device));
+    assert_true(ptxrt_native(texture));
+    assert_true(test_subject == CPU || (ptxrt_native(kernel) && ptxrt_native(test_device)));
     STEP(launch(kernel, one, arg, ptxrt_arg_u32(1)));
     REFUSED(PTXRT_ERROR_INVALID, launch(kernel, one, arg, arg));
     REFUSED(as_surface, launch(kernel, one, ptxrt_arg_surface(texture), ptxrt_arg_u32(1)));
@@ -251,7 +252,7 @@ int main(int count, char **arguments) {
         ON_BOTH(copying),
         ON(STAND_IN, copying_between_devices),
         ON(STAND_IN, copying_in_stages),
-        ON(STAND_IN, using_textures),
+        ON_BOTH(using_textures),
         ON_BOTH(launching),
         ON_BOTH(launching_with_arrays),
         ON_BOTH(replaying_a_graph),

@@ -115,7 +115,7 @@ def test_manual_prints_what_its_comments_say(work):
 
 
 def test_wrappers_run_and_notice_a_stale_module(work):
-    # The CPU device refuses some kernels of bindings.ptx, so loading must compile none.
+    # The CPU device refuses a kernel of bindings.ptx, so loading must compile none.
     wrappers = [
         bind(work, BUILD / "ptx/add.ptx"),
         bind(work, BUILD / "ptx/bindings.ptx", "--embed"),

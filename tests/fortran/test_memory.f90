@@ -242,7 +242,6 @@ contains
     type(ptxrt_tensor) :: map
     real, target :: texels(4)
     real :: row(3)
-    if (skipped('textures: need a GPU', device%get(ptxrt_device_index) < 0)) return
     texels = [1, 2, 3, 4]
     call texture%create(device, ptxrt_f32, [2, 2], flags=ptxrt_texture_surface, &
                         address=[ptxrt_address_border, ptxrt_address_clamp])

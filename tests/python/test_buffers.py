@@ -284,9 +284,9 @@ def test_copy_box(device):
             device.copy_box(ptxrt.Region(x, y=far, pitch=20), buffer, 12, 2)
 
 
-def test_textures_and_surfaces(gpu, build):
-    module = gpu.load(build / "tests/python/textures.ptx")
-    texture = gpu.texture(
+def test_textures_and_surfaces(device, build):
+    module = device.load(build / "tests/python/textures.ptx")
+    texture = device.texture(
         (2, 3), "float32", linear_filter=True, surface=True, address=("clamp", "border")
     )
     texels, out = np.arange(6, dtype="float32").reshape(2, 3), np.zeros((), "float32")
@@ -299,16 +299,11 @@ def test_textures_and_surfaces(gpu, build):
     assert texels.tolist() == texture.download().tolist() == [[7, 7, 2], [3, 4, 5]]
 
 
-def test_a_texture_s_channels_come_last(gpu):
+def test_a_texture_s_channels_come_last(device):
     texels = np.arange(24, dtype="uint8").reshape(2, 3, 4)
-    texture = gpu.texture((2, 3), "uint8", channels=4)
+    texture = device.texture((2, 3), "uint8", channels=4)
     texture.upload(texels)
     np.testing.assert_array_equal(texture.download(), texels, strict=True)
-
-
-def test_the_cpu_device_has_no_textures(cpu):
-    with pytest.raises(ptxrt.UnsupportedError):
-        cpu.texture(4, "float32")
 
 
 def test_tensor_map(gpu):

@@ -60,8 +60,7 @@ def test_the_extension_takes_what_its_signatures_say(build, device, module):
         module["is_null"](buffer, None, threads=1, stream=stream)
     code, event = ptxrt.Code(build / "ptx/add.ptx"), device.event().record()
     objects = [ptxrt, code, device, module, module["add"], buffer, stream, event, graph]
-    if device.index is not None:
-        objects.append(device.texture(4, "int32"))
+    objects.append(device.texture(4, "int32"))
     values = {"shape": 4, "dtype": "int32", "source": x, "array": x, "to": buffer, "width": 4}
     values |= {"address": buffer.address, "stream": stream, "event": event, "start": event}
     values |= {"name": "weights", "symbol": "weights", "layout": "", "text": "", "component": "ptx"}

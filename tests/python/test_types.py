@@ -54,12 +54,12 @@ def test_a_variable_takes_its_own_numbers(device, types):
     assert types.variable("gain", "float32").download().tolist() == [2]
 
 
-def test_a_1d_texture_over_a_buffer_has_a_border(gpu, build):
-    module = gpu.load(build / "tests/runtime/references.ptx")
-    data, out = gpu.upload(np.float32([1, 2])), np.zeros(1, "float32")
+def test_a_1d_texture_over_a_buffer_has_a_border(device, build):
+    module = device.load(build / "tests/runtime/references.ptx")
+    data, out = device.upload(np.float32([1, 2])), np.zeros(1, "float32")
     with pytest.raises(ptxrt.InvalidError, match="cannot clamp"):
-        gpu.texture(2, "float32", buffer=data, address="clamp")
-    module.set_texture("line", gpu.texture(2, "float32", buffer=data))
+        device.texture(2, "float32", buffer=data, address="clamp")
+    module.set_texture("line", device.texture(2, "float32", buffer=data))
     module["fetch"](out, threads=1)
     assert out.tolist() == [2]
 

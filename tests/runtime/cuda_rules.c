@@ -12,8 +12,12 @@
 
 static const char *const forms[] = {"ptx", "cubin"};
 
+/* The CPU device needs PTX. */
+static size_t form_count(void) { return test_on_gpu() ? COUNT(forms) : 1; }
+
 static ptxrt_module *load(const char *stem, const char *form) {
-    if (!test_on_gpu() || device_value(PTXRT_DEVICE_ARCH) != 90)
+    bool runs_on_cpu = !strcmp(stem, "references");
+    if (test_on_gpu() ? device_value(PTXRT_DEVICE_ARCH) != 90 : !runs_on_cpu)
         skip();
     char path[64];
     (void)snprintf(path, sizeof path, "tests/runtime/%s.%s", stem, form);
@@ -79,7 +83,7 @@ static void bind(ptxrt_module *module, const char *name, const ptxrt_texture_opt
 }
 
 static void a_texture_reference_is_bound_by_name(void **state) {
-    for (size_t i = 0; i < COUNT(forms); i++) {
+    for (size_t i = 0; i < form_count(); i++) {
         ptxrt_module *module = load("references", forms[i]);
         ptxrt_kernel *fetch = kernel_of(module, "fetch"), *sample = kernel_of(module, "sample");
         ptxrt_buffer *out = zeros(PTXRT_F32, 4);
@@ -106,7 +110,7 @@ static void a_texture_reference_is_bound_by_name(void **state) {
 }
 
 static void one_array_serves_a_surface_and_a_texture_reference(void **state) {
-    for (size_t i = 0; i < COUNT(forms); i++) {
+    for (size_t i = 0; i < form_count(); i++) {
         ptxrt_module *module = load("references", forms[i]);
         ptxrt_texture *array = keep(new_texture(
             TEXTURE(.flags = PTXRT_TEXTURE_SURFACE, .type = PTXRT_F32, .width = 2, .height = 2)));
@@ -120,7 +124,6 @@ static void one_array_serves_a_surface_and_a_texture_reference(void **state) {
 }
 
 static void an_array_scrolls_onto_itself(void **state) {
-    test_needs_gpu();
     enum { W = 256, H = 1024 };
     static int host[H][W];
     for (int i = 0; i < W * H; i++)

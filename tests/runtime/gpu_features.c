@@ -11,6 +11,11 @@ static ptxrt_kernel *gpu_kernel(const char *name) {
     return keep(test_kernel("tests/runtime/gpu_kernels.ptx", name));
 }
 
+static ptxrt_kernel *texture_kernel(const char *name) {
+    return test_on_gpu() ? gpu_kernel(name)
+                         : keep(test_kernel("tests/runtime/gpu_kernels.ptx", name));
+}
+
 static ptxrt_texture *new_texture(const ptxrt_texture_options *options, void *texels) {
     ptxrt_texture *texture;
     assert_ok(ptxrt_texture_create(test_device, options, &texture, &test_error));
@@ -23,7 +28,7 @@ static ptxrt_texture *new_texture(const ptxrt_texture_options *options, void *te
 }
 
 static void textures_read_linear_and_pitched_buffers(void **state) {
-    ptxrt_kernel *fetch = gpu_kernel("fetch"), *sample2 = gpu_kernel("sample2");
+    ptxrt_kernel *fetch = texture_kernel("fetch"), *sample2 = texture_kernel("sample2");
     float texels[16] = {1, 2, 3, [8] = 11, 12, 13};
     ptxrt_buffer *buffer = holding(PTXRT_F32, texels, sizeof texels), *out = zeros(PTXRT_F32, 4);
     ptxrt_texture *flat = new_texture(TEXTURE(.type = PTXRT_F32, .width = 16, .buffer = buffer,
@@ -46,7 +51,7 @@ static void textures_read_linear_and_pitched_buffers(void **state) {
 }
 
 static void address_modes_decide_what_lies_outside(void **state) {
-    ptxrt_kernel *sample1 = gpu_kernel("sample1");
+    ptxrt_kernel *sample1 = texture_kernel("sample1");
     ptxrt_buffer *out = zeros(PTXRT_F32, 4);
     const float outside[] = {[PTXRT_ADDRESS_CLAMP] = 4,
                              [PTXRT_ADDRESS_BORDER] = 0,
@@ -64,7 +69,7 @@ static void address_modes_decide_what_lies_outside(void **state) {
 }
 
 static void a_volume_of_bytes_reads_as_normalized_floats(void **state) {
-    ptxrt_kernel *sample3 = gpu_kernel("sample3");
+    ptxrt_kernel *sample3 = texture_kernel("sample3");
     ptxrt_buffer *out = zeros(PTXRT_F32, 4);
     ptxrt_texture *volume =
         new_texture(TEXTURE(.flags = PTXRT_TEXTURE_NORMALIZED_VALUES, .type = PTXRT_U8, .width = 2,
@@ -76,7 +81,7 @@ static void a_volume_of_bytes_reads_as_normalized_floats(void **state) {
 }
 
 static void a_kernel_writes_a_surface(void **state) {
-    ptxrt_kernel *paint = gpu_kernel("paint");
+    ptxrt_kernel *paint = texture_kernel("paint");
     ptxrt_texture *surface = new_texture(
         TEXTURE(.flags = PTXRT_TEXTURE_SURFACE, .type = PTXRT_F32, .width = 2, .height = 2), NULL);
     ptxrt_buffer *out = zeros(PTXRT_F32, 16);
@@ -112,10 +117,6 @@ static void textures_that_would_sample_wrongly_are_refused(void **state) {
     for (size_t i = 0; i < COUNT(rows); i++)
         assert_fails(ptxrt_texture_create(test_device, rows[i].options, &texture, &test_error),
                      PTXRT_ERROR_INVALID, rows[i].message);
-    if (!test_on_gpu())
-        assert_fails(ptxrt_texture_create(test_device, TEXTURE(.type = PTXRT_F32, .width = 1),
-                                          &texture, &test_error),
-                     PTXRT_ERROR_UNSUPPORTED, "no textures");
 }
 
 static void blocks_of_a_cluster_share_memory(void **state) {

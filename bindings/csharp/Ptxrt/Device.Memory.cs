@@ -79,7 +79,7 @@ public sealed partial class Device
         return new DeviceBuffer<T>(this, buffer);
     }
 
-    /// <summary>Makes a texture whose channels are of type <typeparamref name="T"/>. GPU only.</summary>
+    /// <summary>Makes a texture whose channels are of type <typeparamref name="T"/>.</summary>
     public Texture CreateTexture<T>(TextureOptions options) where T : unmanaged
     {
         ArgumentNullException.ThrowIfNull(options);

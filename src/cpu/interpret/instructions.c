@@ -1,6 +1,8 @@
 /* The table of the instructions that move data, steer lanes and synchronise. */
 #include "cpu/interpret/instructions.h"
 
+#include "cpu/texture/decoders.h"
+
 static const prt_cpu_instruction instructions[PRT_OPCODE_COUNT] = {
     [PRT_OPCODE_MOV] = {.decode = prt_cpu_decode_mov},
     [PRT_OPCODE_LD] = {.decode = prt_cpu_decode_ld},
@@ -19,6 +21,14 @@ static const prt_cpu_instruction instructions[PRT_OPCODE_COUNT] = {
     [PRT_OPCODE_FENCE] = {.decode = prt_cpu_decode_fence},
     [PRT_OPCODE_MBARRIER] = {.decode = prt_cpu_decode_mbarrier},
     [PRT_OPCODE_ACTIVEMASK] = {.decode = prt_cpu_decode_activemask},
+    [PRT_OPCODE_TEX] = {.decode = prt_cpu_decode_tex},
+    [PRT_OPCODE_TLD4] = {.decode = prt_cpu_decode_tex, .variant = true},
+    [PRT_OPCODE_SULD] = {.decode = prt_cpu_decode_surface},
+    [PRT_OPCODE_SUST] = {.decode = prt_cpu_decode_surface},
+    [PRT_OPCODE_SURED] = {.decode = prt_cpu_decode_surface},
+    [PRT_OPCODE_TXQ] = {.decode = prt_cpu_decode_query},
+    [PRT_OPCODE_SUQ] = {.decode = prt_cpu_decode_query, .variant = true},
+    [PRT_OPCODE_ISTYPEP] = {.decode = prt_cpu_decode_istypep},
     [PRT_OPCODE_ALLOCA] = {.decode = prt_cpu_decode_alloca},
     [PRT_OPCODE_STACKSAVE] = {.decode = prt_cpu_decode_stack, .variant = true},
     [PRT_OPCODE_STACKRESTORE] = {.decode = prt_cpu_decode_stack},
@@ -62,14 +72,6 @@ static const struct {
 
 static const char *why_absent(prt_ptx_opcode opcode) {
     switch (opcode) {
-    case PRT_OPCODE_TEX:
-    case PRT_OPCODE_TLD4:
-    case PRT_OPCODE_TXQ:
-    case PRT_OPCODE_ISTYPEP: return "it has no textures";
-    case PRT_OPCODE_SULD:
-    case PRT_OPCODE_SUST:
-    case PRT_OPCODE_SURED:
-    case PRT_OPCODE_SUQ: return "it has no surfaces";
     case PRT_OPCODE_TCGEN05: return "it has no tensor memory";
     case PRT_OPCODE_MULTIMEM: return "it has no memory that spans several GPUs";
     case PRT_OPCODE_UNKNOWN: return "there is no such instruction in PTX";

@@ -124,7 +124,8 @@ void prt_cpu_place_symbol(prt_cpu_decoder *decoder, prt_ptx_symbol *symbol) {
     if (symbol->kind == PRT_SYMBOL_ITEM)
         link_item(decoder, symbol);
     else if (symbol->declaration && prt_ptx_is_handle(symbol->declaration))
-        refuse(decoder, symbol, "it has no textures or surfaces");
+        refuse(decoder, symbol,
+               "a reference is declared outside functions; pass an object as .u64");
     else if (symbol->kind == PRT_SYMBOL_VARIABLE)
         place_variable(decoder, symbol);
     else if (is_register && !fits_rows(decoder, symbol))

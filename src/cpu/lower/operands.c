@@ -154,9 +154,7 @@ static uint64_t entity_address(prt_cpu_decoder *decoder, prt_cpu_entity *entity)
         return entity->slot;
     if (!item->is_definition && !prt_cpu_find_system_call(item->name))
         prt_cpu_refuse_undefined(decoder, entity);
-    else if (variable && prt_ptx_is_handle(variable))
-        prt_cpu_refuse(decoder, "it has no textures or surfaces");
-    else if (variable && !entity->memory)
+    else if (variable && !entity->memory && !entity->handle)
         prt_cpu_refuse(decoder, "a variable outside a function must be in memory");
     return prt_cpu_entity_address(decoder->program, entity);
 }

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/input_limits.h"
+#include "cpu/texture/references.h"
 
 enum { MAX_ALIASES = 16, MAX_CONSTANT = 64 * 1024 };
 
@@ -64,7 +65,7 @@ static prt_cpu_entity *find(const prt_cpu_program *program, const char *symbol,
 prt_cpu_entity *prt_cpu_find_variable(const prt_cpu_program *program,
                                       const ptxrt_variable *variable) {
     prt_cpu_entity *entity = find(program, variable->symbol, variable);
-    return entity && entity->memory ? entity : NULL;
+    return entity && (entity->memory || entity->handle) ? entity : NULL;
 }
 
 prt_cpu_entity *prt_cpu_find_kernel(const prt_cpu_program *program,
@@ -258,14 +259,16 @@ ptxrt_status prt_cpu_add_static(prt_cpu_program *program, prt_cpu_unit *unit,
 }
 
 ptxrt_status prt_cpu_program_link(prt_device *device, prt_cpu_addresses *addresses,
-                                  const ptxrt_image *const *images, size_t count, const char *name,
-                                  prt_cpu_program **out, ptxrt_error **error) {
+                                  prt_cpu_handles *handles, const ptxrt_image *const *images,
+                                  size_t count, const char *name, prt_cpu_program **out,
+                                  ptxrt_error **error) {
     prt_cpu_program *program = *out = prt_alloc(1, sizeof *program);
     if (!program)
         return prt_no_memory(error);
     pthread_mutex_init(&program->lock, NULL);
     program->base.device = device;
     program->addresses = addresses;
+    program->handles = handles;
 
     program->units = prt_arena_alloc(&program->arena, count, sizeof *program->units);
     if (!program->units)
@@ -275,8 +278,10 @@ ptxrt_status prt_cpu_program_link(prt_device *device, prt_cpu_addresses *address
     PRT_TRY(list_entities(program, error));
     for (size_t i = 0; i < count; i++)
         PRT_TRY(check_resolved(program, &program->units[i], error));
-    for (size_t i = 0; i < program->entity_count; i++)
+    for (size_t i = 0; i < program->entity_count; i++) {
         PRT_TRY(place_if_per_thread(program, &program->entities[i], error));
+        PRT_TRY(prt_cpu_add_reference(program, &program->entities[i], error));
+    }
     for (size_t i = 0; i < program->entity_count; i++)
         if (needs_memory(program, &program->entities[i]))
             PRT_TRY(allocate_variable(program, &program->entities[i], error));
@@ -289,8 +294,11 @@ ptxrt_status prt_cpu_program_link(prt_device *device, prt_cpu_addresses *address
 void prt_cpu_program_free(prt_cpu_program *program) {
     for (prt_cpu_entity *entity = program->variables; entity; entity = entity->next_variable)
         prt_cpu_memory_free(program->addresses, entity->memory);
-    for (size_t i = 0; i < program->entity_count; i++)
+    for (size_t i = 0; i < program->entity_count; i++) {
         prt_cpu_routine_free(program->entities[i].routine);
+        if (program->entities[i].handle)
+            prt_cpu_handle_remove(program->handles, program->entities[i].handle);
+    }
     for (size_t i = 0; i < program->unit_count; i++)
         ptxrt_release(program->units[i].source.image->code);
     prt_map_free(&program->exported);

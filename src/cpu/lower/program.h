@@ -4,6 +4,7 @@
 
 #include "cpu/machine/memory.h"
 #include "cpu/op.h"
+#include "cpu/texture/handles.h"
 #include "image/image.h"
 #include "report/report.h"
 
@@ -104,7 +105,8 @@ typedef struct prt_cpu_entity {
     prt_cpu_routine *routine;
     prt_cpu_kernel *kernel;
     prt_cpu_memory *memory;
-    uint32_t slot; /* of a shared variable; a local one's address */
+    prt_cpu_handle *handle; /* of a texture, surface or sampler reference */
+    uint32_t slot;          /* of a shared variable; a local one's address */
     bool is_address_taken;
     size_t visit;
     struct prt_cpu_entity *next_to_visit, *next_variable;
@@ -114,6 +116,7 @@ typedef struct prt_cpu_program {
     prt_program base;
     prt_cpu_task freeing;
     prt_cpu_addresses *addresses;
+    prt_cpu_handles *handles;
     bool checks, uses_avx2;
     pthread_mutex_t lock; /* held while decoding */
     prt_arena arena;
@@ -141,8 +144,9 @@ static inline bool prt_cpu_has_descriptors(const prt_cpu_program *program) {
 /* Links the images and sets up their variables. `*out` is set even on failure, for the caller to
  * free, unless there was no memory for it. */
 ptxrt_status prt_cpu_program_link(prt_device *device, prt_cpu_addresses *addresses,
-                                  const ptxrt_image *const *images, size_t count, const char *name,
-                                  prt_cpu_program **out, ptxrt_error **error);
+                                  prt_cpu_handles *handles, const ptxrt_image *const *images,
+                                  size_t count, const char *name, prt_cpu_program **out,
+                                  ptxrt_error **error);
 /* No work that may use it can be running. */
 void prt_cpu_program_free(prt_cpu_program *program);
 
@@ -155,9 +159,12 @@ prt_cpu_entity *prt_cpu_find_kernel(const prt_cpu_program *program,
                                     const ptxrt_signature *signature);
 /* Whether a symbol is part of CUDA's device runtime, which device-side launches call. */
 bool prt_cpu_is_device_runtime(prt_span name);
-/* The address of a function, or of a global or constant variable in its own space. */
+/* The address of a function, or of a global or constant variable in its own space; or a reference's
+ * handle. */
 static inline uint64_t prt_cpu_entity_address(const prt_cpu_program *program,
                                               const prt_cpu_entity *entity) {
+    if (entity->handle)
+        return entity->handle->number;
     if (!entity->memory)
         return PRT_FUNCTION_BASE + (uint64_t)(entity - program->entities) * PRT_FUNCTION_STEP;
     uint64_t address = entity->memory->base.address;

@@ -135,7 +135,6 @@ static class MemoryTests
 
     public static void TexturesAndSurfacesAreRead()
     {
-        SkipUnless(Shared.IsGpu, "needs a GPU");
         using var texture = Shared.CreateTexture<float>(
             new(2, 2) { Flags = TextureFlags.Surface, AddressX = AddressMode.Border });
         Box.Upload<float>([1, 2, 3, 4], texture, (2, 2));
