@@ -43,10 +43,10 @@ static uint32_t normalize(int32_t value, uint32_t size, bool is_signed) {
 }
 
 /* The result has 16 bits, whatever the texels have. */
-PRT_INLINE uint32_t blend_integers(const prt_cpu_format *format, const prt_cpu_footprint *footprint,
-                                   const uint32_t *values, uint32_t count) {
+static uint32_t blend_integers(const prt_cpu_format *format, const prt_cpu_footprint *footprint,
+                               const uint32_t *values) {
     int32_t sum = 0;
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = 0; i < footprint->count; i++)
         sum += footprint->weights[i] * (int32_t)values[i];
     if (format->channel_size == 2)
         sum = (sum + 128) >> 8;
@@ -111,9 +111,9 @@ PRT_INLINE uint32_t round_sum(float_layout layout, uint64_t sum, int exponent) {
 }
 
 PRT_INLINE uint32_t blend_floats(float_layout layout, const prt_cpu_footprint *footprint,
-                                 const uint32_t *values, uint32_t count) {
+                                 const uint32_t *values) {
     uint32_t zero = layout.sign, special = 0, nan = layout.sign - 1;
-    for (uint32_t i = 0; i < count; i++) {
+    for (uint32_t i = 0; i < footprint->count; i++) {
         if (!(footprint->touched >> i & 1))
             continue;
         uint32_t magnitude = values[i] & ~layout.sign;
@@ -127,9 +127,10 @@ PRT_INLINE uint32_t blend_floats(float_layout layout, const prt_cpu_footprint *f
         return special;
 
     int near = 1, far = 1;
-    int64_t near_sum = add_slice(layout, footprint->weights, values, PRT_MIN(count, 4), &near);
+    int64_t near_sum =
+        add_slice(layout, footprint->weights, values, PRT_MIN(footprint->count, 4), &near);
     int64_t far_sum =
-        count > 4 ? add_slice(layout, footprint->weights + 4, values + 4, 4, &far) : 0;
+        footprint->count > 4 ? add_slice(layout, footprint->weights + 4, values + 4, 4, &far) : 0;
     /* The whole sum's exponent is a multiple of 4, once the bias is taken off. */
     int exponent = PRT_MAX(near, far) | 3, scale = 1 << (TOTAL_BITS - SLICE_BITS);
     int64_t sum = (near_sum * scale >> PRT_MIN(exponent - near, 63)) +
@@ -142,23 +143,16 @@ PRT_INLINE uint32_t blend_floats(float_layout layout, const prt_cpu_footprint *f
 
 /* ---- Either ---------------------------------------------------------------------------------- */
 
-PRT_INLINE uint32_t blend(const prt_cpu_format *format, const prt_cpu_footprint *footprint,
-                          uint32_t channel, uint32_t count) {
-    uint32_t values[8] = {0};
-    for (uint32_t i = 0; i < count; i++)
-        values[i] = read_channel(format, footprint->texels[i], channel);
-    if (format->type == PTXRT_F32)
-        return blend_floats(f32, footprint, values, count);
-    if (format->type == PTXRT_F16)
-        return prt_f32_bits(prt_from_f16(blend_floats(f16, footprint, values, count)));
-    return blend_integers(format, footprint, values, count);
-}
-
-/* Images, the usual case, get loops of a known length. */
 uint32_t prt_cpu_filter(const prt_cpu_format *format, const prt_cpu_footprint *footprint,
                         uint32_t channel) {
-    return footprint->count == 4 ? blend(format, footprint, channel, 4)
-                                 : blend(format, footprint, channel, footprint->count);
+    uint32_t values[8] = {0};
+    for (uint32_t i = 0; i < footprint->count; i++)
+        values[i] = read_channel(format, footprint->texels[i], channel);
+    if (format->type == PTXRT_F32)
+        return blend_floats(f32, footprint, values);
+    if (format->type == PTXRT_F16)
+        return prt_f32_bits(prt_from_f16(blend_floats(f16, footprint, values)));
+    return blend_integers(format, footprint, values);
 }
 
 uint32_t prt_cpu_texel_value(const prt_cpu_format *format, const char *texel, uint32_t channel) {
