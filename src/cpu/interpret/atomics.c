@@ -34,10 +34,12 @@ static uint32_t add_f32(uint32_t a, uint32_t b, bool flushes) {
     return isnan(x) ? 0x7FFFFFFF : flushes ? flushed(a) : a;
 }
 
-static uint64_t add_f64(uint64_t a, uint64_t b) {
+static uint64_t add_f64(uint64_t a, uint64_t b, bool keeps_nan) {
     double x, y;
     memcpy(&x, &a, sizeof x);
     memcpy(&y, &b, sizeof y);
+    if (keeps_nan && (isnan(x) || isnan(y)))
+        return isnan(y) ? b : a;
     x += y;
     memcpy(&a, &x, sizeof a);
     return a;
@@ -87,7 +89,7 @@ static uint64_t apply_to_float(const prt_cpu_reduction *u, uint64_t a, uint64_t 
     if (u->type == PRT_F32)
         return add_f32((uint32_t)a, (uint32_t)b, u->flushes);
     if (u->type == PRT_F64)
-        return add_f64(a, b);
+        return add_f64(a, b, u->keeps_nan);
     int fraction = u->type == PRT_F16 || u->type == PRT_F16X2 ? 10 : 7;
     uint32_t result = apply_to_short(u->operation, (uint16_t)a, (uint16_t)b, fraction);
     if (prt_ptx_types[u->type].bits == 32)
@@ -243,7 +245,10 @@ bool prt_cpu_can_reduce(const prt_cpu_reduction *reduction) {
                operation == PRT_ATOMIC_MAX;
     if (type == PRT_F32 || type == PRT_F64)
         return operation == PRT_ATOMIC_ADD;
-    return type <= PRT_S64 && prt_ptx_types[type].bits >= 32;
+    if (operation == PRT_ATOMIC_INC || operation == PRT_ATOMIC_DEC)
+        return type == PRT_U32;
+    return type <= PRT_S64 && prt_ptx_types[type].bits >= 32 &&
+           (type != PRT_S64 || operation != PRT_ATOMIC_ADD);
 }
 
 static bool is_defined(const update *u) {

@@ -21,7 +21,8 @@ typedef enum prt_cpu_operation {
 typedef struct prt_cpu_reduction {
     prt_cpu_operation operation;
     prt_ptx_type type;
-    bool flushes; /* subnormal f32 */
+    bool flushes;   /* subnormal f32 */
+    bool keeps_nan; /* a signalling f64 is not made quiet */
 } prt_cpu_reduction;
 
 /* Whether the operation applies to the type, in vectors and bulk reductions. */

@@ -163,6 +163,7 @@ static void take_tiling(prt_cpu_decoder *decoder, bulk_copy *copy) {
 static void take_reduction(prt_cpu_decoder *decoder, bulk_copy *copy) {
     int operation = prt_cpu_take_one(decoder, PRT_REDUCTIONS);
     copy->reduction.operation = (prt_cpu_operation)PRT_MAX(operation, 0);
+    copy->reduction.keeps_nan = true;
     copy->mode |= PRT_ACCESS_READ | PRT_ACCESS_STRONG;
     if (copy->rank == 0) {
         copy->reduction.type = prt_cpu_take_type(decoder);

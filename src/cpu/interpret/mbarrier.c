@@ -113,23 +113,45 @@ PRT_CPU_HANDLER(update_object) {
     }
 }
 
+/* As on an H100, they are counted in the block that gets them, whichever block `at` names. */
+static object *count_bytes(const prt_cpu_actor *actor, prt_ptx_space space, uint64_t to,
+                           uint64_t at, uint32_t size) {
+    const prt_cpu_block *block = actor->warp->block;
+    uint32_t rank = prt_cpu_rank_of(block, (uint32_t)to);
+    bool is_elsewhere = block->cluster->has_mapped && rank != prt_cpu_rank_of(block, (uint32_t)at);
+    if (is_elsewhere && !prt_cpu_map_address(actor->warp, actor->op, actor->lane, rank, &at))
+        return NULL;
+    object *barrier = reach_object(actor, space, at, UPDATES | PRT_ACCESS_CLUSTER);
+    return barrier && update(actor, barrier, 0, -(int64_t)size) ? barrier : NULL;
+}
+
+/* a: the mbarrier; b: where the bytes went; c: how many. */
+PRT_CPU_HANDLER(complete_store) {
+    PRT_EACH_OF(lane, warp->mask) {
+        const prt_cpu_actor actor = {prt_cpu_warp_of(warp), op, lane};
+        if (!count_bytes(&actor, (prt_ptx_space)op->with.words[SPACE], PRT_U64S(b)[lane],
+                         PRT_U64S(a)[lane], PRT_U32S(c)[lane]))
+            return;
+    }
+}
+
 char *prt_cpu_deliver(const prt_cpu_actor *actor, prt_cpu_delivery *delivery, uint32_t size) {
-    uint64_t to = delivery->to, at = delivery->barrier;
-    unsigned reach = delivery->mode & PRT_ACCESS_CLUSTER;
+    uint64_t to = delivery->to;
+    unsigned mode = delivery->mode | PRT_ACCESS_WRITE;
     if (delivery->ranks) {
         uint32_t rank = (uint32_t)__builtin_ctz(delivery->ranks);
         delivery->ranks &= delivery->ranks - 1;
-        reach = PRT_ACCESS_CLUSTER;
-        if (!prt_cpu_map_address(actor->warp, actor->op, actor->lane, rank, &to) ||
-            !prt_cpu_map_address(actor->warp, actor->op, actor->lane, rank, &at))
+        mode |= PRT_ACCESS_CLUSTER;
+        if (!prt_cpu_map_address(actor->warp, actor->op, actor->lane, rank, &to))
             return NULL;
     }
 
-    unsigned mode = delivery->mode | reach | PRT_ACCESS_WRITE;
     char *data = prt_cpu_reach_as(
         actor, to, (prt_cpu_request){delivery->space, size, delivery->alignment, mode, NULL});
-    object *barrier = data ? reach_object(actor, delivery->space, at, UPDATES | reach) : NULL;
-    if (!barrier || !update(actor, barrier, 0, (int64_t)delivery->gaps - size))
+    const object *barrier =
+        data ? count_bytes(actor, delivery->space, to, delivery->barrier, size - delivery->gaps)
+             : NULL;
+    if (!barrier)
         return NULL;
     if (actor->warp->block->races && !(mode & PRT_ACCESS_STRONG))
         prt_cpu_races_begin_copy(actor->warp, actor->op, actor->lane, data, size, barrier);
@@ -239,11 +261,10 @@ static void emit_on_object(prt_cpu_decoder *decoder, const object_op *what) {
 }
 
 /* For an update whose state nobody gets. */
-static void emit_update(prt_cpu_decoder *decoder, object_form form, uint32_t address,
-                        uint32_t arrivals, prt_cpu_row bytes) {
+static void emit_update(prt_cpu_decoder *decoder, object_form form, uint32_t arrivals,
+                        prt_cpu_row bytes) {
     emit_on_object(decoder, &(object_op){.handler = &update_object,
                                          .form = form,
-                                         .address = address,
                                          .result = PRT_B64,
                                          .d = prt_cpu_temporary(decoder),
                                          .b = prt_cpu_constant(decoder, arrivals, PRT_U32),
@@ -284,7 +305,7 @@ PRT_CPU_DECODER(prt_cpu_decode_mbarrier) {
     } else if (form == ARRIVE || form == ARRIVE_AND_DROP) {
         decode_arrival(decoder, statement, (object_form)form);
     } else if (form == EXPECT || form == COMPLETE) {
-        emit_update(decoder, (object_form)form, 0, 0, prt_cpu_in(decoder, 1, PRT_U32));
+        emit_update(decoder, (object_form)form, 0, prt_cpu_in(decoder, 1, PRT_U32));
     } else if (form == TEST || form == TRY) {
         decode_test(decoder, statement);
     } else if (form == PENDING_COUNT) {
@@ -300,7 +321,7 @@ PRT_CPU_DECODER(prt_cpu_decode_mbarrier) {
 void prt_cpu_decode_async_arrive(prt_cpu_decoder *decoder) {
     if (!prt_cpu_take(decoder, "arrive") || !prt_cpu_take(decoder, "b64"))
         prt_cpu_refuse(decoder, NULL);
-    emit_update(decoder, ARRIVE, 0, prt_cpu_take(decoder, "noinc"),
+    emit_update(decoder, ARRIVE, prt_cpu_take(decoder, "noinc"),
                 prt_cpu_constant(decoder, 0, PRT_U32));
 }
 
@@ -313,5 +334,8 @@ PRT_CPU_DECODER(prt_cpu_decode_async_store) {
     if (!prt_cpu_take(decoder, PRT_COMPLETES_BYTES))
         return;
     uint32_t size = prt_ptx_types[form->type].bits / 8U * form->vector;
-    emit_update(decoder, COMPLETE, 2, 0, prt_cpu_constant(decoder, size, PRT_U32));
+    object_op what = {.handler = &complete_store, .address = 2};
+    what.b = prt_cpu_address(decoder, prt_cpu_operand_at(decoder, 0), PRT_PTX_SHARED);
+    what.c = prt_cpu_constant(decoder, size, PRT_U32);
+    emit_on_object(decoder, &what);
 }

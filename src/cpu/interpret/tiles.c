@@ -180,6 +180,16 @@ static bool can_store(const prt_cpu_actor *actor, const prt_cpu_tile *tile, bool
     return true;
 }
 
+/* An H100 stores whole chunks, even past the end of the tensor's row. Where the buffer ends too,
+ * that does no harm there, and is left out here. */
+static uint32_t stored_size(const prt_cpu_actor *actor, const prt_cpu_tile *tile,
+                            const row_part *part) {
+    prt_cpu_extent buffer =
+        prt_cpu_extent_at(actor->warp, PRT_PTX_GLOBAL, part->address, actor->op->region_hint);
+    uint64_t room = (buffer.size - buffer.offset) / tile->element * tile->element;
+    return (uint32_t)PRT_MIN(prt_cpu_align(part->size, CHUNK), room);
+}
+
 bool prt_cpu_store_tile(const prt_cpu_actor *actor, const prt_cpu_tile *tile, const char *shared,
                         uint32_t address, bool reduces) {
     if (!can_store(actor, tile, reduces))
@@ -192,6 +202,7 @@ bool prt_cpu_store_tile(const prt_cpu_actor *actor, const prt_cpu_tile *tile, co
         char *to = reach_part(actor, &part, PRT_ACCESS_WRITE | (reduces ? PRT_ACCESS_READ : 0));
         if (!to)
             return false;
+        part.size = stored_size(actor, tile, &part);
         for (uint32_t i = 0; i < part.size; i += CHUNK)
             memcpy(bytes + i, shared + swizzled(tile, address, row * tile->pitch + i), CHUNK);
         if (reduces)
