@@ -306,8 +306,8 @@ def test_a_texture_s_channels_come_last(device):
     np.testing.assert_array_equal(texture.download(), texels, strict=True)
 
 
-def test_tensor_map(gpu):
-    if gpu.arch < 90:
+def test_tensor_map(device):
+    if device.arch < 90:
         pytest.skip("needs sm_90")
-    buffer = gpu.empty((8, 64), "float32")
+    buffer = device.empty((8, 64), "float32")
     assert buffer.address.to_bytes(8, "little") == buffer.tensor_map((2, 16))[:8]

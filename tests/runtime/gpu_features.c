@@ -11,7 +11,7 @@ static ptxrt_kernel *gpu_kernel(const char *name) {
     return keep(test_kernel("tests/runtime/gpu_kernels.ptx", name));
 }
 
-static ptxrt_kernel *texture_kernel(const char *name) {
+static ptxrt_kernel *sm_90_kernel(const char *name) {
     return test_on_gpu() ? gpu_kernel(name)
                          : keep(test_kernel("tests/runtime/gpu_kernels.ptx", name));
 }
@@ -28,7 +28,7 @@ static ptxrt_texture *new_texture(const ptxrt_texture_options *options, void *te
 }
 
 static void textures_read_linear_and_pitched_buffers(void **state) {
-    ptxrt_kernel *fetch = texture_kernel("fetch"), *sample2 = texture_kernel("sample2");
+    ptxrt_kernel *fetch = sm_90_kernel("fetch"), *sample2 = sm_90_kernel("sample2");
     float texels[16] = {1, 2, 3, [8] = 11, 12, 13};
     ptxrt_buffer *buffer = holding(PTXRT_F32, texels, sizeof texels), *out = zeros(PTXRT_F32, 4);
     ptxrt_texture *flat = new_texture(TEXTURE(.type = PTXRT_F32, .width = 16, .buffer = buffer,
@@ -51,7 +51,7 @@ static void textures_read_linear_and_pitched_buffers(void **state) {
 }
 
 static void address_modes_decide_what_lies_outside(void **state) {
-    ptxrt_kernel *sample1 = texture_kernel("sample1");
+    ptxrt_kernel *sample1 = sm_90_kernel("sample1");
     ptxrt_buffer *out = zeros(PTXRT_F32, 4);
     const float outside[] = {[PTXRT_ADDRESS_CLAMP] = 4,
                              [PTXRT_ADDRESS_BORDER] = 0,
@@ -69,7 +69,7 @@ static void address_modes_decide_what_lies_outside(void **state) {
 }
 
 static void a_volume_of_bytes_reads_as_normalized_floats(void **state) {
-    ptxrt_kernel *sample3 = texture_kernel("sample3");
+    ptxrt_kernel *sample3 = sm_90_kernel("sample3");
     ptxrt_buffer *out = zeros(PTXRT_F32, 4);
     ptxrt_texture *volume =
         new_texture(TEXTURE(.flags = PTXRT_TEXTURE_NORMALIZED_VALUES, .type = PTXRT_U8, .width = 2,
@@ -81,7 +81,7 @@ static void a_volume_of_bytes_reads_as_normalized_floats(void **state) {
 }
 
 static void a_kernel_writes_a_surface(void **state) {
-    ptxrt_kernel *paint = texture_kernel("paint");
+    ptxrt_kernel *paint = sm_90_kernel("paint");
     ptxrt_texture *surface = new_texture(
         TEXTURE(.flags = PTXRT_TEXTURE_SURFACE, .type = PTXRT_F32, .width = 2, .height = 2), NULL);
     ptxrt_buffer *out = zeros(PTXRT_F32, 16);
@@ -120,7 +120,7 @@ static void textures_that_would_sample_wrongly_are_refused(void **state) {
 }
 
 static void blocks_of_a_cluster_share_memory(void **state) {
-    ptxrt_kernel *neighbours = gpu_kernel("neighbours"), *pairs = gpu_kernel("pairs");
+    ptxrt_kernel *neighbours = sm_90_kernel("neighbours"), *pairs = sm_90_kernel("pairs");
     ptxrt_buffer *out = zeros(PTXRT_I32, 64);
     assert_ok(launch(pairs, ptxrt_blocks(4, 1), ptxrt_arg_buffer(out)));
     assert_elements(out, int, 1, 0, 3, 2);
@@ -158,7 +158,7 @@ static void a_tensor_map_moves_a_tile(void **state) {
     char map[PTXRT_TENSOR_MAP_SIZE + 1];
     assert_fails(ptxrt_tensor_map(buffer, &options, map + 1, &test_error), PTXRT_ERROR_INVALID,
                  "does not fit");
-    ptxrt_kernel *tile = gpu_kernel("tile");
+    ptxrt_kernel *tile = sm_90_kernel("tile");
     options.shape[1] = 8;
     assert_ok(ptxrt_tensor_map(buffer, &options, map + 1, &test_error));
     assert_ok(launch(tile, ONE, ptxrt_arg_buffer(out),
