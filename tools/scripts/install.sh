@@ -15,7 +15,6 @@ debian_abi=(abigail-tools)
 debian_mingw=(gcc-mingw-w64-x86-64-posix)
 debian_wine=(wine wine64)
 debian_package=(patchelf zip)
-debian_bench=(ocl-icd-opencl-dev pocl-opencl-icd) # left out of need_everything: CI runs no benchmark
 python_tests=(numpy pytest mypy==2.5.0)
 python_lint=(ruff==0.17.8)
 python_package=(build auditwheel==6.8.2 pytest-xdist)

@@ -16,7 +16,7 @@ typedef struct shape {
     bool is_wide, stores, advances;
 } shape;
 
-/* The values of the address row at which a run may start, and where the least of them leads. */
+/* The values of the address row that stay inside an object, and where the least of them leads. */
 typedef struct window {
     uint64_t least, span;
     char *data;
@@ -30,10 +30,9 @@ PRT_INLINE uint64_t difference(uint64_t x, uint64_t y, shape s) {
     return s.is_wide ? x - y : (uint32_t)(x - y);
 }
 
-/* For the object that the first lane reaches. False if it has no room for a run, or needs more
- * care. */
+/* For the object that the first lane reaches. False if that needs more care. */
 PRT_INLINE bool find_window(window *out, prt_cpu_lanes *lanes, const prt_cpu_op *op,
-                            const void *row, uint32_t step, shape s) {
+                            const void *row, shape s) {
     const prt_cpu_transfer *t = op->with.pointer;
     prt_cpu_warp *warp = prt_cpu_warp_of(lanes);
     uint64_t value = value_at(row, 0, s), address = prt_cpu_address_of(lanes, t, row, 0);
@@ -49,18 +48,16 @@ PRT_INLINE bool find_window(window *out, prt_cpu_lanes *lanes, const prt_cpu_op 
         before = PRT_MIN(before, value ^ t->sign);
         after = PRT_MIN(after, UINT32_MAX - (value ^ t->sign));
     }
-    uint64_t run = s.advances ? (uint64_t)(s.length - 1) * step : 0;
     *out = (window){.least = value - before,
-                    .span = before + after - run,
+                    .span = before + after,
                     .data = extent.data + extent.offset - (before << t->shift)};
-    return after >= run;
+    return true;
 }
 
 /* `ramp` is what each lane of a run adds to the value of its first. */
 VECTOR_INLINE bool forms_runs(const void *row, const __m256i *ramp, shape s) {
     const size_t each = s.is_wide ? 4 : 8;
     __m256i wrong = _mm256_setzero_si256();
-#pragma GCC unroll 8
     for (size_t lane = 0; lane < PRT_LANES; lane += each) {
         size_t at = lane % s.length;
         __m256i start = s.is_wide ? (__m256i)_mm256_broadcast_sd((const double *)row + lane - at)
@@ -74,7 +71,6 @@ VECTOR_INLINE bool forms_runs(const void *row, const __m256i *ramp, shape s) {
 }
 
 VECTOR_INLINE void move_run(__m256i *values, char *memory, shape s) {
-#pragma GCC unroll 4
     for (size_t i = 0; i < (size_t)s.length * s.size / sizeof *values; i++) {
         if (s.stores)
             _mm256_storeu_si256((__m256i *)memory + i, values[i]);
@@ -88,17 +84,17 @@ VECTOR_INLINE void move_run(__m256i *values, char *memory, shape s) {
 
 /* Gives the first warp that it could not serve, or NULL. */
 VECTOR_INLINE prt_cpu_lanes *move_runs(prt_cpu_lanes *warp, const prt_cpu_lanes *last,
-                                       const prt_cpu_op *op, uint32_t step, shape s) {
+                                       const prt_cpu_op *op, window w, uint32_t step, shape s) {
     const prt_cpu_transfer *t = op->with.pointer;
     const prt_cpu_row addresses = op->a, data = s.stores ? op->b : 0;
     const unsigned shift = s.is_wide ? 0 : t->shift;
     const void *row = prt_cpu_at(warp, addresses);
     char *values = s.stores ? prt_cpu_at(warp, data) : prt_cpu_result(warp, op->d);
-    window w;
-    if (!find_window(&w, warp, op, row, step, s))
+    const uint64_t to_last_lane = (uint64_t)(s.length - 1) * step;
+    if (w.span < to_last_lane)
         return warp;
+    w.span -= to_last_lane;
     __m256i ramp[4];
-#pragma GCC unroll 4
     for (uint32_t i = 0; i < PRT_COUNT(ramp); i++)
         ramp[i] = s.is_wide ? (__m256i)(((longs){0, 1, 2, 3} + UINT64_C(4) * i) * step)
                             : (__m256i)(((words){0, 1, 2, 3, 4, 5, 6, 7} + 8 * i) * step);
@@ -108,7 +104,6 @@ VECTOR_INLINE prt_cpu_lanes *move_runs(prt_cpu_lanes *warp, const prt_cpu_lanes 
             return warp;
         char *places[PRT_LANES / 8];
         uintptr_t bits = 0;
-#pragma GCC unroll 4
         for (size_t i = 0; i < PRT_LANES / s.length; i++) {
             uint64_t distance = difference(value_at(row, i * s.length, s), w.least, s);
             if (distance > w.span)
@@ -119,7 +114,6 @@ VECTOR_INLINE prt_cpu_lanes *move_runs(prt_cpu_lanes *warp, const prt_cpu_lanes 
         if (bits % s.size)
             return warp;
 
-#pragma GCC unroll 4
         for (size_t i = 0; i < PRT_LANES / s.length; i++)
             move_run((__m256i *)(values + i * s.length * s.size), places[i], s);
         if (warp == last)
@@ -137,16 +131,16 @@ VECTOR_INLINE prt_cpu_lanes *try_runs(prt_cpu_lanes *warp, const prt_cpu_lanes *
     const uint32_t step = s.is_wide ? s.size : s.size >> t->shift;
     uint64_t to_7 = difference(value_at(row, 7, s), value_at(row, 0, s), s);
     uint64_t to_8 = difference(value_at(row, 8, s), value_at(row, 0, s), s);
-    if (warp->mask != PRT_ALL_LANES)
+    bool repeats = !to_7 && !s.stores, advances = step && to_7 == 7 * (uint64_t)step;
+    window w;
+    if (warp->mask != PRT_ALL_LANES || !(repeats || advances) || !find_window(&w, warp, op, row, s))
         return warp;
-    if (!to_7 && !s.stores)
-        return to_8 ? move_runs(warp, last, op, 0, (shape){s.size, 8, s.is_wide, false, false})
-                    : move_runs(warp, last, op, 0, (shape){s.size, 16, s.is_wide, false, false});
-    if (!step || to_7 != 7 * (uint64_t)step)
-        return warp;
+    if (repeats)
+        return to_8 ? move_runs(warp, last, op, w, 0, (shape){s.size, 8, s.is_wide, false, false})
+                    : move_runs(warp, last, op, w, 0, (shape){s.size, 16, s.is_wide, false, false});
     return to_8 == 8 * (uint64_t)step
-               ? move_runs(warp, last, op, step, (shape){s.size, 16, s.is_wide, s.stores, true})
-               : move_runs(warp, last, op, step, (shape){s.size, 8, s.is_wide, s.stores, true});
+               ? move_runs(warp, last, op, w, step, (shape){s.size, 16, s.is_wide, s.stores, true})
+               : move_runs(warp, last, op, w, step, (shape){s.size, 8, s.is_wide, s.stores, true});
 }
 
 #define RUNS(name, ...)                                                                            \
