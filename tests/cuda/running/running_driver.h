@@ -11,7 +11,7 @@
 typedef struct {
     /* NULL, or a folder that gets each PTX text, as HASH.ptx or, if it is linked, HASH.part.ptx. */
     const char *ptx_folder;
-    int arch;            /* to claim; kernels that use what sm_89 lacks load, but cannot be got */
+    int arch;            /* to claim; kernels that the CPU device refuses load, but cannot be got */
     int resident_blocks; /* on its one processor, which is the smallest piece of a split grid */
     atomic_bool claims_capture; /* of every stream, whose work runs all the same */
 
