@@ -1,5 +1,6 @@
 cpu_sources = files(
   'buffers.c',
+  'check/findings.c',
   'check/races.c',
   'check/report.c',
   'device.c',

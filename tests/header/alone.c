@@ -4,7 +4,7 @@
 #define HAS_SIZE(type, size) typedef char type##_has_its_size[sizeof(type) == (size) ? 1 : -1]
 
 HAS_SIZE(ptxrt_arg, 24);
-HAS_SIZE(ptxrt_launch_options, 72);
+HAS_SIZE(ptxrt_launch_options, 80);
 HAS_SIZE(ptxrt_load_options, 48);
 HAS_SIZE(ptxrt_region, 72);
 HAS_SIZE(ptxrt_tensor_options, 112);

@@ -36,7 +36,8 @@ void prt_cpu_fail_for_memory(prt_cpu_block *block) {
     stop(block, fault);
 }
 
-void prt_cpu_report(prt_cpu_block *block, const prt_cpu_culprit *culprit, const char *what) {
+ptxrt_error *prt_cpu_word_report(const prt_cpu_block *block, const prt_cpu_culprit *culprit,
+                                 const char *what) {
     const uint32_t *size = block->run->block;
     prt_fault fault = {.kernel = block->run->kernel->name,
                        .what = what,
@@ -51,7 +52,11 @@ void prt_cpu_report(prt_cpu_block *block, const prt_cpu_culprit *culprit, const 
         fault.caller_count += !fault.skips_callers;
         fault.callers[fault.caller_count - 1] = *prt_cpu_site_of(frame->parent, frame->call);
     }
-    stop(block, prt_fault_report(&fault));
+    return prt_fault_report(&fault);
+}
+
+void prt_cpu_report(prt_cpu_block *block, const prt_cpu_culprit *culprit, const char *what) {
+    stop(block, prt_cpu_word_report(block, culprit, what));
 }
 
 prt_cpu_culprit prt_cpu_culprit_at(const prt_cpu_warp *warp, const prt_cpu_op *op, unsigned lane) {

@@ -1,4 +1,5 @@
 /* A block's barriers. */
+#include "cpu/check/findings.h"
 #include "cpu/check/races.h"
 #include "cpu/interpret/instructions.h"
 
@@ -51,7 +52,29 @@ void prt_cpu_settle_barriers(prt_cpu_warp *warp) {
             release_if_complete(block, number);
 }
 
-/* a: the barrier; b: its count of threads, or 0 for all; c: the vote. */
+/* A GPU lets such threads through together, but the compiler assumes that it never happens. */
+static void check_same_place(prt_cpu_warp *warp, const prt_cpu_op *op, prt_cpu_barrier *barrier) {
+    prt_cpu_culprit culprit =
+        prt_cpu_culprit_at(warp, op, (unsigned)__builtin_ctz(warp->lanes.mask));
+    if (!barrier->site) {
+        barrier->site = culprit.site;
+        barrier->thread = culprit.thread;
+    }
+    if (barrier->site == culprit.site || prt_cpu_is_found(warp->block, culprit.site, barrier->site))
+        return;
+    prt_text what = {0};
+    prt_text_printf(&what, "threads of a block reach a barrier at different places: ");
+    prt_cpu_append_thread(&what, warp->block->run, barrier->thread);
+    prt_text_printf(&what, " is at ");
+    prt_append_site(&what, barrier->site);
+    culprit.remedy =
+        "All threads must reach the same __syncthreads(), so move it out of the branch.";
+    prt_cpu_add_finding(warp->block, &culprit, barrier->site, prt_text_string(&what));
+    prt_text_free(&what);
+}
+
+/* a: the barrier; b: its count of threads, or 0 for all; c: the vote. with.words: the form, and
+ * whether to check that the whole block is at this instruction. */
 PRT_CPU_HANDLER(reach_barrier) {
     prt_cpu_warp *self = prt_cpu_warp_of(warp);
     prt_cpu_arrival *arrival = &self->arrival;
@@ -63,6 +86,8 @@ PRT_CPU_HANDLER(reach_barrier) {
         prt_cpu_fault(self, op, first, "there is no barrier %u: a block has 0 to 15", number);
         return;
     }
+    if (op->with.words[1])
+        check_same_place(self, op, &self->block->barriers[number]);
     arrival->is_mixed |= arrival->lanes && arrival->barrier != number;
     arrival->barrier = number;
     arrival->expected = threads / PRT_LANES + (threads % PRT_LANES != 0);
@@ -99,7 +124,7 @@ PRT_CPU_DECODER(prt_cpu_decode_barrier) {
         return;
     }
     prt_cpu_take(decoder, "cta");
-    prt_cpu_take(decoder, "aligned");
+    bool is_aligned = prt_cpu_take(decoder, "aligned") || statement->form->opcode == PRT_OPCODE_BAR;
     bool reduces = prt_cpu_take(decoder, "red");
     int form = prt_cpu_take_one(decoder, "sync arrive popc and or");
     prt_ptx_type type = prt_cpu_take_type(decoder);
@@ -110,13 +135,14 @@ PRT_CPU_DECODER(prt_cpu_decode_barrier) {
         prt_cpu_refuse(decoder, NULL);
     uint32_t next = reduces;
     prt_cpu_row number = prt_cpu_in(decoder, next++, PRT_U32);
-    prt_cpu_row threads = next + reduces < statement->operand_count
-                              ? prt_cpu_in(decoder, next++, PRT_U32)
-                              : prt_cpu_constant(decoder, 0, PRT_U32);
+    bool has_count = next + reduces < statement->operand_count;
+    prt_cpu_row threads =
+        has_count ? prt_cpu_in(decoder, next++, PRT_U32) : prt_cpu_constant(decoder, 0, PRT_U32);
     prt_cpu_row vote =
         reduces ? prt_cpu_in(decoder, next, PRT_PRED) : prt_cpu_constant(decoder, 0, PRT_PRED);
-    prt_cpu_emit_control(decoder, &reach_barrier, number, threads, vote)->with.words[0] =
-        (uint32_t)form;
+    prt_cpu_op *op = prt_cpu_emit_control(decoder, &reach_barrier, number, threads, vote);
+    op->with.words[0] = (uint32_t)form;
+    op->with.words[1] = decoder->program->checks && is_aligned && !has_count;
     if (reduces)
         prt_cpu_emit(decoder, &collect_votes, type, prt_cpu_out(decoder, 0, type), 0, 0, 0)
             ->with.words[0] = (uint32_t)form;

@@ -2,6 +2,7 @@
  *
  * Members need not be at the same op. Each leaves its operands and waits; the last to come works
  * out every result; and a second op collects them. */
+#include "cpu/check/findings.h"
 #include "cpu/check/races.h"
 #include "cpu/interpret/instructions.h"
 
@@ -179,6 +180,25 @@ PRT_CPU_VECTOR_HANDLER(meet) {
     prt_cpu_settle_exchanges(self);
 }
 
+PRT_CPU_VECTOR_HANDLER(check_members) {
+    uint32_t outside = 0;
+    PRT_EACH_LANE(i) outside |= prt_cpu_lane_bit[i] & ~PRT_U32S(a)[i];
+    outside &= warp->mask;
+    if (!outside)
+        return;
+    prt_cpu_warp *self = prt_cpu_warp_of(warp);
+    unsigned lane = (unsigned)__builtin_ctz(outside);
+    prt_cpu_culprit culprit = prt_cpu_culprit_at(self, op, lane);
+    if (prt_cpu_is_found(self->block, culprit.site, NULL))
+        return;
+    prt_text what = {0};
+    prt_text_printf(&what, "lane %u is not in the mask 0x%08x of the warp operation that it runs",
+                    lane, PRT_U32S(a)[lane]);
+    culprit.remedy = "Name every lane that makes the call, or keep the others from making it.";
+    prt_cpu_add_finding(self->block, &culprit, NULL, prt_text_string(&what));
+    prt_text_free(&what);
+}
+
 PRT_CPU_VECTOR_HANDLER(collect) {
     const uint32_t *results = prt_cpu_warp_of(warp)->exchange.results;
     PRT_EACH_LANE(i) PRT_U32S(d)[i] = results[i];
@@ -229,8 +249,12 @@ static prt_cpu_row through(prt_cpu_decoder *decoder, const prt_cpu_handler *hand
 
 /* The forms without .sync are for whichever lanes are there. */
 static prt_cpu_row take_members(prt_cpu_decoder *decoder, uint32_t index) {
-    return prt_cpu_take(decoder, "sync") ? prt_cpu_in(decoder, index, PRT_B32)
-                                         : through(decoder, &active_lanes, 0);
+    if (!prt_cpu_take(decoder, "sync"))
+        return through(decoder, &active_lanes, 0);
+    prt_cpu_row members = prt_cpu_in(decoder, index, PRT_B32);
+    if (decoder->program->checks)
+        prt_cpu_emit_access(decoder, &check_members, PRT_NO_TYPE, 0, members, 0, 0);
+    return members;
 }
 
 static void emit_meeting(prt_cpu_decoder *decoder, int how, prt_cpu_row members, prt_cpu_row a,

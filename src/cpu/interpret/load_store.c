@@ -145,11 +145,14 @@ static bool transfer_lanes(prt_cpu_lanes *lanes, const prt_cpu_op *op, const voi
     PRT_EACH_OF(lane, lanes->mask) {
         char *own = packed + (size_t)lane * size;
         prt_cpu_request request = {t->space, size - t->unused, size, t->mode, stores ? own : NULL};
+        request.mode |= warp->block->run->kernel->program->checks ? PRT_ACCESS_OPTIONAL : 0;
         char *data =
             prt_cpu_reach(warp, op, lane, prt_cpu_address_of(lanes, t, base, lane), &request);
-        if (!data)
+        if (!data && warp->block->has_failed)
             return false;
-        if (t->unused)
+        if (!data)
+            memset(own, 0, size);
+        else if (t->unused)
             memcpy(own, data, request.size);
         else if (t->sinks)
             store_around_sinks(t, data, own);

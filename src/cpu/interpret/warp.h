@@ -33,10 +33,20 @@ enum {
     PRT_ACCESS_STRONG = 4, /* atomic or volatile */
     PRT_ACCESS_RELEASE = 8,
     PRT_ACCESS_VOLATILE = 16,
-    PRT_ACCESS_COMPARES = 32, /* a compare-and-swap */
-    PRT_ACCESS_CLUSTER = 64,  /* .shared::cluster, which may reach another block */
-    PRT_ACCESS_BARRIER = 128  /* of an mbarrier, where only a wait that succeeds acquires */
+    PRT_ACCESS_COMPARES = 32,     /* a compare-and-swap */
+    PRT_ACCESS_CLUSTER = 64,      /* .shared::cluster, which may reach another block */
+    PRT_ACCESS_BARRIER = 128,     /* of an mbarrier, where only a wait that succeeds acquires */
+    PRT_ACCESS_OPTIONAL = 1 << 15 /* if it is bad, a checked kernel goes on without it */
 };
+
+enum { PRT_MOST_FINDINGS = 10 };
+
+typedef struct prt_cpu_finding {
+    const prt_site *site, *other;
+    _Atomic uint64_t block;
+    uint64_t order;
+    ptxrt_error *report;
+} prt_cpu_finding;
 
 typedef struct prt_cpu_run_state {
     const prt_cpu_kernel *kernel;
@@ -57,6 +67,11 @@ typedef struct prt_cpu_run_state {
     pthread_mutex_t lock;
     ptxrt_error *fault;
     uint64_t fault_block;
+    /* findings.c's own */
+    _Atomic int64_t deadline; /* or 0 */
+    atomic_uint finding_count;
+    uint64_t findings_worded;
+    prt_cpu_finding findings[PRT_MOST_FINDINGS];
 } prt_cpu_run_state;
 
 /* One call of a routine, by the lanes that made it together. */
@@ -125,6 +140,8 @@ typedef struct prt_cpu_warp {
 typedef struct prt_cpu_barrier {
     uint32_t warps, arrivals, expected; /* a mask of those that wait; counts of warps */
     uint32_t true_count, thread_count;
+    const prt_site *site; /* when checking: where `thread` reached it as a __syncthreads */
+    uint32_t thread;
 } prt_cpu_barrier;
 
 typedef struct prt_cpu_block {
@@ -219,7 +236,9 @@ typedef struct prt_cpu_culprit {
 
 prt_cpu_culprit prt_cpu_culprit_at(const prt_cpu_warp *warp, const prt_cpu_op *op, unsigned lane);
 
-/* Stops the launch with a report that starts with `what`. */
+/* A report that starts with `what`. The latter stops the launch with it. */
+ptxrt_error *prt_cpu_word_report(const prt_cpu_block *block, const prt_cpu_culprit *culprit,
+                                 const char *what);
 void prt_cpu_report(prt_cpu_block *block, const prt_cpu_culprit *culprit, const char *what);
 void prt_cpu_fault(prt_cpu_warp *warp, const prt_cpu_op *op, unsigned lane, const char *format, ...)
     PRT_PRINTF(4, 5);

@@ -1,5 +1,6 @@
 #include "cpu/machine/access.h"
 
+#include "cpu/check/findings.h"
 #include "cpu/check/races.h"
 
 void prt_cpu_look_up_region(prt_cpu_block *block, uint64_t address, unsigned hint) {
@@ -81,6 +82,12 @@ static void locate(const prt_cpu_block *block, const prt_cpu_extent *extent,
 
 static void report(prt_cpu_warp *warp, const prt_cpu_op *op, unsigned lane, uint64_t address,
                    const prt_cpu_request *request, const prt_cpu_extent *extent) {
+    prt_cpu_culprit culprit = prt_cpu_culprit_at(warp, op, lane);
+    if (request->mode & PRT_ACCESS_OPTIONAL) {
+        prt_cpu_limit_run(warp->block->run);
+        if (prt_cpu_is_found(warp->block, culprit.site, NULL))
+            return;
+    }
     prt_bad_access access = {.address = address,
                              .offset = extent->offset,
                              .size = request->size,
@@ -90,9 +97,11 @@ static void report(prt_cpu_warp *warp, const prt_cpu_op *op, unsigned lane, uint
     locate(warp->block, extent, &access);
     prt_text what = {0}, remedy = {0};
     prt_explain_access(&access, &what, &remedy);
-    prt_cpu_culprit culprit = prt_cpu_culprit_at(warp, op, lane);
     culprit.remedy = remedy.data;
-    prt_cpu_report(warp->block, &culprit, prt_text_string(&what));
+    if (request->mode & PRT_ACCESS_OPTIONAL)
+        prt_cpu_add_finding(warp->block, &culprit, NULL, prt_text_string(&what));
+    else
+        prt_cpu_report(warp->block, &culprit, prt_text_string(&what));
     prt_text_free(&what);
     prt_text_free(&remedy);
 }

@@ -99,6 +99,8 @@ static void work(prt_cpu_run_state *run, uint32_t worker) {
             idle = 0;
         else if ((own.resident_count >= run->resident || !admit(&own)) && ++idle % IDLE_ROUNDS == 0)
             sched_yield();
+        if (run->kernel->program->checks && run->deadline && prt_now_ns() > run->deadline)
+            run->stops = true;
     }
     free_clusters(own.resident);
     free_clusters(own.spare);

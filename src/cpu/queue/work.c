@@ -1,5 +1,6 @@
 /* The work that streams are given: launches, copies, fills and graphs. */
 #include "base/error.h"
+#include "cpu/check/findings.h"
 #include "cpu/device.h"
 #include "cpu/machine/cluster.h"
 
@@ -33,7 +34,7 @@ static ptxrt_error *run_launch(prt_cpu_task *task) {
     prt_cpu_heap_trim(&device->addresses);
     if (atomic_load(&run->has_printed))
         fflush(stdout);
-    return run->fault;
+    return prt_cpu_take_report(run);
 }
 
 static prt_cpu_task *new_launch(prt_device *device, const prt_launch *given) {
