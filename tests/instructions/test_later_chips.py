@@ -53,6 +53,18 @@ def test_mixed_precision_widens_all_but_the_last_source(cpu):
             require_same(cpu, f"{op}.{half} d0, a0, a1, a2", old, "b32", f"{half} {half} f32")
 
 
+@pytest.mark.parametrize("form", expand("<|.relu>.<f16|bf16><|x2>") + expand(".sat.f16<|x2>"))
+def test_fma_oob_is_zero_where_a_factor_is_the_nan_fill(cpu, form):
+    fill, count = 0x7FF7, 2 if "x2" in form else 1
+    choices = [fill, 0x7FFF, 0x3C00, 0x3F80, 0xC100, 1]
+    halves = np.random.RandomState(1).choice(choices, (3, THREADS, count)).astype("u2")
+    body = f"fma.rn.oob{form} d0, a0, a1, a2; fma.rn{form} d1, a0, a1, a2"
+    bits, word = f"b{16 * count} ", f"u{2 * count}"
+    _, results = run(cpu, body, bits * 2, bits * 3, halves.view(word)[..., 0], "sm_90")
+    guarded, plain = (row.astype(word).view("u2").reshape(-1, count) for row in results)
+    assert (guarded == np.where((halves[:2] == fill).any(0), 0, plain)).all()
+
+
 def magnitudes(name):
     """The value of each finite positive code."""
     e, m = FORMATS[name]

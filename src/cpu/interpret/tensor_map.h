@@ -6,6 +6,7 @@
 #include "cpu/interpret/mbarrier.h"
 
 enum { PRT_MAX_RANK = 5, PRT_MAP_ALIGNMENT = 64, PRT_TILE_ALIGNMENT = 128 };
+enum { PRT_NAN_FILL = 0x7FF7 }; /* in every 16 bits, whatever the type */
 
 /* The 128 bytes, which kernels treat as opaque. Each field is as tensormap.replace gives it. */
 typedef struct prt_cpu_tensor_map {

@@ -144,7 +144,7 @@ static void round_to_tf32(char *bytes, uint32_t size) {
 bool prt_cpu_load_tile(const prt_cpu_actor *actor, const prt_cpu_tile *tile, char *shared,
                        uint32_t address) {
     const uint32_t width = tile->counts[0] * tile->element;
-    const uint32_t filler = tile->map.fills_nan ? 0x7FF77FF7 : 0;
+    const uint32_t filler = tile->map.fills_nan ? PRT_NAN_FILL << 16 | PRT_NAN_FILL : 0;
     for (uint32_t row = 0; row < tile->size / tile->pitch; row++) {
         _Alignas(CHUNK) char bytes[MAX_ROW];
         row_part part = find_part(tile, row);

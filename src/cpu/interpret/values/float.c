@@ -1,4 +1,5 @@
 /* Float sums, products, extremes and signs. */
+#include "cpu/interpret/tensor_map.h"
 #include "cpu/interpret/values/fast_float.h"
 #include "cpu/interpret/values/soft_float.h"
 
@@ -25,6 +26,12 @@ uint64_t prt_float_arithmetic(const prt_form *form, const uint64_t *sources) {
     if (result.nan && form->type == PRT_F64)
         return prt_f64_bits(nan_of(prt_f64(sources[0]), prt_f64(sources[1]), prt_f64(sources[2])));
     return prt_float_result(form, result);
+}
+
+/* fma.oob, which gives 0 if a factor is a tile's fill from outside its tensor. */
+static uint64_t fma_unless_fill(const prt_form *form, const uint64_t *sources) {
+    bool has_fill = (uint16_t)sources[0] == PRT_NAN_FILL || (uint16_t)sources[1] == PRT_NAN_FILL;
+    return has_fill ? 0 : prt_float_arithmetic(form, sources);
 }
 
 static uint64_t pair_arithmetic(const prt_form *form, const uint64_t *sources) {
@@ -254,7 +261,9 @@ static void decode_rounded(prt_cpu_decoder *decoder, prt_form form) {
     form.relu = half && count == 3 && !form.sat && prt_cpu_take(decoder, "relu");
 
     bool clamps = form.sat || form.relu;
-    if (!clamps && !half && form.rounding == PRT_NEAREST)
+    if (half && count == 3 && prt_cpu_take(decoder, "oob"))
+        prt_cpu_emit_uniform(decoder, fma_unless_fill, form, count);
+    else if (!clamps && !half && form.rounding == PRT_NEAREST)
         prt_cpu_emit_plain(decoder, nearest[form.type == PRT_F64 ? 2 : form.ftz][form.variant],
                            form.type, count);
     else if (!clamps && !form.ftz && form.type != PRT_F64)
