@@ -159,9 +159,14 @@ def test_one_thread_may_reuse_tiles_once_its_warpgroup_has_waited(cpu, monkeypat
     assert (run_edited(cpu, END, f"{END}; {OVERWRITE}") == run_edited(cpu, END, END)).all()
 
 
-def test_wgmma_needs_its_target(cpu):
+def test_wgmma_runs_for_the_target_that_source_gets(cpu):
+    [(_, results)] = device.run(cpu, [dataclasses.replace(PRODUCT, header=header("sm_90"))], 0)
+    assert (results == run_edited(cpu, END, END)).all()
+
+
+def test_wgmma_is_refused_for_other_chips(cpu):
     with pytest.raises(device.Failure, match=r"needs \.target sm_90a"):
-        list(device.run(cpu, [dataclasses.replace(PRODUCT, header=header("sm_90"))], 0))
+        list(device.run(cpu, [dataclasses.replace(PRODUCT, header=header("sm_120a"))], 0))
 
 
 def test_stmatrix_with_no_barrier_is_a_race(cpu, monkeypatch):

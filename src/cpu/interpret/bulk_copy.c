@@ -133,8 +133,7 @@ PRT_CPU_HANDLER(copy_in_bulk) {
     }
 }
 
-/* ---- Groups, which only the search for races needs --------------------------------------------
- */
+/* ---- Groups, which only the search for races needs ---------------------------------------- */
 
 PRT_CPU_HANDLER(commit_group) { prt_cpu_races_commit_stores(prt_cpu_warp_of(warp)); }
 PRT_CPU_HANDLER(wait_for_groups) { prt_cpu_races_end_stores(prt_cpu_warp_of(warp), op->with.bits); }

@@ -111,7 +111,7 @@ static ptxrt_status lay_out_shared(prt_cpu_kernel *kernel, const prt_cpu_entity 
             offset = prt_cpu_align(offset + slot->size, 16);
         }
     }
-    if (prt_cpu_has_descriptors(kernel->program))
+    if (kernel->program->has_descriptors)
         set_apart_for_descriptors(kernel);
     kernel->dynamic_offset = (uint32_t)offset;
     kernel->base.static_shared =

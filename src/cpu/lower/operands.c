@@ -198,7 +198,7 @@ prt_cpu_row prt_cpu_symbol_address(prt_cpu_decoder *decoder, const prt_ptx_opera
     case PRT_STORED_NOWHERE: refuse_name(decoder, operand->symbol);
     }
     uint32_t slot = static_slot(home);
-    if (slot && prt_cpu_has_descriptors(decoder->program)) {
+    if (slot && decoder->program->has_descriptors) {
         prt_cpu_row row = through(decoder, &variable_address, PRT_U64,
                                   prt_cpu_constant(decoder, address, PRT_U64), slot);
         return prt_ptx_types[type].bits == 64 ? row : through(decoder, &narrow, PRT_U32, row, 0);

@@ -1,6 +1,7 @@
 /* Linking: what each name means, and the memory of variables. */
 #include "cpu/lower/program.h"
 
+#include "base/bytes.h"
 #include "base/error.h"
 #include "base/input_limits.h"
 #include "cpu/texture/references.h"
@@ -74,6 +75,12 @@ prt_cpu_entity *prt_cpu_find_kernel(const prt_cpu_program *program,
     return entity && entity->item->kind == PRT_PTX_KERNEL ? entity : NULL;
 }
 
+/* Plain sm_90 counts too, since source is compiled for that. */
+static bool may_use_wgmma(const prt_ptx_index *index) {
+    prt_bytes text = {(const uint8_t *)index->text.text, index->text.length};
+    return index->arch.number == 90 && prt_search(text, "wgmma") < text.size;
+}
+
 static ptxrt_status open_unit(prt_cpu_program *program, const ptxrt_image *image, const char *name,
                               ptxrt_error **error) {
     if (image->kind != PTXRT_IMAGE_PTX)
@@ -89,6 +96,7 @@ static ptxrt_status open_unit(prt_cpu_program *program, const ptxrt_image *image
     if (!unit->source.name)
         return prt_no_memory(error);
     PRT_TRY(prt_image_index(image, &unit->source.index, error));
+    program->has_descriptors |= may_use_wgmma(unit->source.index);
     if (unit->source.index->address_size == 32)
         return prt_fail(error, PTXRT_ERROR_UNSUPPORTED,
                         "%s has 32-bit addresses. Rebuild it for a 64-bit host.", name);

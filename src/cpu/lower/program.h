@@ -51,7 +51,7 @@ typedef struct prt_cpu_places {
 typedef struct prt_cpu_slot {
     uint32_t offset, size;
     prt_span name;
-    uint32_t start; /* where in the slot's addresses it begins; see prt_cpu_has_descriptors */
+    uint32_t start; /* where in the slot's addresses it begins; see has_descriptors */
 } prt_cpu_slot;
 
 /* A function that a routine calls or names, or a shared variable that it reaches. */
@@ -118,6 +118,9 @@ typedef struct prt_cpu_program {
     prt_cpu_addresses *addresses;
     prt_cpu_handles *handles;
     bool checks, uses_avx2;
+    /* wgmma's descriptors keep only the low 18 bits of an address, and so lose the slot. In code
+     * that may have them, those bits tell variables apart too. Elsewhere a slot's `start` is 0. */
+    bool has_descriptors;
     pthread_mutex_t lock; /* held while decoding */
     prt_arena arena;
     prt_cpu_unit *units;
@@ -129,17 +132,6 @@ typedef struct prt_cpu_program {
     bool knows_addresses_taken;
     prt_cpu_entity *variables; /* all that have memory, those declared in bodies too */
 } prt_cpu_program;
-
-/* wgmma's descriptors keep only the low 18 bits of an address, and so lose the slot. In code that
- * may have them, those bits tell variables apart too. Elsewhere every slot's `start` is 0. */
-static inline bool prt_cpu_has_descriptors(const prt_cpu_program *program) {
-    for (size_t i = 0; i < program->unit_count; i++) {
-        prt_arch arch = program->units[i].source.index->arch;
-        if (arch.number == 90 && arch.suffix == 'a')
-            return true;
-    }
-    return false;
-}
 
 /* Links the images and sets up their variables. `*out` is set even on failure, for the caller to
  * free, unless there was no memory for it. */

@@ -169,7 +169,7 @@ static void decode_product(prt_cpu_decoder *decoder, const prt_ptx_statement *st
 PRT_DECODER(wgmma) {
     enum { MMA_ASYNC, WAIT_GROUP };
     prt_cpu_take_sync(decoder);
-    if (!prt_cpu_has_descriptors(decoder->program))
+    if (!decoder->program->has_descriptors)
         prt_cpu_refuse(decoder, "it needs .target sm_90a, which -arch=sm_90a gives");
     unsigned action = prt_cpu_take_required(decoder, "mma_async wait_group fence commit_group");
     if (action == MMA_ASYNC) {
