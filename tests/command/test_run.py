@@ -110,8 +110,8 @@ def test_cooperative_launch(ptxrt):
     assert ptxrt.run(line) == "arg1: 2 1\n"
 
 
-def test_modes_of_sm_90(ptxrt, gpu):
-    if int(gpu["arch"][3:]) < 90:
+def test_modes_of_sm_90(ptxrt, installation):
+    if os.environ["PTXRT_DEVICE"] != "cpu" and int(installation["devices"][0]["arch"][3:]) < 90:
         pytest.skip("needs sm_90")
     line = "run modes.ptx cluster_rank --grid 4 --block 1 --cluster 2 --dependent out:u32:4"
     assert ptxrt(line) == "arg0: 0 1 0 1\n"

@@ -143,7 +143,7 @@ static class LaunchTests
 
     public static void ClustersArrive()
     {
-        SkipUnless(Shared.IsGpu && Shared[DeviceProperty.Arch] >= 90, "needs sm_90");
+        SkipUnless(Shared[DeviceProperty.Arch] >= 90, "needs sm_90");
         using var module = Shared.LoadModuleText("""
             .version 7.8
             .target sm_90

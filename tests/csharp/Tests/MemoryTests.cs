@@ -146,7 +146,7 @@ static class MemoryTests
 
     public static unsafe void TensorMapsHoldTheAddress()
     {
-        SkipUnless(Shared.IsGpu && Shared[DeviceProperty.Arch] >= 90, "needs sm_90");
+        SkipUnless(Shared[DeviceProperty.Arch] >= 90, "needs sm_90");
         using var buffer = Shared.Allocate<float>(64 * 64);
         TensorMap map = buffer.CreateTensorMap([64, 32], [16, 16], [256], start: 64);
         Equal(buffer.GetAddress() + 256, *(ulong*)&map);
