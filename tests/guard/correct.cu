@@ -243,7 +243,11 @@ K recursion(USUAL) { a[X] = sum_frames(nullptr, T % n); }
 
 CALLED int sum_on_stack(const int *from, int count) {
     volatile int fixed[2] = {1, 2};
+#ifdef __CUDACC_DEBUG__
+    int own[16]; // or it would run unguarded
+#else
     int *own = (int *)alloca(sizeof(int) * count);
+#endif
     for (int k = 0; k < count; k++)
         own[k] = from[k];
     return load(own, count - 1) + fixed[count % 2];

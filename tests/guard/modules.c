@@ -91,6 +91,18 @@ static void machine_code_runs_unguarded_with_a_note(void **state) {
     assert_elements(out, int, 0, is_gpu_real() ? 7 : 0);
 }
 
+static void a_debug_build_with_alloca_runs_unguarded(void **state) {
+    const char *ptx = ".version 7.3\n.target sm_80, debug\n.address_size 64\n"
+                      ".visible .entry k() { .reg .b64 p; alloca.u64 p, 16; ret; }\n"
+                      ".section .debug_abbrev {}\n.section .debug_info {}\n";
+    ptxrt_load_options options = {.struct_size = sizeof options, .flags = PTXRT_LOAD_GUARD};
+    ptxrt_module *module;
+    assert_ok(
+        ptxrt_module_load_memory(test_device, ptx, strlen(ptx), &options, &module, &test_error));
+    assert_int_equal(ptxrt_kernel_get(kernel_in(keep(module), "k"), PTXRT_KERNEL_GUARDED), 0);
+    assert_log_has(module, "unguarded, since it is a debug build that uses alloca");
+}
+
 static void the_log_counts_what_runs_unchecked(void **state) {
     ptxrt_module *module = module_on(test_device, CORPUS("correct.ptx"), PTXRT_LOAD_GUARD);
     kernel_in(module, "allocate_on_stack");
@@ -282,6 +294,7 @@ int main(int argc, char **argv) {
         GUARD_TEST(linked_modules_are_guarded_across_their_files),
         GUARD_TEST(a_fatbins_ptx_is_preferred_to_its_machine_code),
         GUARD_TEST(machine_code_runs_unguarded_with_a_note),
+        GUARD_TEST(a_debug_build_with_alloca_runs_unguarded),
         GUARD_TEST(the_log_counts_what_runs_unchecked),
         GUARD_TEST(a_buffer_never_ends_where_the_next_may_start),
         GUARD_TEST(the_kernels_and_variables_are_listed_as_unguarded),

@@ -27,6 +27,9 @@ static void survey(prt_writer *w) {
         w->uses_carry |= statement->form && prt_ptx_form_has(statement->form, "cc");
         w->has_calls |= prt_calls_ours(w, statement);
     }
+    /* ptxas 13.0 then spills registers through its frame pointer before it has set that. */
+    if (w->plan->checks && w->routine->uses & PRT_USES_ALLOCA && w->splice->index->is_debug)
+        w->plan->obstacle = "it is a debug build that uses alloca";
     uint64_t locals = 0;
     for (const prt_ptx_symbol *symbol = w->body.symbols; symbol; symbol = symbol->next)
         if (symbol->kind == PRT_SYMBOL_VARIABLE && symbol->declaration->space == PRT_PTX_LOCAL)

@@ -85,8 +85,9 @@ static void borrow_variable(const unit *u, const prt_ptx_item *item) {
 static void add_support(const unit *u) {
     const prt_ptx_index *index = u->splice->index;
     bool has_barriers = u->plan->unit_count > 1;
-    for (const prt_guard_routine *routine = u->plan->routines; routine; routine = routine->next)
-        has_barriers |= (routine->uses & PRT_USES_BARRIER_COUNTS) != 0;
+    for (const prt_guard_routine *routine = u->plan->routines; routine && !has_barriers;
+         routine = routine->next)
+        has_barriers = (routine->uses & PRT_USES_BARRIER_COUNTS) != 0;
     prt_text support = {0};
     prt_guard_write_support(&support, index->version, has_barriers);
     prt_splice_insert(u->splice, index->header.text + index->header.length,
