@@ -2,6 +2,8 @@
 #include "ptx/rewrite/guard/writer.h"
 #include "ptx/rewrite/passes.h"
 
+#include <assert.h>
+
 enum { OLDEST_VERSION = 3010, OLDEST_CHIP = 30 };
 
 typedef struct unit {
@@ -51,11 +53,7 @@ static void rewrite_callable(const unit *u, const prt_ptx_item *item) {
 
 /* The host finds a variable by its name alone. */
 static bool is_ambiguous(const unit *u, const prt_ptx_item *item) {
-    for (size_t i = 0; item->linkage == PRT_PTX_INTERNAL && i < u->plan->unit_count; i++)
-        if (i != u->number &&
-            prt_ptx_index_find(u->plan->units[i], item->name.text, item->name.length))
-            return true;
-    return false;
+    return item->linkage == PRT_PTX_INTERNAL && prt_guard_is_in_several_units(u->plan, item->name);
 }
 
 static void borrow_variable(const unit *u, const prt_ptx_item *item) {
@@ -101,9 +99,9 @@ static void add_support(const unit *u) {
 
 void prt_pass_guard(prt_splice *splice, const prt_ptx_slice *slice, prt_guard_plan *plan) {
     const prt_ptx_index *index = splice->index;
-    unit u = {.splice = splice, .plan = plan, .slice = slice};
-    while (plan->units[u.number] != index)
-        u.number++;
+    unit u = {.splice = splice, .plan = plan, .slice = slice, .number = plan->units_begun++};
+    assert(plan->units[u.number] == index);
+    splice->failed |= u.number == 0 && !prt_guard_link_names(plan);
     if (!index->understood)
         plan->obstacle = "it has a statement that ptxrt cannot read";
     if (index->address_size != 64 || index->register_count > 0 ||

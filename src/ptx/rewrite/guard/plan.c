@@ -33,13 +33,43 @@ bool prt_guard_add_call(prt_guard_plan *plan, prt_guard_routine *from, prt_guard
     return true;
 }
 
-bool prt_guard_is_ours(const prt_guard_plan *plan, prt_span name) {
-    for (size_t i = 0; i < plan->unit_count; i++) {
-        const prt_ptx_item *item = prt_ptx_index_find(plan->units[i], name.text, name.length);
-        if (item && item->is_definition)
-            return true;
+typedef struct linked_name {
+    const prt_ptx_index *unit; /* the first that has it */
+    bool is_defined, is_in_several;
+} linked_name;
+
+/* A lone unit's index serves, and a slice need not pay for the rest of it. */
+bool prt_guard_link_names(prt_guard_plan *plan) {
+    for (size_t i = 0; plan->unit_count > 1 && i < plan->unit_count; i++) {
+        const prt_ptx_index *unit = plan->units[i];
+        for (const prt_ptx_item *item = unit->items; item < unit->items + unit->item_count;
+             item++) {
+            prt_span name = item->name;
+            if (name.length == 0)
+                continue;
+            linked_name *known = prt_map_find_pointer(&plan->linked, name.text, name.length);
+            if (!known) {
+                known = prt_arena_alloc(&plan->arena, 1, sizeof *known);
+                if (!known || !prt_map_insert_pointer(&plan->linked, name.text, name.length, known))
+                    return false;
+                known->unit = unit;
+            }
+            known->is_defined |= item->is_definition;
+            known->is_in_several |= known->unit != unit;
+        }
     }
-    return false;
+    return true;
+}
+
+bool prt_guard_is_ours(const prt_guard_plan *plan, prt_span name) {
+    const linked_name *known = prt_map_find_pointer(&plan->linked, name.text, name.length);
+    const prt_ptx_item *item = prt_ptx_index_find(plan->units[0], name.text, name.length);
+    return known ? known->is_defined : item && item->is_definition;
+}
+
+bool prt_guard_is_in_several_units(const prt_guard_plan *plan, prt_span name) {
+    const linked_name *known = prt_map_find_pointer(&plan->linked, name.text, name.length);
+    return known && known->is_in_several;
 }
 
 bool prt_guard_is_shared_state(const prt_ptx_item *item) {
@@ -109,5 +139,6 @@ void prt_guard_plan_free(prt_guard_plan *plan) {
     prt_free(plan->sites);
     prt_free(plan->objects);
     prt_map_free(&plan->names);
+    prt_map_free(&plan->linked);
     prt_arena_free(&plan->arena);
 }

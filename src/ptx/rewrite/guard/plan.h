@@ -56,7 +56,7 @@ typedef struct prt_guard_routine {
     bool is_changed;
 } prt_guard_routine;
 
-/* Set the first part and zero the rest. Rewrite each unit with it, and then finish it. The units'
+/* Set the first part and zero the rest. Rewrite each unit in turn, and then finish it. The units'
  * text must outlive it. */
 typedef struct prt_guard_plan {
     const prt_ptx_index *const *units; /* all that are linked together */
@@ -72,6 +72,8 @@ typedef struct prt_guard_plan {
     prt_guard_routine *routines; /* a chain */
     prt_guard_routine indirect;  /* stands for whatever a pointer may call */
     prt_map names;
+    prt_map linked; /* what several units say of each name */
+    uint32_t units_begun;
     prt_arena arena;
 } prt_guard_plan;
 
@@ -88,7 +90,10 @@ bool prt_guard_is_shared_state(const prt_ptx_item *item);
 
 prt_guard_routine *prt_guard_routine_named(prt_guard_plan *plan, prt_span name);
 bool prt_guard_add_call(prt_guard_plan *plan, prt_guard_routine *from, prt_guard_routine *to);
+/* Comes before these two. */
+bool prt_guard_link_names(prt_guard_plan *plan);
 /* Whether some unit defines the function, which the driver's own are not. */
 bool prt_guard_is_ours(const prt_guard_plan *plan, prt_span name);
+bool prt_guard_is_in_several_units(const prt_guard_plan *plan, prt_span name);
 
 #endif
