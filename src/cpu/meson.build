@@ -1,7 +1,13 @@
 cpu_sources = files(
   'buffers.c',
+  'check/copies.c',
   'check/findings.c',
+  'check/history.c',
+  'check/ordering.c',
+  'check/polls.c',
+  'check/race_report.c',
   'check/races.c',
+  'check/releases.c',
   'check/report.c',
   'device.c',
   'interpret/async_copy.c',

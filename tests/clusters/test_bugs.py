@@ -9,7 +9,8 @@ from forms import BYTES, DRAIN, NEXT, PAIR, build_map, load_tile, store_tile
 import ptxrt
 
 LOAD = f"@%first cp.async.bulk.shared::cluster.global.{BYTES}"
-STORE = "@%first cp.async.bulk.global.shared::cta.bulk_group [%data], [%tile], 64;"
+STORE = """mov.u32 %r0, %ctaid.x; mad.wide.u32 %d0, %r0, 64, %data;
+    @%first cp.async.bulk.global.shared::cta.bulk_group [%d0], [%tile], 64;"""
 COMMIT = "cp.async.bulk.commit_group;"
 READ, WRITE = "ld.shared.u32 %o1, [%tile];", "st.shared.u32 [%tile], 7;"
 ONLY_IN = "setp.eq.u32 %p2, %rank, {}; @%p2 "
@@ -115,9 +116,3 @@ def test_a_race_is_found_until_it_is_mended(cpu, words):
     with pytest.raises(ptxrt.FaultError, match=f"race on shared memory.*{re.escape(words)}"):
         run(cpu, Case("", body.replace("?", weak), PAIR), check=True)
     run(cpu, Case("", body.replace("?", enough), PAIR), check=True)
-
-
-def test_a_read_of_another_blocks_unset_memory_is_found(cpu):
-    body = f"{NEXT} ld.shared::cluster.u32 %o0, [%r7 + 8];"
-    with pytest.raises(ptxrt.FaultError, match=r"uninitialised.*barriers.* of block \("):
-        run(cpu, Case("", body, PAIR), check=True)

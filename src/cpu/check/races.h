@@ -1,8 +1,8 @@
-/* Finding races on shared memory, and reads of shared memory that nothing wrote.
+/* Finding races on shared and global memory, and missing waits for asynchronous copies.
  *
- * Two accesses race if they are by different threads, one is a write, they are not both
- * signals, and no chain of barriers or signals orders them. That does not depend on the order in
- * which warps happened to run. */
+ * Two accesses race if they are by different threads, one is a write, they are not both signals
+ * whose scopes hold both threads, and no chain of barriers or signals orders them. That does not
+ * depend on the order in which warps and blocks happened to run. */
 #ifndef PRT_CPU_RACES_H
 #define PRT_CPU_RACES_H
 
@@ -14,18 +14,36 @@ typedef struct prt_cpu_races prt_cpu_races;
 bool prt_cpu_races_create(prt_cpu_cluster *cluster);
 void prt_cpu_races_free(prt_cpu_races *races);
 void prt_cpu_races_start(prt_cpu_races *races);
-/* Reports a read of unset memory. That waits for the cluster's end, since a write that comes later
- * shows the true fault to be a race. */
-void prt_cpu_races_finish(const prt_cpu_cluster *cluster);
+/* Once every worker has left the launch. */
+void prt_cpu_races_end_launch(prt_cpu_run_state *run);
 
-/* Called before the access is made. `data` is in the shared memory of a block of the cluster. */
-void prt_cpu_races_access(prt_cpu_warp *warp, const prt_cpu_op *op, unsigned lane, const char *data,
+/* Whether the instruction's name starts so. */
+static inline bool prt_cpu_is_named(const prt_site *site, const char *start) {
+    size_t length = strlen(start);
+    return site->name.length >= length && !memcmp(site->name.text, start, length);
+}
+
+/* Each is called before its access is made, and may itself make a plain store. */
+
+/* One lane's. `data` is where the host reaches the `address`, which is shared or global. */
+void prt_cpu_races_access(prt_cpu_warp *warp, const prt_cpu_op *op, unsigned lane,
+                          prt_ptx_space space, uint64_t address, char *data,
                           const prt_cpu_request *request);
 
-/* An atomic or volatile access, in any space, through which threads may order their work. */
-void prt_cpu_races_signal(prt_cpu_warp *warp, unsigned lane, const void *data, unsigned mode);
-/* By the active lanes. */
-void prt_cpu_races_fence(prt_cpu_warp *warp);
+/* A plain load or store by the active lanes, all in one object. */
+typedef struct prt_cpu_spread {
+    prt_ptx_space space;
+    uint32_t size;    /* of each lane's bytes: a power of two */
+    uint64_t address; /* of `data`, if that is global */
+    char *data;
+    const uint32_t *offsets; /* of each lane from `data`; NULL if they follow one another */
+    const char *written;     /* the new bytes, lane after lane; NULL for a load */
+} prt_cpu_spread;
+void prt_cpu_races_access_lanes(prt_cpu_warp *warp, const prt_cpu_op *op,
+                                const prt_cpu_spread *spread);
+
+/* By the active lanes. `mode` has the fence's scope. */
+void prt_cpu_races_fence(prt_cpu_warp *warp, unsigned mode);
 void prt_cpu_races_sync_lanes(prt_cpu_warp *warp, uint32_t lanes);
 void prt_cpu_races_reach_barrier(prt_cpu_warp *warp, uint32_t number);
 void prt_cpu_races_pass_barrier(prt_cpu_block *block, uint32_t number);
@@ -34,6 +52,11 @@ void prt_cpu_races_pass_cluster(const prt_cpu_cluster *cluster);
 void prt_cpu_races_leave_cluster(prt_cpu_warp *warp, uint32_t lanes);
 /* The lane has found an mbarrier's phase complete. */
 void prt_cpu_races_pass_object(prt_cpu_warp *warp, unsigned lane, const void *barrier);
+
+/* A write with PRT_ACCESS_ASYNC is under way until its thread has waited for its group. */
+void prt_cpu_races_commit_loads(prt_cpu_warp *warp);
+/* A negative count also ends those that are in no group yet. */
+void prt_cpu_races_end_loads(prt_cpu_warp *warp, int64_t groups_left);
 
 /* A bulk copy counts as under way until a thread has passed its mbarrier or, if it has none and so
  * reads shared memory, until its warp has waited for its group. */

@@ -1,6 +1,6 @@
 /* cp.async. */
+#include "cpu/check/races.h"
 #include "cpu/interpret/instructions.h"
-#include "cpu/interpret/warp.h"
 
 /* The copy is done at once, which is one of the orders that the instruction allows.
  * with.words: its size, and whether c is a predicate to ignore the source, or the source's size. */
@@ -10,11 +10,28 @@ PRT_CPU_HANDLER(copy_to_shared) {
         char bytes[16] = {0};
         uint32_t given = op->with.words[1] ? (*PRT_U32S(c) >> lane & 1 ? 0 : size)
                                            : PRT_MIN(PRT_U32S(c)[lane], size);
-        if ((given && !prt_cpu_read(warp, op, lane, PRT_PTX_GLOBAL, PRT_U64S(b)[lane], bytes, given,
-                                    size)) ||
-            !prt_cpu_write(warp, op, lane, PRT_PTX_SHARED, PRT_U64S(a)[lane], bytes, size, size))
+        if (given &&
+            !prt_cpu_read(warp, op, lane, PRT_PTX_GLOBAL, PRT_U64S(b)[lane], bytes, given, size))
             return;
+        const prt_cpu_request request = {PRT_PTX_SHARED, size, size,
+                                         PRT_ACCESS_WRITE | PRT_ACCESS_ASYNC, bytes};
+        char *to = prt_cpu_reach(prt_cpu_warp_of(warp), op, lane, PRT_U64S(a)[lane], &request);
+        if (!to)
+            return;
+        memcpy(to, bytes, size);
     }
+}
+
+/* Only the search for races needs groups. */
+PRT_CPU_HANDLER(commit_group) { prt_cpu_races_commit_loads(prt_cpu_warp_of(warp)); }
+PRT_CPU_HANDLER(wait_for_groups) {
+    prt_cpu_races_end_loads(prt_cpu_warp_of(warp), (int64_t)op->with.bits);
+}
+
+static void emit_on_groups(prt_cpu_decoder *decoder, const prt_cpu_handler *handler,
+                           uint64_t groups_left) {
+    if (decoder->program->checks)
+        prt_cpu_emit(decoder, handler, PRT_NO_TYPE, 0, 0, 0, 0)->with.bits = groups_left;
 }
 
 static void decode_async_copy(prt_cpu_decoder *decoder, const prt_ptx_statement *statement) {
@@ -40,12 +57,18 @@ static void decode_async_copy(prt_cpu_decoder *decoder, const prt_ptx_statement 
 }
 
 PRT_CPU_DECODER(prt_cpu_decode_cp) {
-    if (!prt_cpu_take(decoder, "async"))
+    if (!prt_cpu_take(decoder, "async")) {
         prt_cpu_refuse(decoder, NULL);
-    else if (prt_cpu_take(decoder, "wait_group"))
-        prt_cpu_operand_at(decoder, 0);
-    else if (prt_cpu_take(decoder, "mbarrier"))
+    } else if (prt_cpu_take(decoder, "commit_group")) {
+        emit_on_groups(decoder, &commit_group, 0);
+    } else if (prt_cpu_take(decoder, "wait_group")) {
+        emit_on_groups(decoder, &wait_for_groups, prt_cpu_operand_at(decoder, 0)->value);
+    } else if (prt_cpu_take(decoder, "wait_all")) {
+        emit_on_groups(decoder, &wait_for_groups, UINT64_MAX);
+    } else if (prt_cpu_take(decoder, "mbarrier")) {
+        emit_on_groups(decoder, &wait_for_groups, UINT64_MAX);
         prt_cpu_decode_async_arrive(decoder);
-    else if (prt_cpu_take_one(decoder, "commit_group wait_all") < 0)
+    } else {
         decode_async_copy(decoder, statement);
+    }
 }

@@ -274,9 +274,8 @@ static void take_update(prt_cpu_decoder *decoder, update *u) {
     u->space = prt_cpu_take_space(decoder);
     u->mode =
         prt_cpu_take_ordering(decoder) | PRT_ACCESS_STRONG | PRT_ACCESS_WRITE | PRT_ACCESS_READ;
-    /* Locks are often written with no fence, and work. */
     if (u->is.operation >= PRT_ATOMIC_EXCH)
-        u->mode |= PRT_ACCESS_RELEASE;
+        u->mode |= PRT_ACCESS_SWAPS;
     if (u->is.operation == PRT_ATOMIC_CAS)
         u->mode |= PRT_ACCESS_COMPARES;
     prt_cpu_take(decoder, "noftz");
@@ -321,22 +320,23 @@ PRT_CPU_DECODER(prt_cpu_decode_atom) {
 
 /* ---- Fences ---------------------------------------------------------------------------------- */
 
+/* with.words: its PRT_ACCESS_ bits. */
 PRT_CPU_HANDLER(fence) {
     prt_cpu_warp *self = prt_cpu_warp_of(warp);
     atomic_thread_fence(memory_order_seq_cst);
     prt_cpu_poll(self, false); /* a fence lets a loop spin on a plain load */
     if (self->block->races)
-        prt_cpu_races_fence(self);
+        prt_cpu_races_fence(self, op->with.words[0]);
 }
 
 /* Only one worker ever reaches a block's shared memory. */
 PRT_CPU_HANDLER(note_fence) {
     if (prt_cpu_warp_of(warp)->block->races)
-        prt_cpu_races_fence(prt_cpu_warp_of(warp));
+        prt_cpu_races_fence(prt_cpu_warp_of(warp), op->with.words[0]);
 }
 
 PRT_CPU_DECODER(prt_cpu_decode_fence) {
-    prt_cpu_take_ordering(decoder);
+    unsigned mode = prt_cpu_take_ordering(decoder);
     prt_cpu_take_one(decoder, "sc gl");
     bool is_restricted =
         prt_cpu_take_one(
@@ -352,5 +352,6 @@ PRT_CPU_DECODER(prt_cpu_decode_fence) {
 
     /* Copies are done by the thread that asks for them, so their proxies need no fence. */
     if (proxy <= 0)
-        prt_cpu_emit(decoder, is_restricted ? &note_fence : &fence, PRT_NO_TYPE, 0, 0, 0, 0);
+        prt_cpu_emit(decoder, is_restricted ? &note_fence : &fence, PRT_NO_TYPE, 0, 0, 0, 0)
+            ->with.words[0] = mode;
 }

@@ -77,9 +77,10 @@ static bool copy_bytes(const prt_cpu_actor *actor, const bulk_copy *copy) {
 
     if (copy->to_space == PRT_PTX_GLOBAL) {
         unsigned mode = PRT_ACCESS_WRITE | (copy->reduces ? PRT_ACCESS_READ : 0);
-        char *to =
-            prt_cpu_reach_as(actor, address_of(actor, copy->to),
-                             (prt_cpu_request){PRT_PTX_GLOBAL, size, BULK_ALIGNMENT, mode, NULL});
+        bool is_whole = !copy->reduces && (uint16_t)word_of(actor, copy->byte_mask) == UINT16_MAX;
+        char *to = prt_cpu_reach_as(
+            actor, address_of(actor, copy->to),
+            (prt_cpu_request){PRT_PTX_GLOBAL, size, BULK_ALIGNMENT, mode, is_whole ? from : NULL});
         if (to)
             move_bytes(actor, copy, to, from, size);
         return to;

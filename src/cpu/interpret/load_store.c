@@ -2,6 +2,7 @@
  *
  * Nearly always a warp's lanes all reach one object, which is then checked once. Anything else,
  * faults included, goes a lane at a time. */
+#include "cpu/check/races.h"
 #include "cpu/interpret/instructions.h"
 #include "cpu/interpret/step.h"
 #include "cpu/interpret/transfer.h"
@@ -19,6 +20,8 @@ typedef enum pattern { UNCHECKED, PACKED, SCATTERED } pattern;
 /* PACKED: lane i is at data + i * size. SCATTERED: at data + offsets[i], inactive lanes too. */
 typedef struct layout {
     char *data;
+    uint64_t address; /* of `data` */
+    prt_ptx_space space;
     _Alignas(32) uint32_t offsets[PRT_LANES];
 } layout;
 
@@ -74,9 +77,10 @@ PRT_INLINE pattern find_layout(layout *out, prt_cpu_lanes *lanes, const prt_cpu_
     uint64_t address = prt_cpu_address_of(lanes, t, base, first);
     prt_cpu_extent extent = prt_cpu_extent_at(warp, t->space, address, op->region_hint);
     if (extent.offset >= extent.size || extent.size - extent.offset < size ||
-        (address & (size - 1)) || (extent.space == PRT_PTX_SHARED && warp->block->races) ||
-        (extent.space == PRT_PTX_PARAM && (t->mode & PRT_ACCESS_WRITE)))
+        (address & (size - 1)) || (extent.space == PRT_PTX_PARAM && (t->mode & PRT_ACCESS_WRITE)))
         return UNCHECKED;
+    out->space = extent.space;
+    out->address = address;
     uint64_t after = extent.size - extent.offset - size;
     if (!measure(out->offsets, t, base, lanes->mask, first))
         return UNCHECKED;
@@ -94,7 +98,23 @@ PRT_INLINE pattern find_layout(layout *out, prt_cpu_lanes *lanes, const prt_cpu_
         out->offsets[i] = offset + i * extent.lane_pitch;
     }
     out->data = extent.data + (extent.offset - before);
+    out->address -= before;
     return (signs >> 31) | (bits & (size - 1)) ? UNCHECKED : SCATTERED;
+}
+
+PRT_INLINE void check_races(prt_cpu_lanes *lanes, const prt_cpu_op *op, pattern found,
+                            const layout *at, uint32_t size, const void *written) {
+    prt_cpu_warp *warp = prt_cpu_warp_of(lanes);
+    if (!warp->block->races || found == UNCHECKED ||
+        (at->space != PRT_PTX_SHARED && at->space != PRT_PTX_GLOBAL))
+        return;
+    const prt_cpu_spread spread = {.space = at->space,
+                                   .size = size,
+                                   .address = at->address,
+                                   .data = at->data,
+                                   .offsets = found == PACKED ? NULL : at->offsets,
+                                   .written = written};
+    prt_cpu_races_access_lanes(warp, op, &spread);
 }
 
 /* ---- A lane at a time ------------------------------------------------------------------------ */
@@ -144,7 +164,8 @@ static bool transfer_lanes(prt_cpu_lanes *lanes, const prt_cpu_op *op, const voi
     uint64_t seen = 0;
     PRT_EACH_OF(lane, lanes->mask) {
         char *own = packed + (size_t)lane * size;
-        prt_cpu_request request = {t->space, size - t->unused, size, t->mode, stores ? own : NULL};
+        prt_cpu_request request = {t->space, size - t->unused, size, t->mode,
+                                   stores && !t->sinks ? own : NULL};
         request.mode |= warp->block->run->kernel->program->checks ? PRT_ACCESS_OPTIONAL : 0;
         char *data =
             prt_cpu_reach(warp, op, lane, prt_cpu_address_of(lanes, t, base, lane), &request);
@@ -185,7 +206,9 @@ PRT_INLINE void copy_words(void *to, const void *from, size_t words) {
 PRT_INLINE void load_scalar(prt_cpu_lanes *lanes, const prt_cpu_op *op, void *to, const void *base,
                             uint32_t size) {
     layout from;
-    switch (find_layout(&from, lanes, op, base, size)) {
+    pattern found = find_layout(&from, lanes, op, base, size);
+    check_races(lanes, op, found, &from, size, NULL);
+    switch (found) {
     case PACKED: copy_words(to, from.data, (size_t)size * PRT_LANES / 4); break;
     case SCATTERED: gather(to, &from, size); break;
     default: transfer_lanes(lanes, op, base, to);
@@ -195,7 +218,9 @@ PRT_INLINE void load_scalar(prt_cpu_lanes *lanes, const prt_cpu_op *op, void *to
 PRT_INLINE void store_scalar(prt_cpu_lanes *lanes, const prt_cpu_op *op, const void *from,
                              const void *base, uint32_t size) {
     layout to;
-    switch (find_layout(&to, lanes, op, base, size)) {
+    pattern found = find_layout(&to, lanes, op, base, size);
+    check_races(lanes, op, found, &to, size, from);
+    switch (found) {
     case PACKED: copy_words(to.data, from, (size_t)size * PRT_LANES / 4); break;
     case SCATTERED: scatter(&to, from, lanes->mask, size); break;
     default: transfer_lanes(lanes, op, base, (char *)from);
@@ -301,6 +326,9 @@ PRT_CPU_VECTOR_HANDLER(load_any) {
     layout from;
     uint32_t size = t->size * t->count;
     pattern found = t->mode & PRT_ACCESS_STRONG ? UNCHECKED : find_layout(&from, warp, op, a, size);
+    if (t->unused && prt_cpu_warp_of(warp)->block->races)
+        found = UNCHECKED; /* the unused bytes race with nothing */
+    check_races(warp, op, found, &from, size, NULL);
     if (found == UNCHECKED) {
         from.data = memset(buffer, 0, (size_t)size * PRT_LANES);
         if (!transfer_lanes(warp, op, a, buffer))
@@ -322,7 +350,12 @@ PRT_CPU_VECTOR_HANDLER(store_any) {
     word_rows words;
     for (size_t i = 0; i < t->count; i++)
         give_element(warp, t, &words, i);
-    WITH_SIZE(size, pack_words, found == PACKED ? to.data : buffer, &words)
+    /* The search for races compares the old bytes with the new. */
+    bool is_direct = found == PACKED && !prt_cpu_warp_of(warp)->block->races;
+    WITH_SIZE(size, pack_words, is_direct ? to.data : buffer, &words)
+    check_races(warp, op, found, &to, size, buffer);
+    if (found == PACKED && !is_direct)
+        memcpy(to.data, buffer, (size_t)size * PRT_LANES);
     if (found == SCATTERED)
         WITH_SIZE(size, scatter, &to, buffer, warp->mask)
     if (found == UNCHECKED)
@@ -395,7 +428,8 @@ static bool is_plain_scalar(const transfer *t) {
 static void attach(prt_cpu_decoder *decoder, prt_cpu_op *op, transfer *t) {
     t->general = op->run;
     op->with.pointer = prt_cpu_keep(decoder, t, sizeof *t);
-    if (is_plain_scalar(t) && decoder->program->uses_avx2 && prt_cpu_handler_for_runs(t))
+    if (is_plain_scalar(t) && decoder->program->uses_avx2 && !decoder->program->checks &&
+        prt_cpu_handler_for_runs(t))
         op->run = prt_cpu_handler_for_runs(t);
 }
 
@@ -415,12 +449,25 @@ static bool emit_param_load(prt_cpu_decoder *decoder, const transfer *t, prt_ptx
     return true;
 }
 
+static bool follows_fence(const prt_cpu_decoder *decoder) {
+    const prt_site *const *sites = decoder->routine->sites;
+    size_t count = decoder->routine->op_count;
+    while (count > 0 && sites[count - 1] == decoder->line->site)
+        count--;
+    const prt_site *last = count > 0 ? sites[count - 1] : NULL;
+    return last && (prt_cpu_is_named(last, "membar") || prt_cpu_is_named(last, "fence"));
+}
+
 PRT_CPU_DECODER(prt_cpu_decode_ld) {
     /* Loads that pass by a GPU's first cache see other blocks' writes, so loops spin on them. */
-    if (prt_cpu_take_one(decoder, "cg cv") >= 0)
+    bool skips_cache = prt_cpu_take_one(decoder, "cg cv") >= 0;
+    if (skips_cache)
         prt_cpu_emit(decoder, &note_poll, PRT_NO_TYPE, 0, 0, 0, 0);
     transfer t = {0};
     prt_ptx_type type = take_transfer(decoder, &t, PRT_ACCESS_READ);
+    bool is_plain_global = t.space <= PRT_PTX_GLOBAL && !(t.mode & PRT_ACCESS_STRONG);
+    if (decoder->program->checks && is_plain_global && (skips_cache || follows_fence(decoder)))
+        t.mode |= PRT_ACCESS_STRONG | PRT_ACCESS_MAY_SPIN;
     const prt_ptx_operand *data = take_data(decoder, 0, t.count);
     for (uint32_t i = 0; i < t.count; i++)
         t.rows[i] = prt_cpu_target(decoder, prt_cpu_item(decoder, data, i), type);

@@ -38,8 +38,7 @@ PRT_INLINE bool find_window(window *out, prt_cpu_lanes *lanes, const prt_cpu_op 
     uint64_t value = value_at(row, 0, s), address = prt_cpu_address_of(lanes, t, row, 0);
     prt_cpu_extent extent = prt_cpu_extent_at(warp, t->space, address, op->region_hint);
     if (!prt_is_inside(extent.offset, s.size, extent.size) || address % s.size ||
-        extent.space == PRT_PTX_LOCAL || extent.space == PRT_PTX_PARAM ||
-        (extent.space == PRT_PTX_SHARED && warp->block->races))
+        extent.space == PRT_PTX_LOCAL || extent.space == PRT_PTX_PARAM)
         return false;
 
     uint64_t before = extent.offset >> t->shift;

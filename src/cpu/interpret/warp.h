@@ -33,9 +33,15 @@ enum {
     PRT_ACCESS_STRONG = 4, /* atomic or volatile */
     PRT_ACCESS_RELEASE = 8,
     PRT_ACCESS_VOLATILE = 16,
-    PRT_ACCESS_COMPARES = 32,     /* a compare-and-swap */
-    PRT_ACCESS_CLUSTER = 64,      /* .shared::cluster, which may reach another block */
-    PRT_ACCESS_BARRIER = 128,     /* of an mbarrier, where only a wait that succeeds acquires */
+    PRT_ACCESS_COMPARES = 32,   /* a compare-and-swap */
+    PRT_ACCESS_CLUSTER = 64,    /* .shared::cluster, which may reach another block */
+    PRT_ACCESS_BARRIER = 128,   /* of an mbarrier, where only a wait that succeeds acquires */
+    PRT_ACCESS_FOR_BLOCK = 256, /* its scope is .cta */
+    PRT_ACCESS_FOR_CLUSTER = 512,
+    PRT_ACCESS_NARROW = PRT_ACCESS_FOR_BLOCK | PRT_ACCESS_FOR_CLUSTER,
+    PRT_ACCESS_SWAPS = 1024,      /* an exchange or a compare-and-swap */
+    PRT_ACCESS_ASYNC = 2048,      /* the write of a cp.async */
+    PRT_ACCESS_MAY_SPIN = 4096,   /* a plain load, which is strong only if its value is tested */
     PRT_ACCESS_OPTIONAL = 1 << 15 /* if it is bad, a checked kernel goes on without it */
 };
 
@@ -67,6 +73,7 @@ typedef struct prt_cpu_run_state {
     pthread_mutex_t lock;
     ptxrt_error *fault;
     uint64_t fault_block;
+    struct prt_cpu_launch_races *races; /* NULL unless checking */
     /* findings.c's own */
     _Atomic int64_t deadline; /* or 0 */
     atomic_uint finding_count;

@@ -70,11 +70,12 @@ prt_ptx_space prt_cpu_take_space(prt_cpu_decoder *decoder) {
 
 unsigned prt_cpu_take_ordering(prt_cpu_decoder *decoder) {
     int order = prt_cpu_take_one(decoder, "weak volatile relaxed acquire release acq_rel");
-    prt_cpu_take_one(decoder, "cta cluster gpu sys");
+    int scope = prt_cpu_take_one(decoder, "cta cluster gpu sys");
     prt_cpu_take(decoder, "mmio");
     bool is_in_cluster = prt_ptx_form_has(decoder->line->statement->form, "shared::cluster");
     return (is_in_cluster ? PRT_ACCESS_CLUSTER : 0) | (order > 0 ? PRT_ACCESS_STRONG : 0) |
-           (order == 1 ? PRT_ACCESS_VOLATILE : 0) | (order > 3 ? PRT_ACCESS_RELEASE : 0);
+           (order == 1 ? PRT_ACCESS_VOLATILE : 0) | (order > 3 ? PRT_ACCESS_RELEASE : 0) |
+           (scope == 0 ? PRT_ACCESS_FOR_BLOCK : 0) | (scope == 1 ? PRT_ACCESS_FOR_CLUSTER : 0);
 }
 
 void prt_cpu_take_cache_hints(prt_cpu_decoder *decoder, uint32_t policy) {

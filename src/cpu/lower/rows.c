@@ -57,6 +57,9 @@ static prt_cpu_row new_row(prt_cpu_decoder *decoder, unsigned size, bool is_tran
     prt_cpu_numbers *free_rows = &decoder->free_rows[size];
     if (is_transient && free_rows->count)
         return free_rows->items[--free_rows->count];
+    /* Row 0 also stands for no row, and the search for races must tell which rows an op reads. */
+    if (decoder->program->checks && decoder->routine->frame_size == 0)
+        decoder->routine->frame_size = PRT_ROW_ALIGNMENT;
     if (size && decoder->routine->frame_size % PRT_ROW_ALIGNMENT)
         new_row(decoder, 0, false); /* padding, so that the row fills whole cache lines */
     prt_cpu_row row = decoder->routine->frame_size;

@@ -65,6 +65,13 @@ static void locate_global(const prt_cpu_run_state *run, prt_bad_access *access) 
     }
 }
 
+void prt_cpu_append_global_place(prt_text *text, const prt_cpu_run_state *run, uint64_t address) {
+    prt_bad_access access = {.address = address};
+    locate_global(run, &access);
+    prt_text_printf(text, "offset %llu of ", (unsigned long long)access.offset);
+    prt_append_object(text, &access.object);
+}
+
 static void locate(const prt_cpu_block *block, const prt_cpu_extent *extent,
                    prt_bad_access *access) {
     uint32_t slot = prt_cpu_slot_of((uint32_t)access->address);
@@ -136,10 +143,8 @@ char *prt_cpu_reach(prt_cpu_warp *warp, const prt_cpu_op *op, unsigned lane, uin
         return NULL;
     }
     char *data = extent.data + (size_t)lane * extent.lane_pitch + extent.offset;
-    if (block->races && extent.space == PRT_PTX_SHARED)
-        prt_cpu_races_access(warp, op, lane, data, request);
-    if (block->races && (request->mode & PRT_ACCESS_STRONG))
-        prt_cpu_races_signal(warp, lane, data, request->mode);
+    if (block->races && (extent.space == PRT_PTX_SHARED || extent.space == PRT_PTX_GLOBAL))
+        prt_cpu_races_access(warp, op, lane, extent.space, address, data, request);
     return block->has_failed ? NULL : data;
 }
 

@@ -72,6 +72,9 @@ typedef struct prt_cpu_request {
     const void *written; /* the new bytes of a plain store; else NULL */
 } prt_cpu_request;
 
+/* "offset 8 of argument 0, a buffer of 64 bytes" */
+void prt_cpu_append_global_place(prt_text *text, const prt_cpu_run_state *run, uint64_t address);
+
 /* Where the host reaches one lane's access, or NULL once the fault has been reported. */
 char *prt_cpu_reach(prt_cpu_warp *warp, const prt_cpu_op *op, unsigned lane, uint64_t address,
                     const prt_cpu_request *request);

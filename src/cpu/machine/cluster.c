@@ -98,7 +98,7 @@ static bool can_go_on(const prt_cpu_cluster *cluster) {
 }
 
 bool prt_cpu_cluster_run(prt_cpu_cluster *cluster) {
-    prt_cpu_block *first = cluster->blocks[0], *unfinished = NULL;
+    prt_cpu_block *unfinished = NULL;
     cluster->has_polled = false;
     for (uint32_t rank = 0; rank < cluster->size; rank++) {
         prt_cpu_block *block = cluster->blocks[rank];
@@ -113,8 +113,6 @@ bool prt_cpu_cluster_run(prt_cpu_cluster *cluster) {
         return true;
     if (unfinished)
         prt_cpu_report_deadlock(cluster);
-    else if (first->races)
-        prt_cpu_races_finish(cluster);
     return false;
 }
 

@@ -1,7 +1,7 @@
 #include "cpu/machine/workers.h"
 
 #include "base/error.h"
-#include "cpu/machine/cluster.h"
+#include "cpu/check/races.h"
 
 #include <fenv.h>
 #include <sched.h>
@@ -172,6 +172,7 @@ void prt_cpu_workers_run(prt_cpu_workers *workers, prt_cpu_run_state *run) {
     while (workers->busy)
         pthread_cond_wait(&workers->is_done, &workers->lock);
     pthread_mutex_unlock(&workers->lock);
+    prt_cpu_races_end_launch(run);
 }
 
 void prt_cpu_workers_free(prt_cpu_workers *workers) {
