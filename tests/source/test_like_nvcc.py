@@ -113,6 +113,12 @@ def test_missing_header_points_to_nvcc(ptxrt):
     ptxrt.fails(1, "list k.cu --compiler nvrtc", "gnu/libc-version.h", "nvcc -ptx")
 
 
+def test_intrinsic_of_a_later_chip_points_to_the_target(ptxrt, on_cpu):
+    save("k.cu", "#define VALUE __ffma2_rn({}, {}, {}).x" + KERNEL)
+    line = "run k.cu k --threads 1 out:i32:1 --compiler nvrtc"
+    assert "host compiler" not in ptxrt.fails(1, line, "__ffma2_rn", "-arch=sm_100")
+
+
 def test_source_may_define_standard_names_itself(ptxrt, value):
     save("k.cu", "typedef long int64_t; enum { INT_MAX = 5 };\n#define VALUE INT_MAX" + KERNEL)
     assert value() == 5

@@ -48,6 +48,12 @@ bool prt_may_need_nvcc(const prt_command *c, const char *log) {
     return false;
 }
 
+/* CUDA's headers declare an intrinsic, such as __ffma2_rn, only for the chips that have it. */
+static bool may_lack_an_intrinsic(const char *log) {
+    return first_error_says(log, "identifier \"__") && first_error_says(log, "is undefined") &&
+           !first_error_says(log, "\"__builtin") && !first_error_says(log, "_t\"");
+}
+
 static const char *advice_for(const prt_command *c, const char *log) {
     static const char *const toolkit_headers[] = {
         "file \"cuda/", "file \"cub/",  "file \"thrust/", "file \"nv/",
@@ -69,6 +75,10 @@ static const char *advice_for(const prt_command *c, const char *log) {
         return "";
     if (first_error_says(log, "\"alloca\" is undefined"))
         return "\nNVRTC has no alloca. Use an array of a fixed size, or load the output of nvcc "
+               "-ptx.";
+    if (may_lack_an_intrinsic(log))
+        return "\nIf that is an intrinsic of a later chip, compile for one that has it, with a "
+               "compiler option such as -arch=sm_100. If only nvcc has it, load the output of nvcc "
                "-ptx.";
     if (strstr(log, "open source file"))
         return "\nFor a header of your own, add its folder with -I. If only host code needs it, "
