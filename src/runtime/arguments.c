@@ -67,7 +67,9 @@ static const char *pointer_remedy(const prt_param *param) {
                : "";
 }
 
-static const char *width_remedy(const prt_param *param) {
+static const char *buffer_remedy(const prt_param *param) {
+    if (param->size == PTXRT_TENSOR_MAP_SIZE)
+        return "; if that is a CUtensorMap, pass a tensor map made from a buffer";
     return param->kinds & PTXRT_KIND_POINTER
                ? "; if that is a pointer, it has 32 bits: rebuild the kernel for a 64-bit host"
                : "";
@@ -306,7 +308,7 @@ static ptxrt_status take_buffer(const argument *a, uint64_t *slot) {
     if (!prt_object_is(buffer, &prt_buffer_class))
         return refuse(a, "", "%s instead of a buffer", buffer ? "some other pointer" : "NULL");
     if (!takes_pointer(a->param))
-        return refuse(a, width_remedy(a->param), "%s", noun_of(buffer));
+        return refuse(a, buffer_remedy(a->param), "%s", noun_of(buffer));
     if (a->param->is_offset)
         return prt_fail(a->error, PTXRT_ERROR_INVALID,
                         "%s is a buffer, but the parameter points into shared memory; pass "
@@ -342,8 +344,8 @@ static ptxrt_status take_texture(const argument *a, uint64_t *slot) {
         return refuse_device(a, what, texture->device);
     if (is_surface && !(texture->options.flags & PTXRT_TEXTURE_SURFACE))
         return prt_fail(a->error, PTXRT_ERROR_INVALID,
-                        "%s is a surface, but its texture was made without "
-                        "PTXRT_TEXTURE_SURFACE",
+                        "%s is a surface, but its texture was made without the surface "
+                        "option (in C, PTXRT_TEXTURE_SURFACE)",
                         LABEL(a));
     if (texture->linear && texture->linear != prt_memory_of(texture->options.buffer))
         return prt_fail(a->error, PTXRT_ERROR_INVALID,

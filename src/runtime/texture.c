@@ -60,6 +60,13 @@ static const char *sampling_problem(const ptxrt_texture_options *options) {
     return NULL;
 }
 
+/* Integers may stand for anything: kernels fetch a double as an int2, and keep pixels in words. */
+static bool misreads_floats(ptxrt_type read, ptxrt_type held) {
+    ptxrt_type part = prt_part_type(held);
+    return prt_is_type(part) && prt_types[part].kind == PTXRT_KIND_FLOAT &&
+           prt_types[read].kind == PTXRT_KIND_FLOAT && part != read;
+}
+
 static ptxrt_status fit_buffer(const ptxrt_device *device, ptxrt_texture_options *options,
                                ptxrt_error **error) {
     const ptxrt_buffer *buffer = options->buffer;
@@ -67,6 +74,12 @@ static ptxrt_status fit_buffer(const ptxrt_device *device, ptxrt_texture_options
     if (buffer->device != device)
         return prt_fail(error, PTXRT_ERROR_INVALID,
                         "cannot make the texture: its buffer is on another device");
+    ptxrt_type held = prt_held_type(buffer);
+    if (misreads_floats(options->type, held))
+        return prt_fail(error, PTXRT_ERROR_INVALID,
+                        "cannot make the texture: it reads %s, but its buffer holds %s; convert "
+                        "the data, or use a buffer of bytes if its bits are meant",
+                        prt_types[options->type].name, prt_types[held].name);
     uint64_t row = (uint64_t)options->width * options->channels * prt_types[options->type].size;
     if (!options->pitch || !options->height)
         options->pitch = row;
@@ -112,40 +125,73 @@ ptxrt_status ptxrt_texture_create(ptxrt_device *device, const ptxrt_texture_opti
     return status;
 }
 
+#define refuse_map(error, ...)                                                                     \
+    prt_fail(error, PTXRT_ERROR_INVALID, "cannot make the tensor map: " __VA_ARGS__)
+
 /* Fills in packed strides. */
-static const char *tensor_problem(const ptxrt_buffer *buffer, ptxrt_tensor_options *options) {
-    if (!prt_is_type(buffer->type))
-        return "its elements must be numbers, not structs";
-    uint64_t element = prt_types[buffer->type].size;
-    if (options->rank < 1 || options->rank > 5)
-        return "its rank must be 1 to 5";
-    if (element > 8)
-        return "its elements must have at most 8 bytes";
+static ptxrt_status fit_tensor(const ptxrt_buffer *buffer, ptxrt_tensor_options *options,
+                               ptxrt_error **error) {
     if (options->offset > buffer->size || (prt_memory_of(buffer)->address + options->offset) % 16)
-        return "it must start within the buffer, at a multiple of 16 bytes";
-    uint64_t room = buffer->size - options->offset, stride = element, reach = element;
+        return refuse_map(error,
+                          "it must start within the buffer, at a multiple of 16 bytes, but its "
+                          "offset is %" PRIu64,
+                          options->offset);
+    uint64_t stride = prt_types[buffer->type].size, reach = stride;
+    uint64_t room = buffer->size - options->offset;
     for (uint32_t i = 0; i < options->rank; i++) {
-        if (!options->shape[i] || options->shape[i] > UINT32_MAX || !options->box[i] ||
-            options->box[i] > 256)
-            return "each dimension needs a shape below 2^32, and a box of 1 to 256";
+        if (!options->shape[i] || options->shape[i] > UINT32_MAX)
+            return refuse_map(error, "each dimension must be 1 to 2^32 - 1, not %" PRIu64,
+                              options->shape[i]);
         if (i && !options->strides[i - 1])
             options->strides[i - 1] = stride * options->shape[i - 1];
-        stride = i ? options->strides[i - 1] : element;
-        if (i && (stride % 16 || stride >> 40))
-            return "each stride must be a multiple of 16 bytes, and below 2^40";
+        stride = i ? options->strides[i - 1] : stride;
+        if (i && stride % 16)
+            return refuse_map(error,
+                              "each stride must be a multiple of 16 bytes, not %" PRIu64
+                              "; pad the innermost dimension",
+                              stride);
+        if (stride >> 40)
+            return refuse_map(error, "each stride must be below 2^40 bytes, not %" PRIu64, stride);
         if (reach > room || options->shape[i] - 1 > (room - reach) / stride)
-            return "it does not fit in the buffer";
+            return refuse_map(error, "it does not fit in the buffer's %" PRIu64 " bytes",
+                              buffer->size);
         reach += (options->shape[i] - 1) * stride;
     }
-    uint64_t box_row = options->box[0] * element;
-    if (box_row % 16)
-        return "the box's first dimension must be a multiple of 16 bytes";
-    if (options->swizzle && options->swizzle != 32 && options->swizzle != 64 &&
-        options->swizzle != 128)
-        return "its swizzle must be 0, 32, 64 or 128";
-    if (options->swizzle && box_row > options->swizzle)
-        return "the box's first dimension must not be wider than the swizzle";
-    return NULL;
+    return PTXRT_OK;
+}
+
+static ptxrt_status check_box(const ptxrt_tensor_options *options, uint32_t element,
+                              ptxrt_error **error) {
+    for (uint32_t i = 0; i < options->rank; i++)
+        if (!options->box[i] || options->box[i] > 256)
+            return refuse_map(error, "each dimension of the box must be 1 to 256, not %u",
+                              options->box[i]);
+    uint32_t row = options->box[0] * element, swizzle = options->swizzle;
+    if (row % 16)
+        return refuse_map(
+            error,
+            "the box's innermost dimension must be a multiple of 16 bytes, not %u (%u elements)",
+            row, options->box[0]);
+    if (swizzle && swizzle != 32 && swizzle != 64 && swizzle != 128)
+        return refuse_map(error, "its swizzle must be 0, 32, 64 or 128, not %u", swizzle);
+    if (swizzle && row > swizzle)
+        return refuse_map(
+            error, "the box's innermost dimension, of %u bytes, is wider than the swizzle of %u",
+            row, swizzle);
+    return PTXRT_OK;
+}
+
+static ptxrt_status check_tensor(const ptxrt_buffer *buffer, ptxrt_tensor_options *options,
+                                 ptxrt_error **error) {
+    if (!prt_is_type(buffer->type))
+        return refuse_map(error, "its elements must be numbers, not structs");
+    uint32_t element = prt_types[buffer->type].size;
+    if (options->rank < 1 || options->rank > 5)
+        return refuse_map(error, "its rank must be 1 to 5, not %u", options->rank);
+    if (element > 8)
+        return refuse_map(error, "its elements must have at most 8 bytes, not %u", element);
+    PRT_TRY(fit_tensor(buffer, options, error));
+    return check_box(options, element, error);
 }
 
 ptxrt_status ptxrt_tensor_map(ptxrt_buffer *buffer, const ptxrt_tensor_options *options,
@@ -155,9 +201,9 @@ ptxrt_status ptxrt_tensor_map(ptxrt_buffer *buffer, const ptxrt_tensor_options *
     PRT_TRY(prt_check_usable(buffer->device, error));
     ptxrt_tensor_options read;
     PRT_TRY(prt_options_read(options, &read, sizeof read, "ptxrt_tensor_options", error));
-    const char *problem = out_map ? tensor_problem(buffer, &read) : "out_map is NULL";
-    if (problem)
-        return prt_fail(error, PTXRT_ERROR_INVALID, "cannot make the tensor map: %s", problem);
+    if (!out_map)
+        return refuse_map(error, "out_map is NULL");
+    PRT_TRY(check_tensor(buffer, &read, error));
     const prt_backend *backend = buffer->device->base->backend;
     prt_memory *memory = prt_memory_of(buffer);
     prt_keep_memory(buffer, memory); /* the map holds its address */

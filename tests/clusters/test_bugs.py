@@ -36,7 +36,7 @@ FAULTS = {
     "that the cluster does not": f"{LOAD}.multicast::cluster [%tile], [%data], 16, [%bar], 4;",
     "misaligned atomic update of 16": "red.global.add.v4.f32 [%data + 8], {%r0, %r0, %r0, %r0};",
     "is not a tensor map": "mov.u64 %map, %scratch;" + load_tile((0,), 16),
-    "rank is not the instruction's": load_tile((0, 0), 16),
+    "it is 1D, but the instruction is 2D": load_tile((0, 0), 16),
     "must be in global or constant": "mov.u64 %map, draft; cvta.shared.u64 %map, %map;"
     + load_tile((0,), 16),
     "out-of-bounds write of 16": build_map("u8", [16, 9], [DATA], [16, 2]) + store_tile((0, 0)),

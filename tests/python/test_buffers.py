@@ -306,6 +306,47 @@ def test_a_texture_s_channels_come_last(device):
     np.testing.assert_array_equal(texture.download(), texels, strict=True)
 
 
+def test_a_texture_refuses_an_array_with_other_rows(device):
+    texture, texels = device.texture((2, 3), "uint8", channels=4), np.arange(24, dtype="uint8")
+    for shape in (24,), (2, 12), (6, 4), (1, 2, 3, 4), (2, 3, 2, 2):
+        texture.upload(texels.reshape(shape))
+        assert texture.download().ravel().tolist() == texels.tolist()
+    for shape in (3, 2, 4), (4, 2, 3), (3, 8):
+        array = texels.reshape(shape)
+        for copy in texture.upload, texture.download:
+            for other in array, device.upload(array):
+                with pytest.raises(ptxrt.InvalidError, match=r"shape \(2, 3, 4\), but the array"):
+                    copy(other)
+
+
+def test_a_texture_of_floats_refuses_a_buffer_of_other_floats(device):
+    for read, held in ("float32", "float64"), ("float32", "complex128"), ("float16", "bfloat16"):
+        with pytest.raises(ptxrt.InvalidError, match="but its buffer holds"):
+            device.texture(2, read, buffer=device.zeros(16, held))
+    for read, held in ("int32", "float64"), ("float32", "complex64"), ("float32", "bytes"):
+        assert device.texture(2, read, channels=2, buffer=device.zeros(16, held)).native
+
+
+@pytest.mark.parametrize(
+    ("shape", "box", "swizzle", "words"),
+    [
+        ((4, 99), (2, 4), 0, "multiple of 16 bytes, not 396"),
+        ((4, 64), (1, 512), 0, "1 to 256, not 512"),
+        ((4, 64), (4, 3), 0, "innermost dimension must be a multiple of 16 bytes, not 12"),
+        ((4, 64), (4, 32), 64, "of 128 bytes, is wider than the swizzle of 64"),
+    ],
+)
+def test_a_refused_tensor_map_gives_the_numbers(device, shape, box, swizzle, words):
+    with pytest.raises(ptxrt.InvalidError, match=words):
+        device.empty(shape, "float32").tensor_map(box, swizzle=swizzle)
+
+
+def test_a_buffer_for_a_tensor_map_is_explained(device):
+    text = ".version 7.0\n.target sm_75\n.address_size 64\n.entry k(.param .b8 m[128]) { ret; }"
+    with pytest.raises(ptxrt.InvalidError, match="pass a tensor map"):
+        device.load(text.encode())["k"](device.zeros(32, "float32"), threads=1)
+
+
 def test_tensor_map(device):
     if device.arch < 90:
         pytest.skip("needs sm_90")

@@ -38,6 +38,9 @@ def test_a_bad_handle_is_reported(cpu, statement):
     [
         (Case(tex(3), IMAGE, [[0]]), "3D access to a 2D texture"),
         (Case(tex(2), VOLUME, [[0]]), "2D access to a 3D texture"),
+        (Case(tex(2), VOLUME, [[0]]), "3 wide, 2 high and 2 deep\n"),
+        (Case(tex(2), IMAGE.reshape(1, 3, 4, 1), [[0]]), "if that width counts channels"),
+        (Case(LOAD, IMAGE, [[1]]), "x counts bytes"),
         (Case(tex(1), LINE, [[0]], pitch=0), "(tex1D) access to a 1D texture over a buffer"),
         (Case(tex(1, "f32.s32"), LINE, [[0]]), "(tex1Dfetch) access to a 1D texture over an array"),
         (Case(tex(3).replace("3d", "cube"), IMAGE, [[0]]), "cube map access"),
@@ -82,6 +85,13 @@ def test_what_a_gpu_could_not_make_is_refused(cpu):
         cpu.texture((16385, 1, 1), "uint8")
     with pytest.raises(ptxrt.InvalidError, match="multiple of 32"):
         cpu.texture((2, 4), "float32", buffer=cpu.zeros(8, "float32"))
+
+
+def test_a_2d_texture_is_its_own_only_layer(cpu):
+    case = Case(
+        f"tex.a2d.v4.f32.f32 {OUT}, [t, {{i0, i1, i2, i3}}]", IMAGE, [[0, 5], [1.5] * 2, [2.5] * 2]
+    )
+    assert first(case, cpu) == [10, 10]
 
 
 def test_each_thread_may_name_its_own_texture(cpu):

@@ -174,12 +174,51 @@ PyObject *device_copy_box(Device *self, PyObject *args, PyObject *keywords) {
                    copy_box(self, to, from, box, stream));
 }
 
-/* A whole texture's other side must have the same element type and size. */
+static shape shape_of_texels(const ptxrt_texture_options *options) {
+    const uint32_t extents[] = {options->depth, options->height, options->width,
+                                options->channels > 1 ? options->channels : 0};
+    shape dimensions = {0};
+    for (int i = 0; i < 4; i++)
+        if (extents[i])
+            dimensions.extents[dimensions.rank++] = extents[i];
+    return dimensions;
+}
+
+/* Whether joining neighbouring dimensions of `fine` gives `coarse`, which has as many elements. */
+static bool joins_into(const shape *fine, const shape *coarse) {
+    Py_ssize_t wanted = 1, joined = 1;
+    for (int i = 0, next = 0; i < coarse->rank; i++) {
+        wanted *= coarse->extents[i];
+        while (joined < wanted && next < fine->rank)
+            joined *= fine->extents[next++];
+        if (joined != wanted)
+            return false;
+    }
+    return true;
+}
+
+static bool check_rows(const Texture *self, const shape *given) {
+    shape own = shape_of_texels(&self->options);
+    if (joins_into(&own, given) || joins_into(given, &own))
+        return true;
+    PyObject *shapes[] = {shape_object(&own), shape_object(given)};
+    if (shapes[0] && shapes[1])
+        (void)refuse(
+            "the texture has the shape %R, but the array has %R; a shape ends with the width, "
+            "and then any channels",
+            shapes[0], shapes[1]);
+    Py_XDECREF(shapes[0]);
+    Py_XDECREF(shapes[1]);
+    return false;
+}
+
+/* A whole texture's other side must have its element type, size and rows, or be mere bytes. */
 static bool check_texels(Texture *self, PyObject *other, uint64_t size) {
     array view = {0};
     if (Py_IS_TYPE(other, buffer_type)) {
         view.element = ((Buffer *)other)->element;
         view.size = ((Buffer *)other)->size;
+        view.shape = ((Buffer *)other)->shape;
     } else {
         bool ok = array_open_host(other, self->device, false, &view);
         Py_XDECREF(view.owner);
@@ -187,10 +226,11 @@ static bool check_texels(Texture *self, PyObject *other, uint64_t size) {
             return false;
     }
     ptxrt_type type = view.element.type;
-    return ((type == self->options.type || type == PTXRT_BYTES) && view.size == size) ||
-           refuse("the texture has %llu bytes of %s, but the array has %llu of %s",
-                  (unsigned long long)size, ptxrt_type_name(self->options.type),
-                  (unsigned long long)view.size, ptxrt_type_name(type));
+    if ((type != self->options.type && type != PTXRT_BYTES) || view.size != size)
+        return refuse("the texture has %llu bytes of %s, but the array has %llu of %s",
+                      (unsigned long long)size, ptxrt_type_name(self->options.type),
+                      (unsigned long long)view.size, ptxrt_type_name(type));
+    return type == PTXRT_BYTES || check_rows(self, &view.shape);
 }
 
 static bool copy_whole(Texture *self, PyObject *other, PyObject *stream, bool upload) {
@@ -212,12 +252,7 @@ static PyObject *texture_upload(Texture *self, PyObject *args, PyObject *keyword
 }
 
 static PyObject *empty_texels(const ptxrt_texture_options *options) {
-    const uint32_t extents[] = {options->depth, options->height, options->width,
-                                options->channels > 1 ? options->channels : 0};
-    shape dimensions = {0};
-    for (int i = 0; i < 4; i++)
-        if (extents[i])
-            dimensions.extents[dimensions.rank++] = extents[i];
+    shape dimensions = shape_of_texels(options);
     PyObject *dtype =
         PyObject_CallMethod(py_arrays, "dtype_of", "Oii", Py_None, (int)options->type, 1);
     return dtype ? PyObject_CallMethod(py_arrays, "empty", "NN", shape_object(&dimensions), dtype)

@@ -45,8 +45,6 @@ static const char *map_problem(const prt_cpu_tensor_map *map) {
 
 static const char *measure(prt_cpu_tile *tile) {
     const prt_cpu_tensor_map *map = &tile->map;
-    if (map->last_axis + 1 != tile->rank)
-        return "its rank is not the instruction's";
     tile->reduction.type = element_types[map->type].type;
     tile->reduction.flushes = element_types[map->type].flushes;
     tile->element = prt_ptx_types[tile->reduction.type].bits / 8;
@@ -82,6 +80,11 @@ bool prt_cpu_open_tile(const prt_cpu_actor *actor, uint64_t map_address, prt_cpu
         return false;
 
     const char *problem = map_problem(&tile->map);
+    if (!problem && tile->map.last_axis + 1 != tile->rank) {
+        PRT_FAULT(actor, "cannot use the tensor map: it is %uD, but the instruction is %uD",
+                  tile->map.last_axis + 1, tile->rank);
+        return false;
+    }
     problem = problem ? problem : measure(tile);
     if (problem) {
         PRT_FAULT(actor, "cannot use the tensor map: %s", problem);

@@ -31,14 +31,16 @@ static bool fits(prt_cpu_geometry geometry, uint32_t rank) {
     return (uint32_t)geometry + 1 == rank || (geometry == PRT_2D && rank == 3);
 }
 
-static void report(prt_cpu_lanes *warp, const prt_cpu_op *op, unsigned lane, const char *problem,
+static void report(prt_cpu_lanes *warp, const prt_cpu_op *op, unsigned lane, bool is_misaligned,
                    const prt_cpu_texture *texture, const int64_t at[3], int64_t size) {
     const surface_form *form = op->with.pointer;
     prt_cpu_fault(prt_cpu_warp_of(warp), op, lane,
                   "%s surface %s of %d bytes at byte %lld of row %d, slice %d; the surface is %d "
-                  "bytes by %u by %u",
-                  problem, form->verb, (int)size, (long long)at[0], (int)at[1], (int)at[2],
-                  (int)texture->strides[1], texture->size[1], texture->size[2]);
+                  "bytes by %u by %u%s",
+                  is_misaligned ? "misaligned" : "out-of-bounds", form->verb, (int)size,
+                  (long long)at[0], (int)at[1], (int)at[2], (int)texture->strides[1],
+                  texture->size[1], texture->size[2],
+                  is_misaligned ? ". Here x counts bytes, so multiply it by the value's size" : "");
 }
 
 /* On false the fault has been recorded. */
@@ -67,7 +69,7 @@ static bool locate(prt_cpu_lanes *warp, const prt_cpu_op *op, unsigned lane, pla
     for (int axis = 0; axis < 3; axis++)
         is_outside |= at[axis] < 0 || at[axis] > last[axis];
     if (is_misaligned || (is_outside && form->boundary == TRAP)) {
-        report(warp, op, lane, is_misaligned ? "misaligned" : "out-of-bounds", texture, at, size);
+        report(warp, op, lane, is_misaligned, texture, at, size);
         return false;
     }
 

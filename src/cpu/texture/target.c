@@ -78,7 +78,12 @@ const prt_cpu_handle *prt_cpu_open(prt_cpu_lanes *warp, const prt_cpu_op *op, un
 void prt_cpu_misfit(prt_cpu_lanes *warp, const prt_cpu_op *op, unsigned lane,
                     const prt_cpu_handle *object, const char *access) {
     const prt_cpu_texture *texture = object->texture;
-    prt_cpu_fault(prt_cpu_warp_of(warp), op, lane, "%s access to a %uD %s over %s", access,
-                  texture->rank, kinds[object->kind],
-                  texture->base.array ? "an array" : "a buffer");
+    uint32_t width = texture->size[0], channels = texture->format.channels;
+    bool may_be_channels = texture->rank > 1 && channels == 1 && (width == 2 || width == 4);
+    prt_cpu_fault(
+        prt_cpu_warp_of(warp), op, lane,
+        "%s access to a %uD %s over %s, %u wide, %u high and %u deep%s", access, texture->rank,
+        kinds[object->kind], texture->base.array ? "an array" : "a buffer", width, texture->size[1],
+        texture->size[2],
+        may_be_channels ? "; if that width counts channels, give them apart from the shape" : "");
 }

@@ -126,8 +126,8 @@ static ptxrt_status set_texture(ptxrt_module *module, const char *name, ptxrt_te
                         variable->name);
     if (given && variable->is_surface && !(given->options.flags & PTXRT_TEXTURE_SURFACE))
         return prt_fail(error, PTXRT_ERROR_INVALID,
-                        "%s: %s is a surface, but the texture was made without "
-                        "PTXRT_TEXTURE_SURFACE",
+                        "%s: %s is a surface, but the texture was made without the surface "
+                        "option (in C, PTXRT_TEXTURE_SURFACE)",
                         module->name, variable->name);
     prt_variable_state *state = get_state(module, variable, NULL);
     if (!state)
