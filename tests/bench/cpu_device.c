@@ -1,4 +1,5 @@
-/* The CPU device on one core beside plain C loops, and on many cores beside one. */
+/* The CPU device on one core beside plain C loops, and on many cores beside one. With
+ * `--check`, its checks beside an unchecked run. */
 #include "base/memory.h"
 #include "base/thread.h"
 
@@ -7,7 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { RUNS = 5, BLOCK = 256, TILE = 16, MANY = 16 };
+enum { RUNS = 5, BLOCK = 256, TILE = 16, MANY = 16, WIDE_BLOCK = 1024 };
 
 static ptxrt_error *error;
 
@@ -77,6 +78,18 @@ static void hash(const void *in, void *out, int n) {
     }
 }
 
+static void tile(const void *in, void *out, int n) {
+    (void)in;
+    for (int i = 0; i < n; i++) {
+        int t = i % WIDE_BLOCK;
+        float sum = 0;
+        for (int round = 0; round < 32; round++)
+            for (int k = 0; k < 32; k++)
+                sum += (float)(((t & ~31) + k + round) * (k * 32 + (t & 31) + round));
+        ((float *)out)[i] = sum;
+    }
+}
+
 typedef struct workload {
     const char *name;
     void (*loop)(const void *in, void *out, int n);
@@ -92,6 +105,7 @@ static const workload workloads[] = {
     {"hash", hash, 1 << 21, false, true},
 };
 
+static const workload barriers = {"tile", tile, 1 << 16, false, true};
 static const workload control = {"control", matrix_product, 480, true, true};
 
 typedef struct data {
@@ -128,7 +142,7 @@ static double time_loop(const workload *work, const data *arrays) {
 
 /* The least time of a launch and a wait. With `loop_ms`, the C loop runs before each. */
 static double time_device(const char *ptx, const workload *work, const data *arrays,
-                          uint32_t threads, double *loop_ms) {
+                          uint32_t threads, uint32_t flags, double *loop_ms) {
     static char setting[64];
     snprintf(setting, sizeof setting, "PTXRT_CPU_THREADS=%u", threads);
     putenv(setting);
@@ -137,13 +151,15 @@ static double time_device(const char *ptx, const workload *work, const data *arr
     ptxrt_kernel *kernel = NULL;
     ptxrt_buffer *in = NULL, *out = NULL;
     check(ptxrt_device_open("cpu", &device, &error));
-    check(ptxrt_module_load(device, ptx, NULL, &module, &error));
+    const ptxrt_load_options options = {.struct_size = sizeof options, .flags = flags};
+    check(ptxrt_module_load(device, ptx, &options, &module, &error));
     check(ptxrt_module_get_kernel(module, work->name, &kernel, &error));
     check(ptxrt_buffer_create(device, PTXRT_MEMORY_DEVICE, PTXRT_BYTES, arrays->size, &in, &error));
     check(
         ptxrt_buffer_create(device, PTXRT_MEMORY_DEVICE, PTXRT_BYTES, arrays->size, &out, &error));
     check(ptxrt_buffer_upload(in, 0, arrays->in, arrays->size, NULL, &error));
-    ptxrt_launch_options shape = ptxrt_blocks((uint32_t)work->n / BLOCK, BLOCK);
+    uint32_t block = work == &barriers ? WIDE_BLOCK : BLOCK;
+    ptxrt_launch_options shape = ptxrt_blocks((uint32_t)work->n / block, block);
     if (work->is_square) {
         shape.grid[0] = shape.grid[1] = (uint32_t)work->n / TILE;
         shape.block[0] = shape.block[1] = TILE;
@@ -194,7 +210,33 @@ static double host_gain(uint32_t cores) {
     return cores * one / many;
 }
 
+static double cost_of_checks(const char *ptx, const workload *work) {
+    data arrays = make_data(work);
+    time_loop(work, &arrays);
+    double plain = time_device(ptx, work, &arrays, 1, 0, NULL);
+    double checked = time_device(ptx, work, &arrays, 1, PTXRT_LOAD_CHECK, NULL);
+    printf("%-18s %7.1f ms %7.1f ms %7.2f\n", work->name, plain, checked, checked / plain);
+    free_data(&arrays);
+    return checked / plain;
+}
+
+static void time_checks(const char *ptx) {
+    printf("%-18s %10s %10s %7s\n", "kernel", "unchecked", "checked", "ratio");
+    double logs = 0;
+    size_t count = PRT_COUNT(workloads);
+    for (size_t i = 0; i < count; i++)
+        logs += log(cost_of_checks(ptx, &workloads[i]));
+    double mean = exp(logs / (double)count), heavy = cost_of_checks(ptx, &barriers);
+    printf("Geometric mean, tile apart: %.2f (target: at most 10, %s)\n", mean,
+           mean <= 10 ? "met" : "MISSED");
+    printf("tile: %.2f (target: at most 20, %s)\n", heavy, heavy <= 20 ? "met" : "MISSED");
+}
+
 int main(int argc, char **argv) {
+    if (argc == 3 && strcmp(argv[1], "--check") == 0) {
+        time_checks(argv[2]);
+        return 0;
+    }
     if (argc != 2)
         return 2;
     uint32_t cores = PRT_MIN(prt_processor_count(), MANY);
@@ -203,8 +245,8 @@ int main(int argc, char **argv) {
            "gain");
     for (const workload *work = workloads; work < workloads + PRT_COUNT(workloads); work++) {
         data arrays = make_data(work);
-        double loop = INFINITY, one = time_device(argv[1], work, &arrays, 1, &loop);
-        double many = time_device(argv[1], work, &arrays, cores, NULL);
+        double loop = INFINITY, one = time_device(argv[1], work, &arrays, 1, 0, &loop);
+        double many = time_device(argv[1], work, &arrays, cores, 0, NULL);
         printf("%-18s %7.1f ms %7.1f ms %7.2f %10.1f ms %7.1f\n", work->name, loop, one, one / loop,
                many, one / many);
         logs += log(one / loop);

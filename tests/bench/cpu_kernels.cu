@@ -70,3 +70,18 @@ extern "C" __global__ void hash(const unsigned *x, unsigned *hashes, int n) {
     }
     hashes[i] = h;
 }
+
+// Little but shared memory and barriers, which is the most work for the checks.
+extern "C" __global__ void tile(const float *, float *out, int) {
+    __shared__ float s[1024];
+    float sum = 0;
+    int t = threadIdx.x;
+    for (int round = 0; round < 32; round++) {
+        s[t] = t + round;
+        __syncthreads();
+        for (int k = 0; k < 32; k++)
+            sum += s[(t & ~31) + k] * s[k * 32 % blockDim.x + (t & 31)];
+        __syncthreads();
+    }
+    out[blockIdx.x * blockDim.x + t] = sum;
+}

@@ -118,23 +118,21 @@ if not windows
   endforeach
 endif
 
-benchmark(
-  'cpu-device',
-  executable(
-    'cpu_device',
-    'cpu_device.c',
-    c_args: ['-fno-tree-vectorize', '-ffp-contract=off'],
-    override_options: ['optimization=2'],
-    dependencies: ptxrt_internal_dep,
-  ),
-  args: custom_target(
-    input: 'cpu_kernels.cu',
-    output: 'cpu_kernels.ptx',
-    command: nvcc_ptx_command,
-    build_by_default: true,
-  ),
-  kwargs: test_options,
+cpu_device = executable(
+  'cpu_device',
+  'cpu_device.c',
+  c_args: ['-fno-tree-vectorize', '-ffp-contract=off'],
+  override_options: ['optimization=2'],
+  dependencies: ptxrt_internal_dep,
 )
+cpu_kernels = custom_target(
+  input: 'cpu_kernels.cu',
+  output: 'cpu_kernels.ptx',
+  command: nvcc_ptx_command,
+  build_by_default: true,
+)
+benchmark('cpu-device', cpu_device, args: cpu_kernels, kwargs: test_options)
+benchmark('cpu-check', cpu_device, args: ['--check', cpu_kernels], kwargs: test_options)
 
 # `tools/dev bench` installs PoCL.
 opencl = dependency('OpenCL', method: 'pkg-config', required: false)
