@@ -13,7 +13,7 @@ foreach output, recipe : {
 endforeach
 
 cpu_helpers = static_library('cpu_helpers', 'helpers.c', dependencies: test_dep)
-foreach name : ['device', 'faults', 'features', 'findings', 'host_memory', 'lost_work', 'pointer_params', 'ptx', 'races', 'reports', 'shortcuts']
+foreach name : ['device', 'faults', 'features', 'findings', 'host_memory', 'lost_work', 'pointer_params', 'ptx', 'races', 'reports', 'shortcuts', 'unset']
   test(
     'cpu ' + name,
     executable('test_' + name, 'test_' + name + '.c', link_with: cpu_helpers, dependencies: test_dep),

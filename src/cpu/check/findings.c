@@ -34,8 +34,8 @@ bool prt_cpu_is_found(const prt_cpu_block *block, const prt_site *site, const pr
     return known ? known->block <= block->number : block->run->finding_count == PRT_MOST_FINDINGS;
 }
 
-void prt_cpu_add_finding(prt_cpu_block *block, const prt_cpu_culprit *culprit,
-                         const prt_site *other, const char *what) {
+static void add(prt_cpu_block *block, const prt_cpu_culprit *culprit, const prt_site *other,
+                const char *what, bool may_be_effect) {
     prt_cpu_run_state *run = block->run;
     pthread_mutex_lock(&run->lock);
     if (!prt_cpu_is_found(block, culprit->site, other)) {
@@ -48,6 +48,7 @@ void prt_cpu_add_finding(prt_cpu_block *block, const prt_cpu_culprit *culprit,
         }
         ptxrt_release(finding->report);
         finding->report = prt_cpu_word_report(block, culprit, what);
+        finding->may_be_effect = may_be_effect;
         finding->block = block->number;
         finding->order = run->findings_worded++;
         run->finding_count += is_new;
@@ -57,16 +58,31 @@ void prt_cpu_add_finding(prt_cpu_block *block, const prt_cpu_culprit *culprit,
     pthread_mutex_unlock(&run->lock);
 }
 
+void prt_cpu_add_finding(prt_cpu_block *block, const prt_cpu_culprit *culprit,
+                         const prt_site *other, const char *what) {
+    add(block, culprit, other, what, false);
+}
+
+void prt_cpu_add_effect(prt_cpu_block *block, const prt_cpu_culprit *culprit, const prt_site *other,
+                        const char *what) {
+    add(block, culprit, other, what, true);
+}
+
 void prt_cpu_limit_run(prt_cpu_run_state *run) {
     if (!run->deadline)
         run->deadline = prt_now_ns() + GRACE_NS;
 }
 
+static bool goes_before(const prt_cpu_finding *a, const prt_cpu_finding *b) {
+    if (a->may_be_effect != b->may_be_effect)
+        return b->may_be_effect;
+    return a->block != b->block ? a->block < b->block : a->order < b->order;
+}
+
 static prt_cpu_finding *earliest(prt_cpu_run_state *run) {
     prt_cpu_finding *best = NULL;
     for (prt_cpu_finding *each = run->findings; each < run->findings + run->finding_count; each++)
-        if (each->report && (!best || each->block < best->block ||
-                             (each->block == best->block && each->order < best->order)))
+        if (each->report && (!best || goes_before(each, best)))
             best = each;
     return best;
 }

@@ -10,6 +10,10 @@ bool prt_cpu_is_found(const prt_cpu_block *block, const prt_site *site, const pr
 void prt_cpu_add_finding(prt_cpu_block *block, const prt_cpu_culprit *culprit,
                          const prt_site *other, const char *what);
 
+/* The same for what a race could have caused, which is listed after the other findings. */
+void prt_cpu_add_effect(prt_cpu_block *block, const prt_cpu_culprit *culprit, const prt_site *other,
+                        const char *what);
+
 /* An access was left out, so the kernel may never end. It gets a little longer to show more. */
 void prt_cpu_limit_run(prt_cpu_run_state *run);
 

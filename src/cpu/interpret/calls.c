@@ -32,6 +32,21 @@ static bool fit(const prt_cpu_places *given, const prt_cpu_places *taken) {
     return given->count == taken->count;
 }
 
+/* For an argument or result in local memory. One that comes from elsewhere counts as set. */
+static void pass_unset(const prt_cpu_warp *warp, char *to, const char *from, size_t size) {
+    const size_t plane = (size_t)PRT_LANES * warp->local_pitch, unit = sizeof(prt_cpu_origin);
+    if (!from) {
+        memset(to + plane, UINT8_MAX, size);
+        return;
+    }
+    memcpy(to + plane, from + plane, size);
+    for (size_t i = 0; i < size; i++) {
+        const char *origin = from + 2 * plane + i - (uintptr_t)(from + i) % unit;
+        if ((uint8_t)from[plane + i] != UINT8_MAX)
+            memcpy(to + 2 * plane + i - (uintptr_t)(to + i) % unit, origin, unit);
+    }
+}
+
 static void pass(const prt_cpu_warp *warp, uint32_t lanes, const prt_cpu_frame *to_frame,
                  const prt_cpu_places *to, const prt_cpu_frame *from_frame,
                  const prt_cpu_places *from) {
@@ -44,8 +59,11 @@ static void pass(const prt_cpu_warp *warp, uint32_t lanes, const prt_cpu_frame *
         }
         size_t size = PRT_MIN(target->size, source->size);
         PRT_EACH_OF(lane, size ? lanes : 0) {
-            memcpy(locate(warp, to_frame, target, lane), locate(warp, from_frame, source, lane),
-                   size);
+            char *to_bytes = locate(warp, to_frame, target, lane);
+            const char *from_bytes = locate(warp, from_frame, source, lane);
+            memcpy(to_bytes, from_bytes, size);
+            if (to_frame->routine->shadow_count && target->kind == PRT_IN_LOCAL)
+                pass_unset(warp, to_bytes, source->kind == PRT_IN_LOCAL ? from_bytes : NULL, size);
         }
     }
 }
@@ -73,8 +91,11 @@ static void call_system(prt_cpu_warp *warp, const prt_cpu_op *op, const prt_cpu_
         if (warp->block->has_failed)
             return;
         const prt_cpu_place *place = site->results.items;
-        if (site->results.count && place->size)
-            memcpy(locate(warp, warp->frame, place, lane), &result, PRT_MIN(place->size, 8));
+        if (!site->results.count || !place->size)
+            continue;
+        char *to = memcpy(locate(warp, warp->frame, place, lane), &result, PRT_MIN(place->size, 8));
+        if (warp->frame->routine->shadow_count && place->kind == PRT_IN_LOCAL)
+            pass_unset(warp, to, NULL, place->size);
     }
 }
 

@@ -4,6 +4,7 @@
  * out every result; and a second op collects them. */
 #include "cpu/check/findings.h"
 #include "cpu/check/races.h"
+#include "cpu/check/unset.h"
 #include "cpu/interpret/instructions.h"
 
 typedef enum kind {
@@ -35,7 +36,8 @@ typedef struct operands {
 } operands;
 
 /* A source that takes no part gives an undefined value, which here is 0. */
-PRT_INLINE uint32_t shuffle(kind how, const operands *in, uint32_t lanes, uint32_t *results) {
+PRT_INLINE uint32_t shuffle(prt_cpu_warp *warp, kind how, const operands *in, uint32_t lanes,
+                            uint32_t *results) {
     _Alignas(32) int32_t sources[PRT_LANES];
     _Alignas(32) uint32_t values[PRT_LANES];
     const int32_t up = -(how == SHFL_UP), down = -(how == SHFL_DOWN), across = -(how == SHFL_BFLY),
@@ -55,6 +57,8 @@ PRT_INLINE uint32_t shuffle(kind how, const operands *in, uint32_t lanes, uint32
 #pragma GCC unroll 8
     for (unsigned i = 0; i < PRT_LANES; i++)
         results[i] = values[sources[i]];
+    if (warp->frame->routine->shadow_count)
+        prt_cpu_note_shuffle(warp, sources, lanes);
     return valid;
 }
 
@@ -103,7 +107,7 @@ static void serve_team(prt_cpu_warp *warp, kind how, const operands *in, uint32_
         if (warp->block->races)
             prt_cpu_races_sync_lanes(warp, team);
     } else if (how <= SHFL_IDX) {
-        predicates = shuffle(how, in, team, results);
+        predicates = shuffle(warp, how, in, team, results);
         PRT_EACH_OF(lane, team) exchange->results[lane] = results[lane];
     } else if (how == ELECT) {
         predicates = team & -team;
@@ -164,7 +168,7 @@ PRT_CPU_VECTOR_HANDLER(meet) {
     const uint32_t *members = prt_cpu_at(warp, op->with.words[1]);
     kind how = (kind)op->with.words[0];
     if (how <= SHFL_IDX && warp->mask == self->live) {
-        exchange->predicates = shuffle(how, &in, warp->mask, exchange->results);
+        exchange->predicates = shuffle(self, how, &in, warp->mask, exchange->results);
         return;
     }
     if (serve_at_once(self, how, &in, members))

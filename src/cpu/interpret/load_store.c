@@ -402,7 +402,7 @@ static const prt_ptx_operand *take_data(prt_cpu_decoder *decoder, uint32_t index
 }
 
 /* Also takes a bare `variable`, `array[2]` or `variable+8`, which old PTX writes. */
-static prt_cpu_row take_address(prt_cpu_decoder *decoder, uint32_t index, transfer *t) {
+prt_cpu_row prt_cpu_transfer_address(prt_cpu_decoder *decoder, uint32_t index, transfer *t) {
     prt_ptx_operand base = *prt_cpu_operand_at(decoder, index), address = base;
     if (base.kind == PRT_OPERAND_NAME)
         address = (prt_ptx_operand){.kind = PRT_OPERAND_ADDRESS, .count = 1, .items = &base};
@@ -474,7 +474,7 @@ PRT_CPU_DECODER(prt_cpu_decode_ld) {
     if (decoder->status != PTXRT_OK || emit_param_load(decoder, &t, type))
         return;
     t.unused = t.size * t.count - prt_ptx_used_size(statement, t.size * t.count);
-    prt_cpu_row base = take_address(decoder, 1, &t);
+    prt_cpu_row base = prt_cpu_transfer_address(decoder, 1, &t);
     const prt_cpu_handler *scalar = t.size == 8 ? &load64 : &load32;
     prt_cpu_op *op = is_plain_scalar(&t)
                          ? prt_cpu_emit_access(decoder, scalar, type, t.rows[0], base, 0, 0)
@@ -493,7 +493,7 @@ PRT_CPU_DECODER(prt_cpu_decode_st) {
         t.rows[i] =
             is_sink ? prt_cpu_constant(decoder, 0, type) : prt_cpu_source(decoder, item, type);
     }
-    prt_cpu_row base = take_address(decoder, 0, &t);
+    prt_cpu_row base = prt_cpu_transfer_address(decoder, 0, &t);
     const prt_cpu_handler *scalar = t.size == 8 ? &store64 : &store32;
     prt_cpu_op *op = prt_cpu_emit_access(decoder, is_plain_scalar(&t) ? scalar : &store_any,
                                          PRT_NO_TYPE, 0, base, t.rows[0], 0);

@@ -33,6 +33,9 @@ PRT_INLINE uint64_t prt_cpu_address_of(const prt_cpu_lanes *lanes, const prt_cpu
            t->displacement + (index << t->shift);
 }
 
+/* load_store.c: decodes the operand at `index` as an address in t->space, and gives the row `a`. */
+prt_cpu_row prt_cpu_transfer_address(prt_cpu_decoder *decoder, uint32_t index, prt_cpu_transfer *t);
+
 /* runs.c: for a scalar of 32 or 64 bits, an AVX2 handler that is quick for regular addresses, and
  * gives the rest to t->general. NULL if there is none. */
 prt_cpu_run *prt_cpu_handler_for_runs(const prt_cpu_transfer *t);

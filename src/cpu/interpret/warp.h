@@ -2,6 +2,7 @@
 #ifndef PRT_CPU_WARP_H
 #define PRT_CPU_WARP_H
 
+#include "cpu/check/shadow.h"
 #include "cpu/lower/program.h"
 
 #define PRT_U32S(row) ((uint32_t *)(row))
@@ -52,6 +53,7 @@ typedef struct prt_cpu_finding {
     _Atomic uint64_t block;
     uint64_t order;
     ptxrt_error *report;
+    bool may_be_effect;
 } prt_cpu_finding;
 
 typedef struct prt_cpu_run_state {
@@ -87,6 +89,8 @@ typedef struct prt_cpu_frame {
     const prt_cpu_routine *routine;
     const prt_cpu_op *call; /* in the parent */
     char *rows;
+    prt_cpu_marks *marks; /* these two follow the rows, in a checked routine */
+    prt_cpu_unset (*unset)[PRT_LANES];
     size_t capacity, total; /* bytes of rows: allocated here, and in use with all callers */
     uint32_t lanes;         /* those that have neither returned nor exited */
     uint32_t depth, local_base;
@@ -142,6 +146,8 @@ typedef struct prt_cpu_warp {
     prt_cpu_cluster_arrival in_cluster;
     prt_cpu_exchange exchange;
     prt_cpu_group groups[PRT_LANES + 1];
+    const prt_site *followed_write; /* the last whose unset bits were noted before it ran */
+    prt_cpu_shuffled shuffled;
 } prt_cpu_warp;
 
 typedef struct prt_cpu_barrier {
@@ -159,6 +165,7 @@ typedef struct prt_cpu_block {
     uint32_t warp_count, live_warps;
     bool has_failed, has_polled;
     char *shared;
+    size_t shared_plane; /* see PRT_PLANES; 0 unless checking */
     prt_cpu_slot *slots;
     struct prt_cpu_races *races; /* the cluster's; NULL unless checking */
     prt_cpu_frame *spare_frames;

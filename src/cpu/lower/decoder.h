@@ -79,7 +79,8 @@ struct prt_cpu_decoder {
     prt_map constant_rows;
     prt_text constants;
     prt_cpu_numbers free_rows[PRT_ROW_SIZES], temporaries;
-    prt_text is_transient; /* a flag for each 32 bytes of the frame */
+    prt_text is_transient;   /* a flag for each 32 bytes of the frame */
+    prt_cpu_numbers shadows; /* likewise, its row's shadow or 0 */
     prt_cpu_home carry;
     uint32_t access_count, own_slot_count;
 

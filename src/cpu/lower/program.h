@@ -51,7 +51,8 @@ typedef struct prt_cpu_places {
 typedef struct prt_cpu_slot {
     uint32_t offset, size;
     prt_span name;
-    uint32_t start; /* where in the slot's addresses it begins; see has_descriptors */
+    uint32_t start;     /* where in the slot's addresses it begins; see has_descriptors */
+    uint32_t known_set; /* in a checked block, bytes from its start that are all set */
 } prt_cpu_slot;
 
 /* A function that a routine calls or names, or a shared variable that it reaches. */
@@ -79,6 +80,7 @@ typedef struct prt_cpu_routine {
     size_t stage_ends[PRT_STAGES]; /* of a kernel's prologue, which its first ops are */
     char *constants;
     uint32_t frame_size, local_size, local_alignment;
+    uint32_t shadow_count;          /* 0 unless it is checked */
     prt_cpu_places params, results; /* a kernel's are offsets into its parameter block */
     prt_cpu_places common; /* its copy of the unit's registers, passed at each call and return */
     uint32_t param_size;   /* of that block */

@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "cpu/interpret/instructions.h"
 #include "cpu/interpret/warp.h"
+#include "cpu/lower/follow.h"
 #include "cpu/lower/homes.h"
 #include "cpu/lower/indexing.h"
 #include "cpu/lower/invariants.h"
@@ -97,6 +98,9 @@ static void decode_line(prt_cpu_decoder *decoder, const prt_cpu_line *line) {
     decoder->line = line;
     decoder->position = statement->position;
     decoder->modifiers_taken = decoder->operands_taken = 0;
+    bool follows = decoder->program->checks && !line->is_in_prologue;
+    if (statement->guard && follows)
+        prt_cpu_follow_guard(decoder);
     if (statement->guard)
         set_guard(decoder, statement);
 
@@ -106,8 +110,12 @@ static void decode_line(prt_cpu_decoder *decoder, const prt_cpu_line *line) {
         prt_cpu_emit_jump(decoder)->flags ^= PRT_OP_INVERTED;
         decoder->guard_flags = 0;
     }
+    if (follows)
+        prt_cpu_follow_before(decoder);
     line->instruction->decode(decoder, statement, line->instruction->variant);
     prt_cpu_emit_widenings(decoder);
+    if (follows)
+        prt_cpu_follow_after(decoder);
     prt_cpu_check_all_taken(decoder);
     if (skips && decoder->status == PTXRT_OK)
         routine->ops[skip].with.words[0] = (uint32_t)(routine->op_count - skip);
@@ -164,6 +172,7 @@ static void free_decoder(prt_cpu_decoder *decoder) {
     prt_text_free(&decoder->constants);
     prt_text_free(&decoder->is_transient);
     prt_free(decoder->temporaries.items);
+    prt_free(decoder->shadows.items);
     for (size_t i = 0; i < PRT_ROW_SIZES; i++)
         prt_free(decoder->free_rows[i].items);
 }
@@ -173,6 +182,7 @@ ptxrt_status prt_cpu_decode(prt_cpu_program *program, prt_cpu_entity *entity, pt
     if (!routine)
         return prt_no_memory(error);
     routine->local_alignment = 16;
+    routine->shadow_count = program->checks ? PRT_FIRST_SHADOW : 0;
     prt_cpu_decoder decoder = {
         .program = program, .entity = entity, .routine = routine, .error = error};
     if (entity->item->kind == PRT_PTX_KERNEL)

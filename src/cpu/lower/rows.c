@@ -4,7 +4,7 @@
 
 #include "cpu/interpret/warp.h"
 
-enum { GRAIN = 32 };
+enum { GRAIN = PRT_ROW_GRAIN };
 static const uint32_t row_sizes[PRT_ROW_SIZES] = {GRAIN, 4 * PRT_LANES, 8 * PRT_LANES};
 
 static unsigned size_class(unsigned bits) { return (bits > 1) + (bits > 32); }

@@ -4,6 +4,8 @@
 
 #include "cpu/lower/decoder.h"
 
+enum { PRT_ROW_GRAIN = 32 }; /* the bytes of the smallest row */
+
 void prt_cpu_find_transients(prt_cpu_decoder *decoder);
 /* To read it. A write goes to the same offset among PRT_OWN_ROWS. */
 prt_cpu_row prt_cpu_register_row(prt_cpu_decoder *decoder, const prt_ptx_symbol *symbol);

@@ -2,6 +2,7 @@
 
 #include "cpu/check/findings.h"
 #include "cpu/check/races.h"
+#include "cpu/check/unset.h"
 
 void prt_cpu_look_up_region(prt_cpu_block *block, uint64_t address, unsigned hint) {
     for (prt_cpu_region *region = block->regions; region < block->regions + PRT_CACHED_REGIONS;
@@ -143,6 +144,8 @@ char *prt_cpu_reach(prt_cpu_warp *warp, const prt_cpu_op *op, unsigned lane, uin
         return NULL;
     }
     char *data = extent.data + (size_t)lane * extent.lane_pitch + extent.offset;
+    if (warp->frame->routine->shadow_count && (request->mode & PRT_ACCESS_WRITE))
+        prt_cpu_note_write(warp, op, &extent, data, request->size);
     if (block->races && (extent.space == PRT_PTX_SHARED || extent.space == PRT_PTX_GLOBAL))
         prt_cpu_races_access(warp, op, lane, extent.space, address, data, request);
     return block->has_failed ? NULL : data;

@@ -5,6 +5,10 @@ static uint32_t shared_size(const prt_cpu_run_state *run) {
     return run->kernel->dynamic_offset + run->dynamic_shared;
 }
 
+static size_t bytes_of_planes(const prt_cpu_block *block) {
+    return block->shared_plane ? PRT_PLANES * block->shared_plane : shared_size(block->run);
+}
+
 static void number_threads(prt_cpu_block *block) {
     const uint32_t *shape = block->run->block;
     uint32_t id[3] = {0};
@@ -28,7 +32,9 @@ prt_cpu_block *prt_cpu_block_create(prt_cpu_run_state *run, uint32_t worker) {
     block->run = run;
     block->worker = worker;
     block->warp_count = warp_count;
-    block->shared = prt_alloc(shared_size(run), 1);
+    if (kernel->program->checks)
+        block->shared_plane = prt_cpu_align(shared_size(run), PRT_ROW_ALIGNMENT);
+    block->shared = prt_alloc(bytes_of_planes(block), 1);
     block->slots = prt_alloc(kernel->slot_count, sizeof *block->slots);
     if (!block->shared || !block->slots) {
         prt_cpu_block_free(block);
@@ -49,7 +55,9 @@ void prt_cpu_block_start(prt_cpu_block *block, uint64_t number) {
     block->id[2] = run->piece.origin[2] + (uint32_t)(number / run->grid[0] / run->grid[1]);
     block->live_warps = block->warp_count;
     /* So that what a kernel reads by mistake does not depend on which worker ran which block. */
-    memset(block->shared, 0, shared_size(run));
+    memset(block->shared, 0, bytes_of_planes(block));
+    for (uint32_t i = 0; block->shared_plane && i < run->kernel->slot_count; i++)
+        block->slots[i].known_set = 0;
     memset(block->barriers, 0, sizeof block->barriers);
     for (uint32_t i = 0; i < block->warp_count; i++) {
         prt_cpu_warp *warp = &block->warps[i];

@@ -42,14 +42,15 @@ bool prt_cpu_grow_stacks(prt_cpu_warp *warp, const prt_cpu_op *op, unsigned lane
         prt_cpu_align(PRT_MAX(top, PRT_MIN(2 * warp->local_pitch, PRT_MAX_LOCAL)), 16) | 16;
     const prt_cpu_routine *routine =
         warp->has_started ? warp->frame->routine : warp->block->run->kernel->routine;
-    if (!claim_stack(warp, PRT_LANES * (pitch - warp->local_pitch), routine))
+    size_t strips = (size_t)PRT_LANES * (routine->shadow_count ? PRT_PLANES : 1);
+    if (!claim_stack(warp, strips * (pitch - warp->local_pitch), routine))
         return false;
-    char *local = prt_alloc(PRT_LANES, pitch);
+    char *local = prt_alloc(strips, pitch);
     if (!local) {
         prt_cpu_fail_for_memory(warp->block);
         return false;
     }
-    for (size_t i = 0; warp->local && i < PRT_LANES; i++)
+    for (size_t i = 0; warp->local && i < strips; i++)
         memcpy(local + i * pitch, warp->local + i * warp->local_pitch, warp->local_pitch);
     prt_free(warp->local);
     warp->local = local;
@@ -62,22 +63,39 @@ static prt_cpu_frame *new_frame(prt_cpu_warp *warp, const prt_cpu_routine *routi
     prt_cpu_frame *frame = block->spare_frames;
     if (frame)
         block->spare_frames = frame->parent;
-    if (!frame || frame->capacity < routine->frame_size) {
-        size_t growth =
-            frame ? routine->frame_size - frame->capacity : sizeof *frame + routine->frame_size;
+    size_t size =
+        routine->frame_size + routine->shadow_count * (sizeof *frame->marks + sizeof *frame->unset);
+    if (!frame || frame->capacity < size) {
+        size_t growth = frame ? size - frame->capacity : sizeof *frame + size;
         prt_free(frame);
         if (!claim_stack(warp, growth, routine))
             return NULL;
-        frame = prt_alloc(1, sizeof *frame + PRT_ROW_ALIGNMENT + routine->frame_size);
+        frame = prt_alloc(1, sizeof *frame + PRT_ROW_ALIGNMENT + size);
         if (!frame) {
             prt_cpu_fail_for_memory(block);
             return NULL;
         }
         frame->rows = (char *)(frame + 1) + (-(uintptr_t)(frame + 1) & (PRT_ROW_ALIGNMENT - 1));
-        frame->capacity = routine->frame_size;
+        frame->capacity = size;
     }
     frame->routine = routine;
+    frame->marks = (prt_cpu_marks *)(frame->rows + routine->frame_size);
+    frame->unset = (void *)(frame->marks + routine->shadow_count);
     return frame;
+}
+
+/* A checked frame starts with its registers and its local memory unset. */
+static void unset_frame(const prt_cpu_warp *warp, const prt_cpu_frame *frame) {
+    const prt_cpu_routine *routine = frame->routine;
+    memset(frame->marks, UINT8_MAX, routine->shadow_count * sizeof *frame->marks);
+    frame->marks[PRT_ALWAYS_SET].unset = 0;
+    for (size_t plane = 1; routine->local_size && plane < PRT_PLANES; plane++) {
+        PRT_EACH_OF(lane, frame->lanes) {
+            char *own = warp->local + (plane * PRT_LANES + lane) * warp->local_pitch;
+            memset(own + frame->local_base, 0,
+                   prt_cpu_align(routine->local_size, sizeof(prt_cpu_origin)));
+        }
+    }
 }
 
 /* ---- Starting a warp ------------------------------------------------------------------------- */
@@ -130,6 +148,8 @@ bool prt_cpu_enter_kernel(prt_cpu_warp *warp) {
     if (!frame)
         return false;
     frame->lanes = warp->live;
+    if (routine->shadow_count)
+        unset_frame(warp, frame);
     uint32_t top = routine->local_size;
     PRT_EACH_LANE(i) warp->top[i] = top;
     const size_t *ends = routine->stage_ends;
@@ -180,6 +200,8 @@ prt_cpu_frame *prt_cpu_push_frame(prt_cpu_warp *warp, const prt_cpu_op *op,
     frame->lanes = lanes;
     frame->depth = parent->depth + 1;
     frame->local_base = (uint32_t)base;
+    if (routine->shadow_count)
+        unset_frame(warp, frame);
     memcpy(frame->saved_top, warp->top, sizeof warp->top);
     PRT_EACH_OF(lane, lanes) warp->top[lane] = frame->local_base + routine->local_size + extra;
     return frame;

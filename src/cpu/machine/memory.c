@@ -25,11 +25,16 @@ void prt_cpu_addresses_init(prt_cpu_addresses *addresses, uint64_t limit) {
     addresses->constant.next = PRT_CONST_WINDOW;
 }
 
+static void free_heap_block(const prt_cpu_region *region) {
+    prt_free(region->data);
+    prt_cpu_written_free(region->written);
+}
+
 void prt_cpu_addresses_free(prt_cpu_addresses *addresses) {
     prt_cpu_heap_trim(addresses);
     for (size_t i = 0; i < addresses->device.count; i++)
         if (addresses->device.items[i].kind == PRT_REGION_HEAP)
-            prt_free(addresses->device.items[i].data);
+            free_heap_block(&addresses->device.items[i]);
     prt_free(addresses->device.items);
     prt_free(addresses->constant.items);
     prt_free(addresses->host.items);
@@ -87,6 +92,7 @@ static void forget_freed(prt_cpu_regions *list, size_t keep) {
 static void mark_freed(prt_cpu_regions *list, prt_cpu_region *region) {
     region->data = NULL;
     region->symbol = NULL;
+    region->written = NULL;
     if (++list->freed > list->count / 2 + FREED_KEPT)
         forget_freed(list, FREED_KEPT);
 }
@@ -256,15 +262,20 @@ ptxrt_status prt_cpu_memory_create(prt_cpu_addresses *addresses, prt_cpu_region_
         memory->allocation = bytes;
         memory->data = bytes + (-(uintptr_t)bytes & (HOST_ALIGNMENT - 1));
         memory->base.host = kind == PRT_REGION_HOST ? memory->data : NULL;
+        if (kind == PRT_REGION_BUFFER)
+            memory->written =
+                prt_cpu_written_create(memory->data, size, addresses->unchecked_launches);
         prt_cpu_region region = {.address = (uintptr_t)memory->data,
                                  .size = size,
                                  .data = memory->data,
                                  .symbol = symbol,
+                                 .written = memory->written,
                                  .kind = kind};
-        if (map(addresses, memory, region)) {
+        if ((memory->written || kind != PRT_REGION_BUFFER) && map(addresses, memory, region)) {
             *out = memory;
             return PTXRT_OK;
         }
+        prt_cpu_written_free(memory->written);
     }
     prt_free(bytes);
     prt_free(memory);
@@ -290,6 +301,7 @@ ptxrt_status prt_cpu_memory_wrap(prt_cpu_addresses *addresses, uint64_t address,
         return prt_no_memory(error);
     }
     memory->data = region.data + (address - region.address);
+    memory->written = region.written;
     memory->base.address = address;
     memory->base.size = size;
     *out = memory;
@@ -319,6 +331,8 @@ void prt_cpu_memory_free(prt_cpu_addresses *addresses, prt_cpu_memory *memory) {
             addresses->used -= memory->base.size;
         pthread_mutex_unlock(&addresses->lock);
     }
+    if (memory->allocation)
+        prt_cpu_written_free(memory->written);
     prt_free(memory->allocation);
     prt_free(memory);
 }
@@ -337,14 +351,20 @@ uint64_t prt_cpu_heap_allocate(prt_cpu_addresses *addresses, uint64_t size) {
     prt_cpu_region region = {.size = size, .kind = PRT_REGION_HEAP};
     pthread_mutex_lock(&addresses->lock);
     bool is_reused = spare->count > 0;
-    if (is_reused)
+    if (is_reused) {
         region.data = spare->items[spare->count - 1].data;
-    else if (rounded <= HEAP_LIMIT - addresses->heap_used)
+        region.written = spare->items[spare->count - 1].written;
+        prt_cpu_written_clear(region.written);
+    } else if (rounded <= HEAP_LIMIT - addresses->heap_used) {
         region.data = prt_alloc(rounded, 1);
+        if (region.data && addresses->is_checking)
+            region.written =
+                prt_cpu_written_create(region.data, rounded, addresses->unchecked_launches);
+    }
     if (!region.data || !place(addresses, &region)) {
         region.address = 0;
         if (!is_reused)
-            prt_free(region.data);
+            free_heap_block(&region);
     } else if (is_reused) {
         spare->count--;
     } else {
@@ -378,7 +398,7 @@ void prt_cpu_heap_trim(prt_cpu_addresses *addresses) {
         if (!spare->items)
             continue;
         for (size_t i = 0; i < spare->count; i++)
-            prt_free(spare->items[i].data);
+            free_heap_block(&spare->items[i]);
         addresses->heap_used -= (uint64_t)spare->count << order;
         prt_free(spare->items);
         *spare = (prt_cpu_regions){0};

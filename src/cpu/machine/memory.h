@@ -6,6 +6,7 @@
 #ifndef PRT_CPU_MEMORY_H
 #define PRT_CPU_MEMORY_H
 
+#include "cpu/machine/written.h"
 #include "cpu/queue/queue.h"
 
 #define PRT_SHARED_WINDOW (UINT64_C(1) << 60)
@@ -24,8 +25,9 @@ typedef enum prt_cpu_region_kind {
 
 typedef struct prt_cpu_region {
     uint64_t address, size;
-    char *data;         /* NULL once freed */
-    const char *symbol; /* of a variable that is not freed */
+    char *data;               /* NULL once freed */
+    const char *symbol;       /* of a variable that is not freed */
+    prt_cpu_written *written; /* of a buffer, or a checked kernel's heap block; else NULL */
     prt_cpu_region_kind kind;
     uint64_t furthest; /* among host regions, the highest end of this and all before it */
 } prt_cpu_region;
@@ -49,12 +51,15 @@ typedef struct prt_cpu_addresses {
      * write to it. `frees` tells workers to forget the regions that they have looked up. */
     prt_cpu_regions spare[PRT_HEAP_CLASSES];
     atomic_uint frees;
+    atomic_uint_fast64_t unchecked_launches;
+    bool is_checking; /* the launch that is running */
 } prt_cpu_addresses;
 
 typedef struct prt_cpu_memory {
     prt_memory base;
     char *data;
     void *allocation;          /* NULL if the bytes are someone else's */
+    prt_cpu_written *written;  /* its region's */
     bool is_mapped;            /* it has a region of its own */
     bool is_pinned_for_caller; /* who may free the bytes once it is released */
     prt_cpu_task freeing;      /* so that releasing it needs no memory */

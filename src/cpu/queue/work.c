@@ -28,6 +28,11 @@ static ptxrt_error *run_launch(prt_cpu_task *task) {
     prt_cpu_device *device = prt_cpu_of(run->kernel->program->base.device);
     run->serial = ++device->launches;
     memset(device->grid_workspace->data, 0, PRT_GRID_WORKSPACE);
+    prt_cpu_written_add(device->grid_workspace->written, device->grid_workspace->data,
+                        PRT_GRID_WORKSPACE);
+    device->addresses.is_checking = run->kernel->program->checks;
+    if (!run->kernel->program->checks)
+        device->addresses.unchecked_launches++;
     pthread_mutex_init(&run->lock, NULL);
     prt_cpu_workers_run(&device->workers, run);
     pthread_mutex_destroy(&run->lock);
@@ -72,11 +77,15 @@ ptxrt_status prt_cpu_launch(prt_device *device, prt_queue *stream, const prt_lau
 /* ---- Copies and fills ------------------------------------------------------------------------ */
 
 static char *bytes_of(prt_memory *memory) { return ((prt_cpu_memory *)memory)->data; }
+static prt_cpu_written *record_of(prt_memory *memory) {
+    return ((prt_cpu_memory *)memory)->written;
+}
 
 /* Writes `size` bytes by repeating `period` bytes, which for a copy is all of them. */
 typedef struct write_task {
     prt_cpu_task task;
     char *to;
+    prt_cpu_written *written;
     const char *from;
     size_t size, period;
     char kept[];
@@ -85,6 +94,7 @@ typedef struct write_task {
 static ptxrt_error *run_write(prt_cpu_task *task) {
     const write_task *write = (const write_task *)task;
     const size_t cached = 1 << 16;
+    prt_cpu_written_add(write->written, write->to, write->size);
     memmove(write->to, write->from, write->period);
     for (size_t done = write->period, step; done < write->size; done += step) {
         step = PRT_MIN(PRT_MIN(done, cached), write->size - done);
@@ -102,6 +112,7 @@ static prt_cpu_task *new_write(prt_memory *to, uint64_t offset, uint64_t size, c
     write->task.run = run_write;
     write->task.size = keeps ? period : 0;
     write->to = bytes_of(to) + offset;
+    write->written = record_of(to);
     write->from = keeps ? memcpy(write->kept, from, period) : from;
     write->size = size;
     write->period = period;
@@ -125,8 +136,10 @@ ptxrt_status prt_cpu_upload(prt_queue *stream, prt_memory *to, uint64_t offset, 
     PRT_TRY(prt_cpu_take_turn(to->device, stream, deadline, &turn, error));
     if (turn == PRT_TURN_LATER)
         return submit(to->device, stream, new_write(to, offset, size, data, size, true), error);
-    if (turn == PRT_TURN_NOW)
+    if (turn == PRT_TURN_NOW) {
+        prt_cpu_written_add(record_of(to), bytes_of(to) + offset, size);
         memmove(bytes_of(to) + offset, data, size);
+    }
     return PTXRT_OK;
 }
 
