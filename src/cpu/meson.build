@@ -3,6 +3,7 @@ cpu_sources = files(
   'check/copies.c',
   'check/findings.c',
   'check/history.c',
+  'check/local_arrays.c',
   'check/ordering.c',
   'check/polls.c',
   'check/race_report.c',

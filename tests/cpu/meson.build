@@ -2,6 +2,7 @@ cpu_fixtures = []
 foreach output, recipe : {
   'features.ptx': ['features.cu', '-lineinfo'],
   'features_debug.ptx': ['features.cu', '-G'],
+  'local_arrays.ptx': ['local_arrays.cu', '-G'],
   'bugs.ptx': ['bugs.cu', '-lineinfo'],
 }
   cpu_fixtures += custom_target(

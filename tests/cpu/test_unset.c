@@ -1,4 +1,5 @@
-/* What PTXRT_LOAD_CHECK finds of unset values, and what it lets pass. */
+/* What PTXRT_LOAD_CHECK finds of unset values and of overruns between local arrays, and what it
+ * lets pass. */
 #include "helpers.h"
 
 static ptxrt_status run_body(const char *body) {
@@ -36,6 +37,12 @@ static void discarded_values_are_silent(void **state) {
                        "setp.eq.u32 %p1, %r0, 0; and.pred %p1, %p1, %p0; @%p1 ret;"
                        "selp.u32 %r0, %r0, 5, %p0; st.u32 [%own], %r0;"));
     assert_each(32, 5);
+}
+
+static void value_taken_back_out_of_a_sum_is_silent(void **state) {
+    assert_ok(run_body("ld.shared.u32 %r0, [s]; add.u32 %r1, %r0, %t; sub.u32 %r1, %r1, %r0;"
+                       "st.u32 [%own], %r1;"));
+    assert_each(32, i);
 }
 
 static void bits_are_followed_one_by_one(void **state) {
@@ -118,6 +125,17 @@ static void heap_block_is_unset_even_if_it_is_reused(void **state) {
         "global memory that nothing has written");
 }
 
+static void debug_information_tells_local_arrays_apart(void **state) {
+    const char *path = "tests/cpu/local_arrays.ptx";
+    assert_ok(run(checked_kernel(path, "read_inlined"), 1, 4));
+    assert_each(4, 3);
+    assert_faults(run(checked_kernel(path, "read_inlined"), 1, 5), "out-of-bounds read",
+                  "offset 16 of the local variable a (16 bytes)", "thread (4,0,0)");
+    assert_ok(run(checked_kernel(path, "write_in_callee"), 1, 4));
+    assert_faults(run(checked_kernel(path, "write_in_callee"), 1, 5), "out-of-bounds write",
+                  "the local variable a", "local_arrays.cu:6");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_use_is_named_with_its_source),
@@ -125,11 +143,13 @@ int main(void) {
         cmocka_unit_test(shared_memory_is_unset_again_in_each_block),
         cmocka_unit_test(atomic_leaves_unset_memory_unset),
         cmocka_unit_test(discarded_values_are_silent),
+        cmocka_unit_test(value_taken_back_out_of_a_sum_is_silent),
         cmocka_unit_test(bits_are_followed_one_by_one),
         cmocka_unit_test(padding_may_be_copied),
         cmocka_unit_test(shuffle_from_a_missing_lane_counts_once_used),
         cmocka_unit_test(buffer_is_set_by_uploads_and_by_any_kernel),
         cmocka_unit_test(heap_block_is_unset_even_if_it_is_reused),
+        cmocka_unit_test(debug_information_tells_local_arrays_apart),
         cmocka_unit_test(race_is_listed_before_the_unset_value_that_it_causes),
     };
     return cmocka_run_group_tests(tests, test_open_cpu, test_release_device);

@@ -175,6 +175,9 @@ __attribute__((noinline)) static void apply_rule(prt_cpu_warp *warp, const prt_c
         }
         if (rule->spread == PRT_SPREAD_SELECT)
             origin = in.unset[2] ? origins[2] | PRT_COMPUTED : origins[!in.value[2]];
+        /* An exclusive scan takes a lane's own value back out of its sum, as CUB's does. */
+        if (rule->spread == PRT_SPREAD_SUBTRACT && !((origins[0] ^ origins[1]) & ~PRT_COMPUTED))
+            in.unset[0] = in.unset[1] = 0;
         origin |= only_moves_bits(rule->spread) ? 0 : PRT_COMPUTED;
         prt_cpu_put_unset(warp, &rule->result, lane, (prt_cpu_unset){spread(rule, &in), origin});
     }

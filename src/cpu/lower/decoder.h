@@ -43,6 +43,7 @@ typedef struct prt_cpu_line {
     const prt_cpu_instruction *instruction; /* NULL unless it runs */
     const prt_site *site;
     const struct prt_cpu_indexing *indexing; /* of a load or store; may be NULL */
+    const prt_ptx_statement *pointer; /* sets the one that its address comes from; may be NULL */
     uint32_t first_op;
     bool is_in_prologue;
     prt_cpu_stage stage;

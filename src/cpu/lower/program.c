@@ -307,8 +307,10 @@ void prt_cpu_program_free(prt_cpu_program *program) {
         if (program->entities[i].handle)
             prt_cpu_handle_remove(program->handles, program->entities[i].handle);
     }
-    for (size_t i = 0; i < program->unit_count; i++)
+    for (size_t i = 0; i < program->unit_count; i++) {
+        prt_dwarf_close(program->units[i].dwarf);
         ptxrt_release(program->units[i].source.image->code);
+    }
     prt_map_free(&program->exported);
     prt_arena_free(&program->arena);
     pthread_mutex_destroy(&program->lock);

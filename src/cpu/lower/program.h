@@ -7,6 +7,7 @@
 #include "cpu/texture/handles.h"
 #include "image/image.h"
 #include "report/report.h"
+#include "signature/dwarf/dwarf.h"
 
 /* Every shared variable has a slot of the shared address space, so that an access cannot stray from
  * one into the next. A kernel packs the slots that it reaches into its blocks' memory.
@@ -33,6 +34,8 @@ enum {
 typedef struct prt_cpu_unit {
     prt_source source;               /* holds a reference to its image's code */
     struct prt_cpu_entity *entities; /* one for each item of the index */
+    prt_dwarf *dwarf;                /* read only for checks; may be NULL */
+    bool has_read_dwarf;
 } prt_cpu_unit;
 
 /* Where an argument or a result is, in a caller's frame or a callee's. */
@@ -82,8 +85,10 @@ typedef struct prt_cpu_routine {
     uint32_t frame_size, local_size, local_alignment;
     uint32_t shadow_count;          /* 0 unless it is checked */
     prt_cpu_places params, results; /* a kernel's are offsets into its parameter block */
-    prt_cpu_places common; /* its copy of the unit's registers, passed at each call and return */
-    uint32_t param_size;   /* of that block */
+    prt_cpu_places common;   /* its copy of the unit's registers, passed at each call and return */
+    uint32_t param_size;     /* of that block */
+    prt_dwarf_local *locals; /* if it is checked; offsets are into its local memory */
+    size_t local_count;
     prt_cpu_use *uses;
     bool calls_indirectly, reads_grid_workspace;
     bool is_variadic; /* its last parameter is an unsized array, and may be left out */

@@ -1,5 +1,6 @@
 /* Lowering one body to a routine: identify its statements, order its blocks, and emit their ops. */
 #include "base/error.h"
+#include "cpu/check/local_arrays.h"
 #include "cpu/interpret/instructions.h"
 #include "cpu/interpret/warp.h"
 #include "cpu/lower/follow.h"
@@ -110,6 +111,7 @@ static void decode_line(prt_cpu_decoder *decoder, const prt_cpu_line *line) {
         prt_cpu_emit_jump(decoder)->flags ^= PRT_OP_INVERTED;
         decoder->guard_flags = 0;
     }
+    prt_cpu_emit_local_check(decoder);
     if (follows)
         prt_cpu_follow_before(decoder);
     line->instruction->decode(decoder, statement, line->instruction->variant);
@@ -197,6 +199,8 @@ ptxrt_status prt_cpu_decode(prt_cpu_program *program, prt_cpu_entity *entity, pt
             prt_cpu_find_invariants(&decoder);
             prt_cpu_fold_indexing(&decoder);
         }
+        if (program->checks)
+            prt_cpu_find_local_arrays(&decoder);
         prt_cpu_find_transients(&decoder);
         emit_prologue(&decoder);
         emit_blocks(&decoder, order);

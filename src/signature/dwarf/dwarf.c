@@ -50,10 +50,13 @@ static const prt_entry *entry_of(const prt_dwarf *d, prt_span symbol) {
     return &d->entries[position ? *position : 0];
 }
 
-static void destroy(prt_dwarf *d) {
+void prt_dwarf_close(prt_dwarf *d) {
+    if (!d)
+        return;
     for (size_t i = 0; i < PRT_COUNT(d->own_sections); i++)
         prt_free(d->own_sections[i]);
     prt_free(d->entries);
+    prt_free(d->locals);
     prt_free(d->pointees);
     prt_free(d->described);
     prt_map_free(&d->symbols);
@@ -72,7 +75,7 @@ bool prt_dwarf_open(prt_dwarf_sections sections, prt_dwarf **out) {
     prt_dwarf_read_entries(d, sections);
     find_symbols(d, 4 * ((uint64_t)sections.info.size + sections.strings.size));
     if (d->failed)
-        destroy(d);
+        prt_dwarf_close(d);
     else
         *out = d;
     return *out != NULL;
@@ -81,6 +84,37 @@ bool prt_dwarf_open(prt_dwarf_sections sections, prt_dwarf **out) {
 bool prt_dwarf_is_constant(const prt_dwarf *d, prt_span symbol) {
     const prt_entry *e = entry_of(d, symbol);
     return e->tag == PRT_TAG_VARIABLE && prt_dwarf_qualifiers(d, e->type) == PRT_IS_CONST;
+}
+
+/* ---- Local variables ------------------------------------------------------------------------- */
+
+/* 0 if it is not known. */
+static uint64_t size_of(const prt_dwarf *d, uint32_t type) {
+    const prt_entry *e = prt_dwarf_plain(d, type);
+    uint64_t count = 1;
+    for (int steps = 0; steps < 8 && e->tag == PRT_TAG_ARRAY; steps++) {
+        for (uint32_t i = e->child; i; i = d->entries[i].next)
+            if (__builtin_mul_overflow(count, d->entries[i].value, &count))
+                return 0;
+        e = prt_dwarf_plain(d, e->type);
+    }
+    uint64_t size = prt_is_address(e) ? sizeof(uint64_t) : e->size;
+    return e->tag == PRT_TAG_ARRAY || __builtin_mul_overflow(size, count, &size) ? 0 : size;
+}
+
+size_t prt_dwarf_locals(const prt_dwarf *d, prt_span symbol, prt_dwarf_local *out) {
+    const prt_entry *function = entry_of(d, symbol);
+    size_t count = 0;
+    for (size_t i = 0; i < d->local_count; i++) {
+        const prt_entry *local = &d->locals[i];
+        bool is_own = local->is_in_frame && local->name && &d->entries[local->parent] == function;
+        uint64_t size = is_own ? size_of(d, local->type) : 0;
+        if (size && out)
+            out[count] =
+                (prt_dwarf_local){.name = local->name, .offset = local->value, .size = size};
+        count += size != 0;
+    }
+    return count;
 }
 
 /* ---- Kernels --------------------------------------------------------------------------------- */
@@ -200,5 +234,5 @@ void prt_dwarf_finish(prt_dwarf *d, prt_text *out) {
         return;
     write_description(d, out);
     out->failed |= d->failed;
-    destroy(d);
+    prt_dwarf_close(d);
 }

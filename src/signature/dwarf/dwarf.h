@@ -22,6 +22,18 @@ bool prt_dwarf_open_ptx(const prt_ptx_index *index, prt_dwarf **out);
 /* Whether the symbol is that of a variable which is const and not volatile. */
 bool prt_dwarf_is_constant(const prt_dwarf *dwarf, prt_span symbol);
 
+/* A variable in a function's local memory. Its name lasts as long as the prt_dwarf. */
+typedef struct prt_dwarf_local {
+    const char *name;
+    uint64_t offset, size;
+} prt_dwarf_local;
+
+/* Counts those of the function whose sizes are known, and lists them unless `out` is NULL. */
+size_t prt_dwarf_locals(const prt_dwarf *dwarf, prt_span symbol, prt_dwarf_local *out);
+
+/* Frees `dwarf`, which may be NULL, with no description. */
+void prt_dwarf_close(prt_dwarf *dwarf);
+
 /* Adds a kernel or a variable to the description, under `name`, if its symbol is known. */
 void prt_dwarf_add(prt_dwarf *dwarf, prt_span symbol, prt_span name);
 

@@ -8,6 +8,7 @@
 enum { MOST_ATTRIBUTES = 64, DEEPEST = 256 };
 
 enum {
+    AT_LOCATION = 0x02,
     AT_NAME = 0x03,
     AT_SIZE = 0x0b,
     AT_BIT_OFFSET = 0x0c,
@@ -201,6 +202,16 @@ static uint64_t bytes_of_place(value place) {
     return adds && !c.is_damaged && c.rest.size == 0 ? bytes : UINT64_MAX;
 }
 
+/* That of a local variable is an address, to which a constant is added. */
+static void set_location(prt_entry *e, value location) {
+    enum { ADDRESS = 0x03, ADDRESS_END = 9 };
+    if (location.kind != BLOCK || prt_u8(location.block, 0) != ADDRESS)
+        return;
+    location.block = prt_rest(location.block, ADDRESS_END);
+    e->value = bytes_of_place(location);
+    e->is_in_frame = e->value <= PRT_MAX_VARIABLE_SIZE;
+}
+
 static bool is_cpp(uint64_t language) {
     return language == 0x04 || language == 0x19 || language == 0x1a || language == 0x21 ||
            language == 0x2a || language == 0x2b;
@@ -208,6 +219,7 @@ static bool is_cpp(uint64_t language) {
 
 static void set_attribute(prt_entry *e, uint64_t name, value found) {
     switch (name) {
+    case AT_LOCATION: set_location(e, found); break;
     case AT_NAME: e->name = found.string; break;
     case AT_SYMBOL:
     case AT_MIPS_SYMBOL: e->symbol = found.string; break;
@@ -265,8 +277,16 @@ static bool is_needed(const prt_entry *e, const prt_entry *parent) {
 }
 
 typedef struct level {
-    uint32_t parent, last_child;
+    uint32_t parent, last_child, function;
 } level;
+
+static void add_local(prt_dwarf *d, prt_entry e, uint32_t function) {
+    e.parent = function;
+    if (prt_reserve(&d->locals, &d->local_capacity, d->local_count + 1, sizeof e))
+        d->locals[d->local_count++] = e;
+    else
+        d->failed = true;
+}
 
 /* Gives its position, or 0. */
 static uint32_t add_entry(prt_dwarf *d, const prt_entry *e, level *in) {
@@ -316,8 +336,12 @@ static bool read_unit(reader *r, cursor c) {
         e.offset = offset;
         level *in = &levels[depth];
         uint32_t position = is_needed(&e, &d->entries[in->parent]) ? add_entry(d, &e, in) : 0;
+        if (e.tag == PRT_TAG_VARIABLE && in->function && d->local_count < PRT_MAX_DEBUG_ENTRIES)
+            add_local(d, e, in->function);
         if (shape->has_children)
-            levels[++depth] = (level){.parent = position};
+            levels[++depth] =
+                (level){.parent = position,
+                        .function = e.tag == PRT_TAG_FUNCTION ? position : in->function};
         /* Older compilers leave out the end of the unit's own list. */
     } while (depth > 0 && !(depth == 1 && c.rest.size == 0) && !c.is_damaged && !d->failed);
     return !c.is_damaged;
@@ -332,6 +356,21 @@ static uint32_t position_of(const prt_dwarf *d, uint32_t offset) {
     const prt_entry *found =
         offset ? bsearch(&offset, d->entries, d->entry_count, sizeof *found, compare_entry) : NULL;
     return found ? (uint32_t)(found - d->entries) : 0;
+}
+
+/* An inlined function's variable takes its name and type from the original. */
+static void link_locals(prt_dwarf *d) {
+    for (size_t i = 0; i < d->local_count; i++)
+        d->locals[i].type = position_of(d, d->locals[i].type);
+    for (size_t i = 0; i < d->local_count; i++) {
+        prt_entry *e = &d->locals[i];
+        const prt_entry *from =
+            bsearch(&e->origin, d->locals, d->local_count, sizeof *e, compare_entry);
+        if (from) {
+            e->name = from->name;
+            e->type = from->type;
+        }
+    }
 }
 
 /* A definition takes from its declaration, and an inlined function's copy from the original. */
@@ -364,11 +403,15 @@ void prt_dwarf_read_entries(prt_dwarf *d, prt_dwarf_sections sections) {
     while (all.rest.size > 0 && sections.info.size < NOWHERE && r.abbreviations && !d->failed) {
         r.start = (uint32_t)(sections.info.size - all.rest.size);
         cursor unit = {.rest = take(&all, take_fixed(&all, 4))};
-        size_t count = d->entry_count;
-        if (!read_unit(&r, unit))
+        size_t count = d->entry_count, local_count = d->local_count;
+        if (!read_unit(&r, unit)) {
             d->entry_count = count;
+            d->local_count = local_count;
+        }
     }
     prt_free(r.abbreviations);
-    if (!d->failed)
+    if (!d->failed) {
         link_entries(d);
+        link_locals(d);
+    }
 }

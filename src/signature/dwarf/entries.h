@@ -44,6 +44,7 @@ typedef struct prt_entry {
     uint16_t tag; /* 0 for void, and for what is not known */
     uint8_t encoding, bits;
     bool is_declaration, is_external;
+    bool is_in_frame;  /* a variable that lies `value` bytes into its function's local memory */
     bool has_no_place; /* a field whose offset is worked out at run time, or is damaged */
 
     /* What has been made of it. */
@@ -61,6 +62,10 @@ struct prt_dwarf {
     prt_entry *entries; /* in the order of their offsets, after one for void */
     size_t entry_count, entry_capacity;
     prt_map symbols; /* to positions; to 0 where two units mean different things */
+
+    prt_entry
+        *locals; /* functions' variables, which are not in the tree; `parent` is the function */
+    size_t local_count, local_capacity;
 
     prt_pointee *pointees; /* those still to be made */
     size_t pointee_count, pointee_capacity;

@@ -96,7 +96,7 @@ bool prt_dwarf_open_ptx(const prt_ptx_index *index, prt_dwarf **out) {
     }
     prt_map_free(&a.labels);
     if (*out && !has_memory) {
-        prt_dwarf_finish(*out, &(prt_text){0});
+        prt_dwarf_close(*out);
         *out = NULL;
     }
     return has_memory;
