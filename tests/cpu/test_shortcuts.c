@@ -139,6 +139,21 @@ static void first_warp_can_wait_for_the_last(void **state) {
     assert_each(256, 7);
 }
 
+static void any_warp_can_wait_for_a_later_block(void **state) {
+    for (unsigned thread = 0; thread < 128; thread += 32) {
+        char body[512];
+        (void)snprintf(body, sizeof body,
+                       "setp.eq.u32 %%p0, %%ctaid.x, 1; @%%p0 st.volatile.u32 [%%out+4096], 7;"
+                       "setp.eq.u32 %%p1, %%t, %u; mov.u32 %%r0, 0; mov.u32 %%r1, 0;"
+                       "wait: @%%p1 ld.volatile.u32 %%r0, [%%out+4096]; add.u32 %%r1, %%r1, 1;"
+                       "setp.gt.u32 %%p2, %%r1, 100000; @%%p2 trap; setp.ne.u32 %%p3, %%r0, 0;"
+                       "bar.red.or.pred %%p4, 0, %%p3; @!%%p4 bra wait; st.u32 [%%own], %%r0;",
+                       thread);
+        assert_ok(run(test_kernel_from_text(ptx_around("", body), "k"), 2, 128));
+        assert_each(128, i == thread ? 7 : 0);
+    }
+}
+
 static void values_of_a_block_reach_functions_and_large_frames(void **state) {
     static char large[6000];
     size_t length = (size_t)snprintf(large, sizeof large, ".reg .b64 a<300>;");
@@ -221,6 +236,7 @@ int main(void) {
         cmocka_unit_test(folded_address_can_still_be_read),
         cmocka_unit_test(warps_part_at_branches_and_meet_at_barriers),
         cmocka_unit_test(first_warp_can_wait_for_the_last),
+        cmocka_unit_test(any_warp_can_wait_for_a_later_block),
         cmocka_unit_test(values_of_a_block_reach_functions_and_large_frames),
         cmocka_unit_test(parameter_out_of_range_faults_only_if_it_is_read),
         cmocka_unit_test(accesses_of_256_bits_pass_over_sinks),

@@ -8,7 +8,7 @@ enum { MOST_WARPS = 8 };
 
 static bool is_whole_at(const prt_cpu_warp *warp, const prt_cpu_op *op) {
     return warp->group_count == 1 && warp->groups->pc == op && !prt_cpu_blocked(warp) &&
-           !warp->deferred;
+           !warp->deferred && warp->budget >= 0;
 }
 
 /* Selects the warps that can follow `first`, and gives the last. */
@@ -41,6 +41,14 @@ static prt_cpu_warp *last_to_agree(prt_cpu_warp *first, prt_cpu_warp *last, cons
     return warp == first ? first : warp - 1;
 }
 
+/* Each pays for a loop, since a warp that polls is seen to wait only when its own turn ends. */
+PRT_INLINE bool ends_a_turn(prt_cpu_warp *first, const prt_cpu_warp *last) {
+    bool ends = false;
+    for (prt_cpu_warp *warp = first; warp <= last; warp++)
+        ends |= --warp->budget < 0;
+    return ends || prt_cpu_must_stop(first);
+}
+
 PRT_INLINE void run_guarded(prt_cpu_warp *first, const prt_cpu_warp *last, const prt_cpu_op *op) {
     for (prt_cpu_warp *warp = first; warp <= last; warp++) {
         uint32_t active = prt_cpu_passing(&warp->lanes, op);
@@ -59,10 +67,13 @@ PRT_INLINE bool run(prt_cpu_warp *first, prt_cpu_warp *last) {
             bool is_taken = prt_cpu_passing(&first->lanes, op);
             int32_t distance = is_taken ? (int32_t)op->with.words[0] : 1;
             last = last_to_agree(first, last, op, is_taken);
-            if (last == first ||
-                (distance <= 0 && (--first->budget < 0 || prt_cpu_must_stop(first))))
+            if (last == first)
                 break;
             op += distance;
+            if (distance <= 0 && ends_a_turn(first, last)) {
+                park(first, last, op);
+                return true;
+            }
             continue;
         } else if (flags & PRT_OP_CALLS) {
             break; /* so that endless recursion overflows in one warp before the others follow */
