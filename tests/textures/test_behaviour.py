@@ -126,6 +126,14 @@ def test_reductions_of_many_blocks_lose_nothing(cpu):
     assert texture.download().tolist() == [64000]
 
 
+def test_a_reduction_reaches_a_row_that_starts_at_an_odd_byte(cpu):
+    statement = "sured.b.add.2d.u32.trap [t, {i0, i1}], 0x01000001"
+    case = Case(statement, np.zeros((2, 63, 1), "u1"), [[0] * 200, [1] * 200])
+    texture, outputs = case.texture(cpu), np.zeros((200, 4), "u4")
+    load(cpu, case.text)["k"](texture.surface, case.words(), outputs, 200, grid=1, block=200)
+    assert texture.download().ravel()[62:68].tolist() == [0, 200, 0, 0, 200, 0]
+
+
 def test_a_box_of_an_array_is_copied(cpu):
     texture, part = Case("", VOLUME, []).texture(cpu), np.zeros((2, 1, 2), "f4")
     cpu.copy_box(part, ptxrt.Region(texture, x=4, y=1), 8, 1, 2)

@@ -159,20 +159,15 @@ static uint64_t combine(const surface_form *form, uint64_t sign, uint64_t old, u
     }
 }
 
-static void update(const surface_form *form, place to, uint64_t value) {
+/* Rows are packed, so a value may not be aligned as the host's atomics need. */
+static void update(const surface_form *form, place to, uint64_t value, pthread_mutex_t *lock) {
     bool is_signed = form->is_formatted ? to.texture->format.is_signed : form->is_signed;
-    uint64_t sign = (uint64_t)is_signed << (8 * form->size - 1);
-    if (form->size == 8) {
-        _Atomic uint64_t *at = (void *)to.bytes;
-        uint64_t old = atomic_load(at);
-        while (!atomic_compare_exchange_weak(at, &old, combine(form, sign, old, value)))
-            continue;
-    } else {
-        _Atomic uint32_t *at = (void *)to.bytes;
-        uint32_t old = atomic_load(at);
-        while (!atomic_compare_exchange_weak(at, &old, (uint32_t)combine(form, sign, old, value)))
-            continue;
-    }
+    uint64_t sign = (uint64_t)is_signed << (8 * form->size - 1), old = 0;
+    pthread_mutex_lock(lock);
+    memcpy(&old, to.bytes, form->size);
+    value = combine(form, sign, old, value);
+    memcpy(to.bytes, &value, form->size);
+    pthread_mutex_unlock(lock);
 }
 
 PRT_CPU_HANDLER(reduce) {
@@ -182,7 +177,8 @@ PRT_CPU_HANDLER(reduce) {
         if (!locate(warp, op, lane, &to))
             return;
         if (to.bytes)
-            update(form, to, value_of(warp, form, 0, lane));
+            update(form, to, value_of(warp, form, 0, lane),
+                   &prt_cpu_warp_of(warp)->block->run->lock);
     }
 }
 
