@@ -222,7 +222,7 @@ void prt_cpu_block_free(prt_cpu_block *block);
 bool prt_cpu_warp_run(prt_cpu_warp *warp);
 
 /* gang.c: runs a warp whose lanes are all together, with the next warps if they are at the same op.
- * True if that ended in a control op or a fault; false if the warp should go on alone. */
+ * False if the warp should go on alone; true after a control op, a fault or the end of a turn. */
 bool prt_cpu_run_gang(prt_cpu_warp *first);
 
 /* barriers.c, clusters.c and exchange.c: release what no longer has to wait, now that lanes have
