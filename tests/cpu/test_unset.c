@@ -32,6 +32,15 @@ static void atomic_leaves_unset_memory_unset(void **state) {
                   "shared memory that nothing has written");
 }
 
+static void atomic_passes_its_operand_on(void **state) {
+    assert_faults(run_body("red.add.u32 [%own], %r0;"), "stored to global memory", "a register");
+    assert_faults(run_body("atom.exch.b32 %r1, [%own], %r0;"), "stored to global memory");
+    assert_faults(
+        run_body("st.shared.u32 [s], 0; bar.sync 0; red.shared.add.u32 [s], %r0; bar.sync 0;"
+                 "ld.shared.u32 %r1, [s]; st.u32 [%own], %r1;"),
+        "a register", "(st.u32)");
+}
+
 static void discarded_values_are_silent(void **state) {
     assert_ok(run_body("ld.shared.u32 %r0, [s]; mul.lo.u32 %r0, %r0, 3; setp.gt.u32 %p0, %t, 99;"
                        "setp.eq.u32 %p1, %r0, 0; and.pred %p1, %p1, %p0; @%p1 ret;"
@@ -142,6 +151,7 @@ int main(void) {
         cmocka_unit_test(register_is_unset_only_in_lanes_that_did_not_write_it),
         cmocka_unit_test(shared_memory_is_unset_again_in_each_block),
         cmocka_unit_test(atomic_leaves_unset_memory_unset),
+        cmocka_unit_test(atomic_passes_its_operand_on),
         cmocka_unit_test(discarded_values_are_silent),
         cmocka_unit_test(value_taken_back_out_of_a_sum_is_silent),
         cmocka_unit_test(bits_are_followed_one_by_one),

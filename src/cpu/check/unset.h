@@ -53,6 +53,7 @@ typedef struct prt_cpu_rule {
 typedef struct prt_cpu_followed_access {
     prt_cpu_transfer transfer;
     prt_cpu_followed address, data[PRT_MAX_ELEMENTS];
+    prt_cpu_followed operand; /* of an atomic */
     bool may_store_padding;
 } prt_cpu_followed_access;
 

@@ -81,6 +81,11 @@ PRT_INLINE uint32_t place_lanes(uint64_t *places, const prt_cpu_lanes *lanes,
     return inside & lanes->mask;
 }
 
+static void forget_set_from(const view *v, uint64_t place) {
+    if (v->slot)
+        v->slot->known_set = (uint32_t)PRT_MIN(v->slot->known_set, place);
+}
+
 static prt_cpu_origin *origin_of(const view *v, uint64_t place) {
     return PRT_U64S(v->origins + place / 8 * 8);
 }
@@ -160,30 +165,35 @@ static void store_lane(prt_cpu_warp *warp, const prt_cpu_op *op, const view *v, 
         elements[i].bits &= prt_cpu_low_bits(8 * (uint64_t)t->size);
     }
     bool is_reported = v->extent.space == PRT_PTX_GLOBAL && report_store(warp, op, elements, lane);
+    forget_set_from(v, place);
     for (uint32_t i = 0; v->set && i < t->count; i++, place += t->size) {
         uint64_t set = is_reported ? UINT64_MAX : ~elements[i].bits;
         memcpy(v->set + place, &set, t->size);
         if (elements[i].bits && v->origins)
             *origin_of(v, place) = elements[i].origin;
     }
-    if (v->slot)
-        v->slot->known_set = (uint32_t)PRT_MIN(v->slot->known_set, place - t->size * t->count);
 }
 
 /* What an atomic makes of an unset value is unset too. */
 static void update_lane(prt_cpu_warp *warp, const prt_cpu_op *op, const view *v, uint64_t place,
                         unsigned lane) {
-    const prt_cpu_transfer *t = &((const prt_cpu_followed_access *)op->with.pointer)->transfer;
-    prt_cpu_unset unset = read_unset(warp, op, v, place, t->size);
+    const prt_cpu_followed_access *access = op->with.pointer;
+    const prt_cpu_transfer *t = &access->transfer;
+    prt_cpu_unset unset = v->set ? read_unset(warp, op, v, place, t->size) : (prt_cpu_unset){0};
+    if (!unset.bits)
+        unset = prt_cpu_unset_of(warp, op, access->operand.shadow, lane);
     if (!unset.bits)
         return;
     if (v->origins) {
-        *origin_of(v, place) = unset.origin | PRT_COMPUTED;
         load_lane(warp, op, v, place, lane);
-    } else {
-        prt_cpu_report_unset(warp, op, lane, unset.origin, PRT_IS_STORED);
-        memset(v->set + place, UINT8_MAX, (size_t)t->size * t->count);
+        memset(v->set + place, 0, t->size);
+        *origin_of(v, place) = unset.origin | PRT_COMPUTED;
+        forget_set_from(v, place);
+        return;
     }
+    prt_cpu_report_unset(warp, op, lane, unset.origin, PRT_IS_STORED);
+    if (v->set)
+        memset(v->set + place, UINT8_MAX, (size_t)t->size * t->count);
 }
 
 /* ---- A warp ---------------------------------------------------------------------------------- */
@@ -222,7 +232,7 @@ PRT_INLINE void follow(prt_cpu_lanes *lanes, const prt_cpu_op *op, const void *r
     prt_cpu_marks *marks = warp->frame->marks;
     if (marks[access->address.shadow].unset & lanes->mask)
         prt_cpu_use_shadow(warp, op, access->address.shadow, PRT_DECIDES_ADDRESS);
-    uint32_t unset = 0;
+    uint32_t unset = marks[access->operand.shadow].unset;
     for (uint32_t i = 0; i < t->count; i++) {
         if (mode & PRT_ACCESS_READ)
             marks[access->data[i].shadow].unset &= ~lanes->mask;
@@ -249,7 +259,8 @@ PRT_INLINE void follow(prt_cpu_lanes *lanes, const prt_cpu_op *op, const void *r
             PRT_EACH_OF(lane, inside & unset) store_lane(warp, op, &v, places[lane], lane);
             continue;
         }
-        PRT_EACH_OF(lane, is_set ? 0 : lanes_with_unset(&v, places, inside, size)) {
+        uint32_t finding = is_set ? 0 : lanes_with_unset(&v, places, inside, size);
+        PRT_EACH_OF(lane, finding | (inside & unset)) {
             if (mode == PRT_ACCESS_READ)
                 load_lane(warp, op, &v, places[lane], lane);
             else

@@ -233,6 +233,8 @@ static bool follow_access(prt_cpu_decoder *decoder, const prt_cpu_handler *handl
     bool stores = handler == prt_cpu_follow_store;
     if (handler == prt_cpu_follow_load)
         access.transfer.unused = size - prt_ptx_used_size(statement, size);
+    if (handler == prt_cpu_follow_update)
+        access.operand = source(decoder, item_at(operand_at(statement, at + 1), 0));
     /* memcpy goes a byte at a time. */
     access.may_store_padding = stores && (size == 1 || stores_later_field(decoder, statement));
     for (uint32_t i = 0; i < count; i++)
@@ -243,14 +245,15 @@ static bool follow_access(prt_cpu_decoder *decoder, const prt_cpu_handler *handl
     return true;
 }
 
-/* The atomics that can replace bits whatever they were are taken to set them all. */
+/* The atomics that can replace bits whatever they were count as stores. */
 static bool follow_atomic(prt_cpu_decoder *decoder, const prt_ptx_statement *statement) {
     static const prt_ptx_operand sink = {.kind = PRT_OPERAND_SINK};
     uint32_t at = statement->form->opcode == PRT_OPCODE_ATOM;
-    if (prt_ptx_address_space(statement->form, 0) == PRT_PTX_GLOBAL)
-        require_set(decoder, operand_at(statement, at + 1), PRT_IS_STORED);
-    return !has(statement, "exch") && !has(statement, "and") && !has(statement, "or") &&
-           follow_access(decoder, prt_cpu_follow_update, at, at ? operand_at(statement, 0) : &sink);
+    if (!has(statement, "exch") && !has(statement, "and") && !has(statement, "or"))
+        return follow_access(decoder, prt_cpu_follow_update, at,
+                             at ? operand_at(statement, 0) : &sink);
+    follow_access(decoder, prt_cpu_follow_store, at, operand_at(statement, at + 1));
+    return false;
 }
 
 /* ---- Statements ------------------------------------------------------------------------------ */
