@@ -1,59 +1,54 @@
 /* Asynchronous copies. Each is done at once, and here counts as under way until its wait. */
 #include "cpu/check/race_state.h"
 
-enum { MAX_LOADS = 1 << 16 }; /* of a warp; at that, its earlier ones count as done */
+enum { MAX_PENDING = 1 << 16 }; /* of a warp; at that, its earlier ones count as done */
 
-/* ---- cp.async -------------------------------------------------------------------------------- */
+/* ---- Writes in groups: of cp.async to shared memory, and of bulk copies to global ------------ */
 
-static void end_loads(prt_cpu_warp *warp, uint32_t lanes, int64_t groups_left) {
+static void end_writes(prt_cpu_warp *warp, uint32_t lanes, bool is_global, int64_t groups_left) {
     prt_cpu_races *races = warp->block->races;
-    prt_cpu_warp_state *state = prt_cpu_state_of(warp);
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < state->load_count; i++) {
-        prt_cpu_async_load load = state->loads[i];
-        uint32_t thread = prt_cpu_racer(warp, load.lane);
-        if (!(lanes >> load.lane & 1) ||
-            races->of_thread[thread].groups - load.group <= groups_left) {
-            state->loads[kept++] = load;
-            continue;
-        }
-        const prt_cpu_record by = {.time = races->now, .base = (uint16_t)thread};
-        prt_cpu_note_copied(warp, &by, load.offset, load.size, true);
+    prt_cpu_async_writes *pending = &prt_cpu_state_of(warp)->pending[is_global];
+    size_t kept = 0;
+    for (size_t i = 0; i < pending->count; i++) {
+        const prt_cpu_async_write *write = &pending->items[i];
+        uint32_t groups = races->of_thread[prt_cpu_racer(warp, write->lane)].groups[is_global];
+        if ((lanes >> write->lane & 1) && groups - write->group > groups_left)
+            prt_cpu_end_write(warp, is_global, write);
+        else
+            pending->items[kept++] = *write;
     }
-    races->load_count -= state->load_count - kept;
-    state->load_count = kept;
+    races->pending_count[is_global] -= pending->count - kept;
+    pending->count = kept;
 }
 
-void prt_cpu_begin_load(prt_cpu_warp *warp, unsigned lane, uint32_t offset, uint32_t size) {
+void prt_cpu_begin_write(prt_cpu_warp *warp, unsigned lane, bool is_global, uint64_t address,
+                         uint32_t size) {
     prt_cpu_races *races = warp->block->races;
-    prt_cpu_warp_state *state = prt_cpu_state_of(warp);
-    if (state->load_count == MAX_LOADS)
-        end_loads(warp, PRT_ALL_LANES, -1);
-    if (state->load_count == state->load_capacity) {
-        uint32_t capacity = PRT_MAX(2 * state->load_capacity, PRT_LANES);
-        prt_cpu_async_load *loads = prt_realloc(state->loads, capacity * sizeof *loads);
-        if (!loads) {
-            prt_cpu_fail_for_memory(warp->block);
-            return;
-        }
-        state->loads = loads;
-        state->load_capacity = capacity;
+    prt_cpu_async_writes *pending = &prt_cpu_state_of(warp)->pending[is_global];
+    if (pending->count == MAX_PENDING)
+        end_writes(warp, PRT_ALL_LANES, is_global, -1);
+    if (!prt_reserve(&pending->items, &pending->capacity, pending->count + 1,
+                     sizeof *pending->items)) {
+        prt_cpu_fail_for_memory(warp->block);
+        return;
     }
-    races->load_count++;
-    state->loads[state->load_count++] =
-        (prt_cpu_async_load){.offset = offset,
-                             .group = races->of_thread[prt_cpu_racer(warp, lane)].groups,
-                             .lane = (uint8_t)lane,
-                             .size = (uint8_t)size};
+    races->pending_count[is_global]++;
+    pending->items[pending->count++] = (prt_cpu_async_write){
+        .address = address,
+        .size = size,
+        .group = races->of_thread[prt_cpu_racer(warp, lane)].groups[is_global],
+        .lane = lane};
 }
 
-void prt_cpu_races_commit_loads(prt_cpu_warp *warp) {
+static void commit(const prt_cpu_warp *warp, uint32_t lanes, bool is_global) {
     prt_cpu_races *races = warp->block->races;
-    PRT_EACH_OF(lane, warp->lanes.mask) races->of_thread[prt_cpu_racer(warp, lane)].groups++;
+    PRT_EACH_OF(lane, lanes) races->of_thread[prt_cpu_racer(warp, lane)].groups[is_global]++;
 }
+
+void prt_cpu_races_commit_loads(prt_cpu_warp *warp) { commit(warp, warp->lanes.mask, false); }
 
 void prt_cpu_races_end_loads(prt_cpu_warp *warp, int64_t groups_left) {
-    end_loads(warp, warp->lanes.mask, groups_left);
+    end_writes(warp, warp->lanes.mask, false, groups_left);
 }
 
 /* ---- Bulk copies ----------------------------------------------------------------------------- */
@@ -84,19 +79,22 @@ static bool is_store_by(const prt_cpu_bulk_copy *busy, const prt_cpu_warp *warp)
 
 void prt_cpu_races_commit_stores(prt_cpu_warp *warp) {
     prt_cpu_races *races = warp->block->races;
+    commit(warp, PRT_ALL_LANES, true);
     for (uint32_t i = 0; i < races->copy_count; i++)
         races->copies[i].commits += is_store_by(&races->copies[i], warp);
 }
 
 /* The copy may have read its bytes as late as now. */
-void prt_cpu_races_end_stores(prt_cpu_warp *warp, uint64_t groups_left) {
+void prt_cpu_races_end_stores(prt_cpu_warp *warp, uint64_t groups_left, bool ends_writes) {
     prt_cpu_races *races = warp->block->races;
+    if (ends_writes)
+        end_writes(warp, PRT_ALL_LANES, true, (int64_t)groups_left);
     for (uint32_t i = races->copy_count; i-- > 0;) {
         prt_cpu_bulk_copy *busy = &races->copies[i];
         if (!is_store_by(busy, warp) || busy->commits <= groups_left)
             continue;
         busy->by.time = races->now;
-        prt_cpu_note_copied(warp, &busy->by, busy->offset, busy->size, false);
+        prt_cpu_end_read(warp, &busy->by, busy->offset, busy->size);
         *busy = races->copies[--races->copy_count];
     }
 }

@@ -22,7 +22,7 @@ typedef struct prt_cpu_record {
     bool compares : 1;   /* a compare-and-swap */
     bool is_agreed : 1;  /* a write whose value other threads wrote too */
     bool is_polled : 1;  /* a strong write that a thread has tested */
-    bool is_pending : 1; /* a cp.async that has not been waited for */
+    bool is_pending : 1; /* an asynchronous write that has not been waited for */
 } prt_cpu_record;
 
 static inline uint32_t prt_cpu_thread_at(const prt_cpu_record *record, uint64_t address) {

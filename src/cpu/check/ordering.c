@@ -66,8 +66,10 @@ bool prt_cpu_races_create(prt_cpu_cluster *cluster) {
 void prt_cpu_races_free(prt_cpu_races *races) {
     if (!races)
         return;
-    for (uint32_t i = 0; races->of_warp && i < races->threads / PRT_LANES; i++)
-        prt_free(races->of_warp[i].loads);
+    for (uint32_t i = 0; races->of_warp && i < races->threads / PRT_LANES; i++) {
+        prt_free(races->of_warp[i].pending[0].items);
+        prt_free(races->of_warp[i].pending[1].items);
+    }
     prt_free(races->known);
     prt_free(races->lines);
     prt_free(races->of_thread);
@@ -88,12 +90,15 @@ void prt_cpu_races_start(prt_cpu_races *races) {
     races->floor = races->now++;
     races->start = races->now;
     races->wide_fence = races->written = 0;
-    races->load_count = races->copy_count = races->deferred_count = 0;
+    races->pending_count[0] = races->pending_count[1] = 0;
+    races->copy_count = races->deferred_count = 0;
     races->common_news = races->any_news = (prt_cpu_news){0};
     races->listener = NULL;
     for (uint32_t i = 0; i < races->threads / PRT_LANES; i++) {
         prt_cpu_warp_state *state = &races->of_warp[i];
-        *state = (prt_cpu_warp_state){.loads = state->loads, .load_capacity = state->load_capacity};
+        state->fenced = (prt_cpu_fences){0};
+        state->news = (prt_cpu_news){0};
+        state->pending[0].count = state->pending[1].count = 0;
     }
 }
 
@@ -175,9 +180,10 @@ static prt_cpu_news news_of(const prt_cpu_races *races, uint32_t thread) {
  */
 static void publish(prt_cpu_warp *warp, uint32_t thread, uint64_t address, bool is_release) {
     prt_cpu_races *races = warp->block->races;
-    prt_cpu_thread_state *own = &races->of_thread[thread];
+    const prt_cpu_thread_state *own = &races->of_thread[thread];
     prt_cpu_release made = {.address = address,
-                            .thread = thread,
+                            .first_thread = thread / PRT_LANES * PRT_LANES,
+                            .lanes = 1U << thread % PRT_LANES,
                             .time = races->now,
                             .own = races->now,
                             .warp = own->heard_warp,
@@ -193,7 +199,7 @@ static void publish(prt_cpu_warp *warp, uint32_t thread, uint64_t address, bool 
     }
     if (PRT_MAX(made.own, PRT_MAX(made.warp, made.all)) >= races->start &&
         !prt_cpu_publish(&races->launch->releases, races->number, made, news_of(races, thread),
-                         &own->latest_release))
+                         &prt_cpu_state_of(warp)->latest_release))
         prt_cpu_fail_for_memory(warp->block);
 }
 

@@ -26,20 +26,24 @@ typedef struct prt_cpu_fences {
 typedef struct prt_cpu_thread_state {
     prt_cpu_fences fenced;
     uint32_t heard_warp, heard_all; /* when it last synchronised with its warp, and with others */
-    uint32_t latest_release;
-    uint32_t groups; /* of cp.async, that it has committed */
+    uint32_t groups[2]; /* that it has committed, of writes to shared and to global memory */
 } prt_cpu_thread_state;
 
-typedef struct prt_cpu_async_load {
-    uint32_t offset, group;
-    uint8_t lane, size;
-} prt_cpu_async_load;
+typedef struct prt_cpu_async_write {
+    uint64_t address;
+    uint32_t size, group, lane;
+} prt_cpu_async_write;
+
+typedef struct prt_cpu_async_writes {
+    prt_cpu_async_write *items;
+    size_t count, capacity;
+} prt_cpu_async_writes;
 
 typedef struct prt_cpu_warp_state {
     prt_cpu_fences fenced;
     prt_cpu_news news;
-    prt_cpu_async_load *loads;
-    uint32_t load_count, load_capacity;
+    uint32_t latest_release;
+    prt_cpu_async_writes pending[2]; /* to shared and to global memory */
 } prt_cpu_warp_state;
 
 typedef struct prt_cpu_bulk_copy {
@@ -78,7 +82,8 @@ struct prt_cpu_races {
     const prt_cpu_op *scanned; /* the latest strong read, and whether its value is tested */
     bool is_tested;
 
-    uint32_t load_count, copy_count;
+    size_t pending_count[2];
+    uint32_t copy_count;
     prt_cpu_bulk_copy copies[PRT_MAX_BULK_COPIES];
 };
 
@@ -120,9 +125,9 @@ void prt_cpu_listen(prt_cpu_races *races);
 uint32_t prt_cpu_find_unordered(prt_cpu_races *races, const prt_cpu_record *earlier,
                                 const prt_cpu_record *later, uint64_t address, uint32_t size);
 
-/* races.c: a copy has ended, having read those shared bytes, or written them. */
-void prt_cpu_note_copied(prt_cpu_warp *warp, const prt_cpu_record *by, uint32_t offset,
-                         uint32_t size, bool wrote);
+/* races.c: a copy has ended, having read those shared bytes, or made that write. */
+void prt_cpu_end_read(prt_cpu_warp *warp, const prt_cpu_record *by, uint32_t offset, uint32_t size);
+void prt_cpu_end_write(prt_cpu_warp *warp, bool is_global, const prt_cpu_async_write *write);
 
 /* race_report.c */
 typedef struct prt_cpu_race {
@@ -134,7 +139,8 @@ typedef struct prt_cpu_race {
 void prt_cpu_report_race(prt_cpu_warp *warp, const prt_cpu_race *race);
 
 /* copies.c */
-void prt_cpu_begin_load(prt_cpu_warp *warp, unsigned lane, uint32_t offset, uint32_t size);
+void prt_cpu_begin_write(prt_cpu_warp *warp, unsigned lane, bool is_global, uint64_t address,
+                         uint32_t size);
 /* Reports an access to shared bytes that a bulk copy is using. */
 bool prt_cpu_meets_copy(prt_cpu_warp *warp, const prt_cpu_record *access, bool writes,
                         uint32_t offset, uint32_t size);

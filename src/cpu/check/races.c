@@ -6,7 +6,7 @@ enum { WORD = 4, MAX_DEFERRED = 1 << 12 };
 typedef prt_cpu_record record;
 typedef prt_cpu_cell cell;
 
-typedef enum effect { READS, WRITES, ENDS_LOAD } effect;
+typedef enum effect { READS, WRITES, ENDS_WRITE } effect;
 
 /* An access to consecutive bytes. */
 typedef struct visit {
@@ -93,8 +93,10 @@ PRT_INLINE bool races_with(const visit *v, const record *earlier, bool wrote, ui
 PRT_INLINE bool find_race(const visit *v, const cell *c, uint64_t at, uint32_t size,
                           prt_cpu_race *out) {
     if (is_in_flight(v, &c->write) && !v->by.is_pending && !c->write.is_agreed) {
-        *out = (prt_cpu_race){
-            .earlier = &c->write, .address = at, .how = "comes before the wait for a cp.async"};
+        *out = (prt_cpu_race){.earlier = &c->write,
+                              .address = at,
+                              .how = v->is_global ? "comes before the wait for a bulk copy"
+                                                  : "comes before the wait for a cp.async"};
         return true;
     }
     return races_with(v, &c->write, true, at, size, out) ||
@@ -137,7 +139,7 @@ PRT_INLINE void note_write(const visit *v, cell *c) {
 /* False if the cell must be split, to tell which of its bytes race. */
 PRT_INLINE bool visit_whole(const visit *v, cell *c, uint64_t at, uint32_t size) {
     prt_cpu_race race;
-    if (v->effect == ENDS_LOAD) {
+    if (v->effect == ENDS_WRITE) {
         if (is_in_flight(v, &c->write) && c->write.base == v->by.base) {
             c->write.is_pending = false;
             c->write.time = v->by.time;
@@ -246,7 +248,7 @@ static void drop_stale_reads(prt_cpu_races *races) {
 
 static bool defer_read(const visit *v, const prt_cpu_spread *spread) {
     prt_cpu_races *races = v->races;
-    if (races->written > races->floor || races->load_count > 0 || races->copy_count > 0)
+    if (races->written > races->floor || races->pending_count[0] > 0 || races->copy_count > 0)
         return false;
     drop_stale_reads(races);
     if (races->deferred_count == races->deferred_capacity) {
@@ -376,25 +378,36 @@ void prt_cpu_races_access(prt_cpu_warp *warp, const prt_cpu_op *op, unsigned lan
                                    request->size)) {
         if (v.effect == WRITES)
             prepare_shared_write(warp);
-        if (v.by.is_pending)
-            prt_cpu_begin_load(warp, lane, (uint32_t)v.start, request->size);
         visit_bytes(&v);
     }
+    if (v.by.is_pending)
+        prt_cpu_begin_write(warp, lane, v.is_global, v.start, request->size);
     if (mode & PRT_ACCESS_STRONG)
         prt_cpu_signal(warp, lane, v.is_global ? address : (uintptr_t)data, v.is_global, mode);
 }
 
-void prt_cpu_note_copied(prt_cpu_warp *warp, const prt_cpu_record *by, uint32_t offset,
-                         uint32_t size, bool wrote) {
-    visit v = {.warp = warp,
-               .races = warp->block->races,
-               .by = *by,
-               .effect = wrote ? ENDS_LOAD : READS,
-               .is_known_safe = true,
-               .start = offset,
-               .end = (uint64_t)offset + size};
-    v.by.cluster = v.races->number;
-    if (wrote)
+void prt_cpu_end_read(prt_cpu_warp *warp, const prt_cpu_record *by, uint32_t offset,
+                      uint32_t size) {
+    visit_bytes(&(visit){.warp = warp,
+                         .races = warp->block->races,
+                         .by = *by,
+                         .is_known_safe = true,
+                         .start = offset,
+                         .end = (uint64_t)offset + size});
+}
+
+void prt_cpu_end_write(prt_cpu_warp *warp, bool is_global, const prt_cpu_async_write *write) {
+    prt_cpu_races *races = warp->block->races;
+    const record by = {.cluster = races->number,
+                       .time = races->now,
+                       .base = (uint16_t)prt_cpu_racer(warp, write->lane)};
+    if (!is_global)
         prepare_shared_write(warp);
-    visit_bytes(&v);
+    visit_bytes(&(visit){.warp = warp,
+                         .races = races,
+                         .by = by,
+                         .effect = ENDS_WRITE,
+                         .is_global = is_global,
+                         .start = write->address,
+                         .end = write->address + write->size});
 }

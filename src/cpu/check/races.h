@@ -63,6 +63,6 @@ void prt_cpu_races_end_loads(prt_cpu_warp *warp, int64_t groups_left);
 void prt_cpu_races_begin_copy(prt_cpu_warp *warp, const prt_cpu_op *op, unsigned lane,
                               const char *data, uint32_t size, const void *barrier);
 void prt_cpu_races_commit_stores(prt_cpu_warp *warp);
-void prt_cpu_races_end_stores(prt_cpu_warp *warp, uint64_t groups_left);
+void prt_cpu_races_end_stores(prt_cpu_warp *warp, uint64_t groups_left, bool ends_writes);
 
 #endif

@@ -34,9 +34,10 @@ static list *list_of(prt_cpu_releases *releases, uint32_t cluster) {
 
 static bool append(list *to, const prt_cpu_release *release, uint32_t *latest) {
     prt_cpu_release *last = *latest < to->count ? &to->items[*latest] : NULL;
-    if (last && last->thread == release->thread && last->own == release->own &&
+    if (last && last->first_thread == release->first_thread && last->own == release->own &&
         last->warp == release->warp && last->all == release->all) {
         last->as.signals |= release->as.signals;
+        last->lanes |= release->lanes;
         return true;
     }
     if (to->count == MAX_RELEASES) {
@@ -99,9 +100,9 @@ static prt_cpu_cover search(const list *in, prt_cpu_news news, uint32_t thread, 
             continue;
         if (time <= release->all)
             return PRT_COVERS_ALL;
-        bool is_in_warp = thread / PRT_LANES == release->thread / PRT_LANES;
-        if ((is_in_warp && time <= release->warp) ||
-            (thread == release->thread && time <= release->own))
+        uint32_t lane = thread - release->first_thread;
+        if (lane < PRT_LANES &&
+            (time <= release->warp || ((release->lanes >> lane & 1) && time <= release->own)))
             return PRT_COVERS_THREAD;
     }
     return PRT_COVERS_NONE;

@@ -23,8 +23,9 @@ typedef struct prt_cpu_release {
     prt_cpu_news as;
     uint64_t address; /* of the signal */
     uint32_t quorum;  /* at the grid's barrier, how many must arrive before any is heard; else 0 */
-    uint32_t thread, time;
-    /* The times up to which it covers the accesses of its thread, its warp and its cluster. */
+    uint32_t first_thread, lanes; /* of the warp, whose like releases are kept as one */
+    uint32_t time;
+    /* The times up to which it covers the accesses of those lanes, their warp and its cluster. */
     uint32_t own, warp, all;
 } prt_cpu_release;
 
@@ -42,7 +43,7 @@ typedef struct prt_cpu_releases {
 void prt_cpu_releases_init(prt_cpu_releases *releases);
 void prt_cpu_releases_free(prt_cpu_releases *releases);
 
-/* A release by a thread that knows `news`. `latest` is the thread's own,
+/* A release by a thread that knows `news`. `latest` is the warp's own,
  * and may start as anything. False if there is no memory. */
 bool prt_cpu_publish(prt_cpu_releases *releases, uint32_t cluster, prt_cpu_release release,
                      prt_cpu_news news, uint32_t *latest);

@@ -76,7 +76,7 @@ static bool copy_bytes(const prt_cpu_actor *actor, const bulk_copy *copy) {
         return false;
 
     if (copy->to_space == PRT_PTX_GLOBAL) {
-        unsigned mode = PRT_ACCESS_WRITE | (copy->reduces ? PRT_ACCESS_READ : 0);
+        unsigned mode = PRT_ACCESS_WRITE | (copy->reduces ? PRT_ACCESS_READ : PRT_ACCESS_ASYNC);
         bool is_whole = !copy->reduces && (uint16_t)word_of(actor, copy->byte_mask) == UINT16_MAX;
         char *to = prt_cpu_reach_as(
             actor, address_of(actor, copy->to),
@@ -137,15 +137,20 @@ PRT_CPU_HANDLER(copy_in_bulk) {
 /* ---- Groups, which only the search for races needs ---------------------------------------- */
 
 PRT_CPU_HANDLER(commit_group) { prt_cpu_races_commit_stores(prt_cpu_warp_of(warp)); }
-PRT_CPU_HANDLER(wait_for_groups) { prt_cpu_races_end_stores(prt_cpu_warp_of(warp), op->with.bits); }
+PRT_CPU_HANDLER(wait_for_reads) {
+    prt_cpu_races_end_stores(prt_cpu_warp_of(warp), op->with.bits, false);
+}
+PRT_CPU_HANDLER(wait_for_groups) {
+    prt_cpu_races_end_stores(prt_cpu_warp_of(warp), op->with.bits, true);
+}
 
 static void decode_group(prt_cpu_decoder *decoder, bool waits) {
     const prt_ptx_operand *left = waits ? prt_cpu_operand_at(decoder, 0) : NULL;
+    const prt_cpu_handler *handler = &commit_group;
     if (waits)
-        prt_cpu_take(decoder, "read");
+        handler = prt_cpu_take(decoder, "read") ? &wait_for_reads : &wait_for_groups;
     if (decoder->program->checks)
-        prt_cpu_emit(decoder, waits ? &wait_for_groups : &commit_group, PRT_NO_TYPE, 0, 0, 0, 0)
-            ->with.bits = left ? left->value : 0;
+        prt_cpu_emit(decoder, handler, PRT_NO_TYPE, 0, 0, 0, 0)->with.bits = left ? left->value : 0;
 }
 
 /* ---- Decoding -------------------------------------------------------------------------------- */
