@@ -403,7 +403,7 @@ enum {
     PTXRT_LOAD_EAGER = 4,      /* compile everything now, on all cores, not on first use */
     PTXRT_LOAD_NO_CACHE = 8,   /* neither read nor write the cache */
     PTXRT_LOAD_LINE_INFO = 16, /* keep source lines, for profilers and fault reports */
-    PTXRT_LOAD_CHECK = 32,     /* CPU device: find races and unset reads in shared memory */
+    PTXRT_LOAD_CHECK = 32,     /* CPU device: find races, unset values and other bugs */
     PTXRT_LOAD_VERBOSE = 64,   /* log each kernel's registers and spills, not only warnings */
     PTXRT_LOAD_ABSENT = 128,   /* ptxrt_code_headers adds where a header was sought in vain */
     PTXRT_LOAD_GUARD = 256     /* GPU: report bad accesses as the CPU device does, and survive */

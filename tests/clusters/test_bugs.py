@@ -116,3 +116,10 @@ def test_a_race_is_found_until_it_is_mended(cpu, words):
     with pytest.raises(ptxrt.FaultError, match=f"race on shared memory.*{re.escape(words)}"):
         run(cpu, Case("", body.replace("?", weak), PAIR), check=True)
     run(cpu, Case("", body.replace("?", enough), PAIR), check=True)
+
+
+def test_a_bulk_store_writes_until_the_whole_wait(cpu):
+    body = f"{STORE} {COMMIT} cp.async.bulk.wait_group? 0; @%first ld.u32 %o0, [%d0];"
+    with pytest.raises(ptxrt.FaultError, match="before the wait for a bulk copy"):
+        run(cpu, Case("", body.replace("?", ".read"), PAIR), check=True)
+    run(cpu, Case("", body.replace("?", ""), PAIR), check=True)

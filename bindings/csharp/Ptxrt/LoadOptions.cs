@@ -18,7 +18,7 @@ public enum LoadFlags
     NoCache = 8,
     /// <summary>Keep line information for profilers.</summary>
     LineInfo = 16,
-    /// <summary>On the CPU device, find shared-memory races and reads of unset memory.</summary>
+    /// <summary>On the CPU device, find races, unset values and other bugs.</summary>
     Check = 32,
     /// <summary>Log each kernel's registers and spills, not only warnings.</summary>
     Verbose = 64,

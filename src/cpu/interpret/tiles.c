@@ -202,7 +202,8 @@ bool prt_cpu_store_tile(const prt_cpu_actor *actor, const prt_cpu_tile *tile, co
         row_part part = find_part(tile, row);
         if (part.size == 0)
             continue;
-        char *to = reach_part(actor, &part, PRT_ACCESS_WRITE | (reduces ? PRT_ACCESS_READ : 0));
+        char *to = reach_part(actor, &part,
+                              PRT_ACCESS_WRITE | (reduces ? PRT_ACCESS_READ : PRT_ACCESS_ASYNC));
         if (!to)
             return false;
         part.size = stored_size(actor, tile, &part);

@@ -441,7 +441,7 @@ const command run_command = {
     "  --repeat N            time the upload, the kernel and the download N times, unguarded\n"
     "  --timeout SECONDS     stop a kernel that does not finish\n"
     "  --no-guard            on a GPU, do not check the kernel's accesses\n"
-    "  --check               on the CPU device, also look for races and unset shared memory\n"
+    "  --check               on the CPU device, also look for races and unset values\n"
     "  --watch               run again whenever an input is saved\n"
     "  --info                show the kernel's registers, memory and occupancy\n"
     "  --log                 show the compilers' whole log, not just its warnings\n"
