@@ -42,11 +42,13 @@ static uint32_t ask_sampler(const prt_cpu_sampler *sampler, query what) {
     return what == FILTER ? sampler->is_linear : modes[sampler->address[what - ADDRESS_MODE]];
 }
 
-static uint32_t ask_texture(const prt_cpu_texture *texture, query what) {
+static uint32_t ask_texture(const prt_cpu_texture *texture, bool is_surface, query what) {
     static const uint32_t orders[] = {[1] = 0x10b0, [2] = 0x10b2, [4] = 0x10b5};
     switch (what) {
     case WIDTH: return texture->size[0];
-    case HEIGHT: return prt_cpu_is_indexed(texture) ? 0 : texture->size[1];
+    case HEIGHT:
+        return (is_surface ? texture->rank == 1 : prt_cpu_is_indexed(texture)) ? 0
+                                                                               : texture->size[1];
     case DEPTH: return texture->rank == 3 ? texture->size[2] : 0;
     case DATA_TYPE: return number_of_type(&texture->format);
     case ORDER: return orders[texture->format.channels];
@@ -70,7 +72,7 @@ PRT_CPU_HANDLER(ask) {
         if (handle && handle->kind == PRT_HANDLE_SAMPLER && what >= FORCES_UNNORMALIZED)
             answer = ask_sampler(&handle->sampler, what);
         else if ((handle = prt_cpu_open(warp, op, lane, number, op->with.words[1])))
-            answer = ask_texture(handle->texture, what);
+            answer = ask_texture(handle->texture, op->with.words[1] == PRT_HANDLE_SURFACE, what);
         else
             return;
         ((uint32_t *)d)[lane] = ((const uint32_t *)b)[lane] ? 0 : answer;
