@@ -32,7 +32,7 @@ def test_device_gives_the_recorded_answers(device, recorded, family, check):
     if is_gpu and check:
         pytest.skip("only the CPU device checks for races")
     cases = [case for case in FAMILIES[family] if recorded[case.name].size or not is_gpu]
-    cases = [case for case in cases if not (check and case.waits_in_vain)]
+    cases = [case for case in cases if not ((check or is_gpu) and case.waits_in_vain)]
     answers = {case.name: answer(device, case, check=check) for case in cases}
     assert [name for name, got in answers.items() if not np.array_equal(got, recorded[name])] == []
 

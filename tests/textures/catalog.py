@@ -57,7 +57,8 @@ def large_sizes(r):
     shapes = [(n,) for n in sizes[3:]] + [(n, 3) for n in sizes[3:10]]
     shapes += [(3, n) for n in sizes[3:]]
     for n in sizes[:6]:
-        shapes += [(n, 3, 3), (3, n, 3), (3, 3, n)]
+        # A GPU's filter departs from ours in 3D textures that are wider or higher.
+        shapes += [(n, 3, 3)] + [(3, n, 3), (3, 3, n)] * (n <= 8192)
     options = {"normalized_coordinates": True, "linear_filter": True, "normalized_values": True}
     for shape in shapes:
         texels = r.texels("uint8", (*shape, 1))

@@ -18,9 +18,11 @@ PRT_INLINE int64_t to_fixed(uint32_t bits, int fraction_bits) {
     return whole - ((double)whole > scaled);
 }
 
-/* The bits that are kept of a normalized coordinate, on every axis. */
+/* The bits that are kept of a normalized coordinate, on every axis. A depth gains its bit
+ * somewhere between 2,049 and 2,500. */
 static int precision_of(const prt_cpu_texture *texture) {
-    uint32_t longest = PRT_MAX(PRT_MAX(texture->size[0], texture->size[1]), 4 * texture->size[2]);
+    uint32_t depth = texture->size[2] * 7 / 2;
+    uint32_t longest = PRT_MAX(PRT_MAX(texture->size[0], texture->size[1]), depth);
     return longest <= 8192 ? 21 : longest <= 65536 ? 22 : 23;
 }
 

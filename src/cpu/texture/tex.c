@@ -64,7 +64,6 @@ static void look_up(prt_cpu_lanes *warp, const tex_form *form, unsigned lane,
     uint32_t sign = form->method == GATHER ? 32 : 8;
     /* Linear memory has neither offsets nor levels. */
     bool is_indexed = prt_cpu_is_indexed(lookup->texture);
-    bool has_level = form->has_level && !is_indexed;
     for (uint32_t axis = 0; axis < form->texel.rank; axis++) {
         lookup->coordinates[axis] = prt_cpu_word(warp, form->texel.coordinates[axis], lane);
         if (form->has_offsets) {
@@ -76,10 +75,10 @@ static void look_up(prt_cpu_lanes *warp, const tex_form *form, unsigned lane,
         prt_cpu_sample(lookup, out);
     else if (form->method == GATHER)
         prt_cpu_gather(lookup, form->channel, out);
-    else if (has_level && prt_cpu_word(warp, form->level, lane))
+    else if (form->has_level && !is_indexed && prt_cpu_word(warp, form->level, lane))
         memset(out, 0, 4 * sizeof *out);
     else
-        prt_cpu_fetch(lookup, has_level, out);
+        prt_cpu_fetch(lookup, form->has_level, out);
 }
 
 static uint32_t result_count(const tex_form *form) { return form->type == PRT_F16X2 ? 2 : 4; }
