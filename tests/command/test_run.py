@@ -240,6 +240,15 @@ def test_split_explains_its_misuse(ptxrt):
     ptxrt.fails(2, "run kernels.ptx " + ADD + "--split --cooperative", "--cooperative")
 
 
+def test_timeout_keeps_what_a_check_has_found(ptxrt, on_cpu, tmp_path):
+    (tmp_path / "hang.ptx").write_text(
+        ".version 7.0\n.target sm_80\n.address_size 64\n"
+        ".visible .entry k() { bar.warp.sync 1; again: bra again; }"
+    )
+    line = f"run {tmp_path.as_posix()}/hang.ptx k --block 2 --check --timeout 0.5"
+    ptxrt.fails(1, line, "k timed out", "lane 1 is not in the mask")
+
+
 def test_timeout_stops_a_split_launch(ptxrt, on_cpu):
     line = "run kernels.ptx spin --grid 9999 --block 1 --split --timeout 0.1 out:i32:1"
     ptxrt.fails(1, line, "spin timed out")

@@ -32,6 +32,18 @@ static void append_shared_place(prt_text *text, const prt_cpu_block *block, uint
     append_block(text, block, block->races->number, offset / block->races->block_size);
 }
 
+#define UPDATE_OR "Update it with an atomic, give each thread its own element, or "
+#define IF_HARMLESS                                                                                \
+    "\n  If the race is harmless, make both accesses atomic, or in global memory volatile."
+
+static const char *remedy_for(const prt_cpu_race *race) {
+    if (race->earlier->cluster != race->later->cluster)
+        return UPDATE_OR "hand it over with __threadfence() and an atomic flag." IF_HARMLESS;
+    return race->earlier->is_pending && !race->later->is_pending
+               ? "Commit the copy, and wait for its group first."
+               : UPDATE_OR "put __syncthreads() or __syncwarp() between them." IF_HARMLESS;
+}
+
 void prt_cpu_report_race(prt_cpu_warp *warp, const prt_cpu_race *race) {
     prt_cpu_block *block = warp->block;
     if (prt_cpu_is_found(block, race->later->site, race->earlier->site))
@@ -53,7 +65,8 @@ void prt_cpu_report_race(prt_cpu_warp *warp, const prt_cpu_race *race) {
 
     const prt_cpu_culprit culprit = {.thread = prt_cpu_thread_at(race->later, race->address) % each,
                                      .site = race->later->site,
-                                     .frame = warp->frame};
+                                     .frame = warp->frame,
+                                     .remedy = remedy_for(race)};
     prt_cpu_add_finding(block, &culprit, race->earlier->site, prt_text_string(&text));
     prt_text_free(&text);
 }

@@ -127,7 +127,8 @@ static bool cancel(running *run) {
     return false;
 }
 
-static int give_up(job *work, bool has_stopped) {
+static int give_up(const running *run, bool has_stopped) {
+    job *work = run->work;
     fail("%s: %s timed out: it had not finished after %g s (--timeout)", work->path,
          ptxrt_signature_name(ptxrt_kernel_signature(work->kernel)), work->asked->timeout);
     /* Then only the end of the process stops it, and any clean-up would wait for it. */
@@ -135,7 +136,11 @@ static int give_up(job *work, bool has_stopped) {
         output_abandon_all();
         _Exit(EXIT_FAILURE);
     }
-    ptxrt_release(work->error);
+    /* A checked kernel may have found faults by then. A split launch's error is the cancel. */
+    if (work->error && !run->has_thread)
+        fail_in(work->path, work->error);
+    else
+        ptxrt_release(work->error);
     ptxrt_device_wait(work->state->device, PTXRT_FOREVER, NULL);
     return EXIT_FAILURE;
 }
@@ -158,7 +163,7 @@ int job_supervise(job *work) {
     if (run.has_thread && has_stopped)
         pthread_join(run.thread, NULL);
     if (!has_finished)
-        return give_up(work, has_stopped);
+        return give_up(&run, has_stopped);
     /* The driver prints what a kernel gave printf at a blocking wait, which a poll is not. */
     if (!run.status)
         run.status = ptxrt_device_wait(work->state->device, PTXRT_FOREVER, &work->error);
