@@ -123,3 +123,11 @@ def test_a_bulk_store_writes_until_the_whole_wait(cpu):
     with pytest.raises(ptxrt.FaultError, match="before the wait for a bulk copy"):
         run(cpu, Case("", body.replace("?", ".read"), PAIR), check=True)
     run(cpu, Case("", body.replace("?", ""), PAIR), check=True)
+
+
+@pytest.mark.parametrize("use", [WRITE, "ld.u32 %o0, [%data];"])
+def test_a_tile_store_lasts_until_its_wait(cpu, use):
+    store = build_map("u8", [16], [], [16]) + store_tile((0,))
+    with pytest.raises(ptxrt.FaultError, match="comes before the wait for"):
+        run(cpu, Case("", f"{store.replace(DRAIN, COMMIT)} @%first {use}"), check=True)
+    run(cpu, Case("", f"{store} @%first {use}"), check=True)

@@ -24,6 +24,14 @@ KERNEL grid_sync(unsigned *out) {
     }
 }
 
+KERNEL missing_grid_sync(unsigned *out) {
+    cg::grid_group grid = cg::this_grid();
+    unsigned i = grid.thread_rank();
+    out[i] = i;
+    grid.sync();
+    out[i] = out[(i + blockDim.x) % grid.size()];
+}
+
 // Each block waits for the one after it, which on one worker has not started.
 KERNEL chain_of_blocks(volatile unsigned *out) {
     if (threadIdx.x == 0) {

@@ -141,6 +141,50 @@ static void flag_orders_blocks_only_after_a_wide_fence(void **state) {
     assert_faults(hand_over("membar.gl;"), "no fence and signal");
 }
 
+static void flag_may_be_read_and_written_at_different_widths(void **state) {
+    const char *forms[][2] = {{"b64 [%out], 0x100000000", "u32 %r0, [%out+4]"},
+                              {"b32 [%out+4], 1", "v2.u32 {%r1, %r0}, [%out]"}};
+    for (size_t i = 0; i < 2; i++) {
+        char body[512];
+        snprintf(body, sizeof body,
+                 "@!%%p9 bra wait; st.u32 [%%out+8], 9; membar.gl; st.volatile.%s; ret;"
+                 "wait: ld.volatile.%s; setp.eq.u32 %%p0, %%r0, 0; @%%p0 bra wait;"
+                 "ld.u32 %%r0, [%%out+8];",
+                 forms[i][0], forms[i][1]);
+        assert_ok(run_grid(body, 2, 1));
+    }
+}
+
+/* Block 1 overwrites what block 0 has read, once a flag with no fence is up. */
+static ptxrt_status overwrite_input(const char *between) {
+    char body[512];
+    snprintf(body, sizeof body,
+             "@!%%p9 bra wait; ld.u32 %%r0, [%%own+4]; st.u32 [%%own+1024], %%r0; %s"
+             "setp.eq.u32 %%p0, %%t, 0; @%%p0 st.relaxed.gpu.u32 [%%out], 1; ret;"
+             "wait: ld.relaxed.gpu.u32 %%r0, [%%out]; setp.eq.u32 %%p0, %%r0, 0; @%%p0 bra wait;"
+             "st.u32 [%%own+4], 9;",
+             between);
+    return run_grid(body, 2, 64);
+}
+
+static void reads_before_a_barrier_need_no_fence(void **state) {
+    assert_ok(overwrite_input("bar.sync 0;"));
+    assert_faults(overwrite_input(""), "no fence and signal between it and a read");
+}
+
+static void agreed_value_may_be_stored_again(void **state) {
+    assert_ok(run_on_word("setp.eq.u32 %p0, %t, 0; st.shared.u32 [s], 5;"
+                          "@%p0 st.shared.u32 [s], 5; ld.shared.u32 %r0, [s];",
+                          32));
+}
+
+static void grid_needs_its_second_barrier(void **state) {
+    ptxrt_launch_options shape = ptxrt_blocks(4, 64);
+    shape.flags = PTXRT_LAUNCH_COOPERATIVE;
+    assert_faults(run_shaped(checked_kernel("tests/cpu/features.ptx", "missing_grid_sync"), shape),
+                  "race on global memory", "no fence and signal");
+}
+
 static ptxrt_status count_under_lock(const char *lock, const char *fence) {
     char body[512];
     snprintf(body, sizeof body,
@@ -203,6 +247,10 @@ int main(void) {
         cmocka_unit_test(blocks_may_store_the_same_value),
         cmocka_unit_test(atomic_for_a_block_races_with_other_blocks),
         cmocka_unit_test(flag_orders_blocks_only_after_a_wide_fence),
+        cmocka_unit_test(flag_may_be_read_and_written_at_different_widths),
+        cmocka_unit_test(reads_before_a_barrier_need_no_fence),
+        cmocka_unit_test(agreed_value_may_be_stored_again),
+        cmocka_unit_test(grid_needs_its_second_barrier),
         cmocka_unit_test(lock_orders_only_those_who_take_it_and_fence),
         cmocka_unit_test(volatile_data_races_but_a_tested_flag_does_not),
         cmocka_unit_test(copy_lasts_until_the_wait_for_its_group),

@@ -67,7 +67,7 @@ void prt_cpu_races_begin_copy(prt_cpu_warp *warp, const prt_cpu_op *op, unsigned
 
 void prt_cpu_races_pass_object(prt_cpu_warp *warp, unsigned lane, const void *barrier) {
     prt_cpu_races *races = warp->block->races;
-    prt_cpu_signal(warp, lane, (uintptr_t)barrier, false, PRT_ACCESS_READ);
+    prt_cpu_signal(warp, lane, (uintptr_t)barrier, 1, false, PRT_ACCESS_READ);
     for (uint32_t i = races->copy_count; i-- > 0;)
         if (races->copies[i].barrier == barrier)
             races->copies[i] = races->copies[--races->copy_count];

@@ -164,9 +164,11 @@ void prt_cpu_races_fence(prt_cpu_warp *warp, unsigned mode) {
 void prt_cpu_listen(prt_cpu_races *races) {
     if (!races->listener)
         return;
-    prt_cpu_news news = prt_cpu_news_at(&races->launch->releases, races->listened);
-    prt_cpu_add_news(&races->listener->news, news);
-    prt_cpu_add_news(&races->any_news, news);
+    for (uint32_t at = 0; at < races->listened_size; at += PRT_WORD) {
+        prt_cpu_news news = prt_cpu_news_at(&races->launch->releases, races->listened + at);
+        prt_cpu_add_news(&races->listener->news, news);
+        prt_cpu_add_news(&races->any_news, news);
+    }
     races->listener = NULL;
 }
 
@@ -178,7 +180,7 @@ static prt_cpu_news news_of(const prt_cpu_races *races, uint32_t thread) {
 
 /* The fence may be another thread's: often all fence, meet at a barrier, and leave one to signal.
  */
-static void publish(prt_cpu_warp *warp, uint32_t thread, uint64_t address, bool is_release) {
+static void publish(prt_cpu_warp *warp, uint32_t thread, uint64_t address, unsigned mode) {
     prt_cpu_races *races = warp->block->races;
     const prt_cpu_thread_state *own = &races->of_thread[thread];
     prt_cpu_release made = {.address = address,
@@ -192,42 +194,55 @@ static void publish(prt_cpu_warp *warp, uint32_t thread, uint64_t address, bool 
     const prt_cpu_run_state *run = warp->block->run;
     if (run->grid_workspace && address - run->grid_workspace < PRT_GRID_WORKSPACE)
         made.quorum = (uint32_t)run->cluster_count * run->cluster_size;
-    if (!is_release) {
+    /* Loads are done by the next barrier, so a flag stored after that needs no fence to let other
+     * blocks overwrite what they read. CUB's selection in place relies on it. */
+    made.reads = mode & PRT_ACCESS_READ ? 0 : made.all;
+    if (!(mode & PRT_ACCESS_RELEASE)) {
         made.own = own->fenced.wide;
         made.warp = PRT_MIN(made.warp, prt_cpu_state_of(warp)->fenced.wide);
         made.all = PRT_MIN(made.all, races->wide_fence);
     }
-    if (PRT_MAX(made.own, PRT_MAX(made.warp, made.all)) >= races->start &&
+    if (PRT_MAX(PRT_MAX(made.own, made.warp), PRT_MAX(made.all, made.reads)) >= races->start &&
         !prt_cpu_publish(&races->launch->releases, races->number, made, news_of(races, thread),
                          &prt_cpu_state_of(warp)->latest_release))
         prt_cpu_fail_for_memory(warp->block);
 }
 
 /* The reader needs no fence: NVIDIA's own last-block reduction has none. */
-void prt_cpu_signal(prt_cpu_warp *warp, unsigned lane, uint64_t key, bool is_global,
-                    unsigned mode) {
+static void signal_word(prt_cpu_warp *warp, unsigned lane, uint64_t key, bool is_global,
+                        unsigned mode) {
     prt_cpu_races *races = warp->block->races;
     uint32_t thread = prt_cpu_racer(warp, lane);
-    size_t clock = key / 4 % PRT_SIGNAL_CLOCKS;
+    size_t clock = key / PRT_WORD % PRT_SIGNAL_CLOCKS;
     bool learns = (mode & PRT_ACCESS_READ) && !(mode & PRT_ACCESS_BARRIER);
     bool is_wide = is_global && !(mode & PRT_ACCESS_NARROW);
     if (learns && races->released[clock] > races->floor)
         acquire_lanes(warp, 1U << lane, clock);
-    if (learns && is_wide) {
-        races->listener = prt_cpu_state_of(warp);
-        races->listened = key;
-    }
     if (!(mode & PRT_ACCESS_WRITE))
         return;
 
     /* Locks in shared memory are often written with no fence, and work. */
     bool is_release = (mode & PRT_ACCESS_RELEASE) || (!is_global && (mode & PRT_ACCESS_SWAPS));
     if (is_wide)
-        publish(warp, thread, key, is_release);
+        publish(warp, thread, key, mode);
     if (is_release || prt_cpu_state_of(warp)->fenced.any > races->floor) {
         release(races, thread, row(races, races->clocks, clock),
                 is_release ? races->now : races->of_thread[thread].fenced.any);
         races->released[clock] = races->now++;
+    }
+}
+
+/* Each word is a signal, since its reader and its writer may use different widths. */
+void prt_cpu_signal(prt_cpu_warp *warp, unsigned lane, uint64_t key, uint32_t size, bool is_global,
+                    unsigned mode) {
+    prt_cpu_races *races = warp->block->races;
+    for (uint32_t at = 0; at < (mode & PRT_ACCESS_BARRIER ? 1 : size); at += PRT_WORD)
+        signal_word(warp, lane, key + at, is_global, mode);
+    if (is_global && (mode & PRT_ACCESS_READ) &&
+        !(mode & (PRT_ACCESS_BARRIER | PRT_ACCESS_NARROW))) {
+        races->listener = prt_cpu_state_of(warp);
+        races->listened = key;
+        races->listened_size = size;
     }
 }
 
@@ -298,7 +313,7 @@ void prt_cpu_races_leave_cluster(prt_cpu_warp *warp, uint32_t lanes) {
 
 /* ---- Comparing accesses ---------------------------------------------------------------------- */
 
-uint32_t prt_cpu_find_unordered(prt_cpu_races *races, const prt_cpu_record *earlier,
+uint32_t prt_cpu_find_unordered(prt_cpu_races *races, const prt_cpu_record *earlier, bool wrote,
                                 const prt_cpu_record *later, uint64_t address, uint32_t size) {
     uint64_t step = UINT64_C(1) << PRT_MIN(earlier->shift, later->shift);
     for (uint64_t at = address; at - address < size; at = (at | (step - 1)) + 1) {
@@ -309,7 +324,7 @@ uint32_t prt_cpu_find_unordered(prt_cpu_races *races, const prt_cpu_record *earl
             continue;
         }
         prt_cpu_cover cover = prt_cpu_find_release(&races->launch->releases, news_of(races, second),
-                                                   earlier->cluster, first, earlier->time);
+                                                   earlier->cluster, first, earlier->time, wrote);
         if (cover != PRT_COVERS_THREAD)
             return cover == PRT_COVERS_ALL ? size : (uint32_t)(at - address);
     }

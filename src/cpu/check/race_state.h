@@ -11,7 +11,7 @@
  */
 enum { PRT_SIGNAL_CLOCKS = 61 };
 enum { PRT_MAX_BULK_COPIES = 128 }; /* further ones count as done at once */
-enum { PRT_SCOPE_SHIFT = 8 };
+enum { PRT_SCOPE_SHIFT = 8, PRT_WORD = 4 };
 
 typedef struct prt_cpu_launch_races {
     prt_cpu_history history;
@@ -73,6 +73,7 @@ struct prt_cpu_races {
     prt_cpu_news common_news, any_news; /* that all threads have, and that some thread has */
     prt_cpu_warp_state *listener;       /* which read `listened`, and has yet to take its news */
     uint64_t listened;
+    uint32_t listened_size;
 
     prt_cpu_recorder recorder;
     prt_cpu_cell *lines; /* of shared memory */
@@ -117,12 +118,13 @@ static inline prt_cpu_record prt_cpu_record_of(const prt_cpu_warp *warp, const p
 
 /* A strong access, through which threads may order their work. `key` is its global address, or
  * where the host reaches it in shared memory. */
-void prt_cpu_signal(prt_cpu_warp *warp, unsigned lane, uint64_t key, bool is_global, unsigned mode);
+void prt_cpu_signal(prt_cpu_warp *warp, unsigned lane, uint64_t key, uint32_t size, bool is_global,
+                    unsigned mode);
 /* Takes the news of the latest strong read. That must wait until the read has been made, since
  * another worker may release just before it. */
 void prt_cpu_listen(prt_cpu_races *races);
 /* The first of those bytes at which `earlier` is not before `later`, or `size` if there is none. */
-uint32_t prt_cpu_find_unordered(prt_cpu_races *races, const prt_cpu_record *earlier,
+uint32_t prt_cpu_find_unordered(prt_cpu_races *races, const prt_cpu_record *earlier, bool wrote,
                                 const prt_cpu_record *later, uint64_t address, uint32_t size);
 
 /* races.c: a copy has ended, having read those shared bytes, or made that write. */

@@ -1,7 +1,7 @@
 /* Comparing each access with the history of its bytes, and adding it to that. */
 #include "cpu/check/race_state.h"
 
-enum { WORD = 4, MAX_DEFERRED = 1 << 12 };
+enum { MAX_DEFERRED = 1 << 12 };
 
 typedef prt_cpu_record record;
 typedef prt_cpu_cell cell;
@@ -33,15 +33,9 @@ PRT_INLINE bool is_plainly_before(const visit *v, const record *earlier) {
            (earlier->base == v->by.base && earlier->shift == v->by.shift);
 }
 
-PRT_INLINE uint32_t find_unordered(const visit *v, const record *earlier, uint64_t at,
-                                   uint32_t size) {
-    return is_plainly_before(v, earlier)
-               ? size
-               : prt_cpu_find_unordered(v->races, earlier, &v->by, at, size);
-}
-
-PRT_INLINE bool is_before(const visit *v, const record *earlier, uint64_t at, uint32_t size) {
-    return find_unordered(v, earlier, at, size) == size;
+PRT_INLINE bool is_before(const visit *v, const record *read, uint64_t at, uint32_t size) {
+    return is_plainly_before(v, read) ||
+           prt_cpu_find_unordered(v->races, read, false, &v->by, at, size) == size;
 }
 
 static bool is_in_flight(const visit *v, const record *write) {
@@ -82,7 +76,7 @@ PRT_INLINE bool races_with(const visit *v, const record *earlier, bool wrote, ui
                            uint32_t size, prt_cpu_race *out) {
     if (is_plainly_before(v, earlier) || may_meet(v, earlier, wrote, at))
         return false;
-    uint32_t offset = prt_cpu_find_unordered(v->races, earlier, &v->by, at, size);
+    uint32_t offset = prt_cpu_find_unordered(v->races, earlier, wrote, &v->by, at, size);
     if (offset == size)
         return false;
     *out = (prt_cpu_race){
@@ -128,12 +122,14 @@ PRT_INLINE void note_read(const visit *v, cell *c, uint64_t at, uint32_t size) {
     c->write.is_polled |= v->polls && c->write.is_strong;
 }
 
-PRT_INLINE void note_write(const visit *v, cell *c) {
+PRT_INLINE void note_write(const visit *v, cell *c, uint64_t at, uint32_t size) {
+    bool is_agreed = c->write.is_agreed && repeats_value(v, c, at, size);
     if (!v->by.is_strong)
         c->plain = (record){0};
     else if (!c->write.is_strong)
         c->plain = c->write;
     c->write = v->by;
+    c->write.is_agreed = is_agreed;
 }
 
 /* False if the cell must be split, to tell which of its bytes race. */
@@ -151,7 +147,7 @@ PRT_INLINE bool visit_whole(const visit *v, cell *c, uint64_t at, uint32_t size)
             c->write.is_agreed |= race.earlier == &c->write;
             return true;
         }
-        if (v->written && size > WORD)
+        if (v->written && size > PRT_WORD)
             return false;
         race.later = &v->by;
         race.is_global = v->is_global;
@@ -159,7 +155,7 @@ PRT_INLINE bool visit_whole(const visit *v, cell *c, uint64_t at, uint32_t size)
         prt_cpu_report_race(v->warp, &race);
     }
     if (v->effect == WRITES)
-        note_write(v, c);
+        note_write(v, c, at, size);
     else
         note_read(v, c, at, size);
     return true;
@@ -383,7 +379,8 @@ void prt_cpu_races_access(prt_cpu_warp *warp, const prt_cpu_op *op, unsigned lan
     if (v.by.is_pending)
         prt_cpu_begin_write(warp, lane, v.is_global, v.start, request->size);
     if (mode & PRT_ACCESS_STRONG)
-        prt_cpu_signal(warp, lane, v.is_global ? address : (uintptr_t)data, v.is_global, mode);
+        prt_cpu_signal(warp, lane, v.is_global ? address : (uintptr_t)data, request->size,
+                       v.is_global, mode);
 }
 
 void prt_cpu_end_read(prt_cpu_warp *warp, const prt_cpu_record *by, uint32_t offset,

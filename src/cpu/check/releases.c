@@ -35,7 +35,7 @@ static list *list_of(prt_cpu_releases *releases, uint32_t cluster) {
 static bool append(list *to, const prt_cpu_release *release, uint32_t *latest) {
     prt_cpu_release *last = *latest < to->count ? &to->items[*latest] : NULL;
     if (last && last->first_thread == release->first_thread && last->own == release->own &&
-        last->warp == release->warp && last->all == release->all) {
+        last->warp == release->warp && last->all == release->all && last->reads == release->reads) {
         last->as.signals |= release->as.signals;
         last->lanes |= release->lanes;
         return true;
@@ -83,7 +83,8 @@ prt_cpu_news prt_cpu_news_at(prt_cpu_releases *releases, uint64_t address) {
     return news;
 }
 
-static prt_cpu_cover search(const list *in, prt_cpu_news news, uint32_t thread, uint32_t time) {
+static prt_cpu_cover search(const list *in, prt_cpu_news news, uint32_t thread, uint32_t time,
+                            bool wrote) {
     uint32_t first = 0;
     for (uint32_t end = in->count; first < end;) {
         uint32_t middle = (first + end) / 2;
@@ -98,7 +99,7 @@ static prt_cpu_cover search(const list *in, prt_cpu_news news, uint32_t thread, 
             return PRT_COVERS_ALL;
         if (!(release->as.signals & news.signals))
             continue;
-        if (time <= release->all)
+        if (time <= release->all || (!wrote && time <= release->reads))
             return PRT_COVERS_ALL;
         uint32_t lane = thread - release->first_thread;
         if (lane < PRT_LANES &&
@@ -109,12 +110,12 @@ static prt_cpu_cover search(const list *in, prt_cpu_news news, uint32_t thread, 
 }
 
 prt_cpu_cover prt_cpu_find_release(prt_cpu_releases *releases, prt_cpu_news news, uint32_t cluster,
-                                   uint32_t thread, uint32_t time) {
+                                   uint32_t thread, uint32_t time, bool wrote) {
     if (!news.ticket)
         return PRT_COVERS_NONE;
     pthread_mutex_lock(&releases->lock);
     prt_cpu_cover cover = cluster < releases->list_count
-                              ? search(&releases->lists[cluster], news, thread, time)
+                              ? search(&releases->lists[cluster], news, thread, time, wrote)
                               : PRT_COVERS_NONE;
     pthread_mutex_unlock(&releases->lock);
     return cover;

@@ -27,6 +27,7 @@ typedef struct prt_cpu_release {
     uint32_t time;
     /* The times up to which it covers the accesses of those lanes, their warp and its cluster. */
     uint32_t own, warp, all;
+    uint32_t reads; /* the same, for only the reads of its cluster */
 } prt_cpu_release;
 
 /* Of one launch. Thread-safe. */
@@ -53,6 +54,6 @@ typedef enum prt_cpu_cover { PRT_COVERS_NONE, PRT_COVERS_THREAD, PRT_COVERS_ALL 
 
 /* Whether `news` tells of what that thread, or its whole cluster, did at that time. */
 prt_cpu_cover prt_cpu_find_release(prt_cpu_releases *releases, prt_cpu_news news, uint32_t cluster,
-                                   uint32_t thread, uint32_t time);
+                                   uint32_t thread, uint32_t time, bool wrote);
 
 #endif
