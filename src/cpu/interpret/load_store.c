@@ -102,12 +102,14 @@ PRT_INLINE pattern find_layout(layout *out, prt_cpu_lanes *lanes, const prt_cpu_
     return (signs >> 31) | (bits & (size - 1)) ? UNCHECKED : SCATTERED;
 }
 
-PRT_INLINE void check_races(prt_cpu_lanes *lanes, const prt_cpu_op *op, pattern found,
+/* True if that has made the store too. Workers store to global memory under the history's lock, so
+ * that each compares its value with a whole one. */
+PRT_INLINE bool check_races(prt_cpu_lanes *lanes, const prt_cpu_op *op, pattern found,
                             const layout *at, uint32_t size, const void *written) {
     prt_cpu_warp *warp = prt_cpu_warp_of(lanes);
     if (!warp->block->races || found == UNCHECKED ||
         (at->space != PRT_PTX_SHARED && at->space != PRT_PTX_GLOBAL))
-        return;
+        return false;
     const prt_cpu_spread spread = {.space = at->space,
                                    .size = size,
                                    .address = at->address,
@@ -115,6 +117,7 @@ PRT_INLINE void check_races(prt_cpu_lanes *lanes, const prt_cpu_op *op, pattern 
                                    .offsets = found == PACKED ? NULL : at->offsets,
                                    .written = written};
     prt_cpu_races_access_lanes(warp, op, &spread);
+    return written && at->space == PRT_PTX_GLOBAL;
 }
 
 /* ---- A lane at a time ------------------------------------------------------------------------ */
@@ -219,7 +222,8 @@ PRT_INLINE void store_scalar(prt_cpu_lanes *lanes, const prt_cpu_op *op, const v
                              const void *base, uint32_t size) {
     layout to;
     pattern found = find_layout(&to, lanes, op, base, size);
-    check_races(lanes, op, found, &to, size, from);
+    if (check_races(lanes, op, found, &to, size, from))
+        return;
     switch (found) {
     case PACKED: copy_words(to.data, from, (size_t)size * PRT_LANES / 4); break;
     case SCATTERED: scatter(&to, from, lanes->mask, size); break;
@@ -353,7 +357,8 @@ PRT_CPU_VECTOR_HANDLER(store_any) {
     /* The search for races compares the old bytes with the new. */
     bool is_direct = found == PACKED && !prt_cpu_warp_of(warp)->block->races;
     WITH_SIZE(size, pack_words, is_direct ? to.data : buffer, &words)
-    check_races(warp, op, found, &to, size, buffer);
+    if (check_races(warp, op, found, &to, size, buffer))
+        return;
     if (found == PACKED && !is_direct)
         memcpy(to.data, buffer, (size_t)size * PRT_LANES);
     if (found == SCATTERED)
