@@ -15,11 +15,14 @@ endforeach
 
 cpu_helpers = static_library('cpu_helpers', 'helpers.c', dependencies: test_dep)
 foreach name : ['device', 'faults', 'features', 'findings', 'host_memory', 'lost_work', 'pointer_params', 'ptx', 'races', 'reports', 'shortcuts', 'unset']
+  # On two workers, the races that these kernels are meant to have would be the process's too.
+  runs_alone = name == 'races' and get_option('b_sanitize') == 'thread'
+  environment = test_options['env'] + (runs_alone ? {'PTXRT_CPU_THREADS': '1'} : {})
   test(
     'cpu ' + name,
     executable('test_' + name, 'test_' + name + '.c', link_with: cpu_helpers, dependencies: test_dep),
     depends: cpu_fixtures,
     suite: 'cpu',
-    kwargs: test_options,
+    kwargs: test_options + {'env': environment},
   )
 endforeach

@@ -187,6 +187,7 @@ static const corpus_case cases[] = {
     {"named_barrier_producers_and_consumers", "produce_and_consume", .n = 20},
     {"named_barriers_in_registers", "sync_halves", .n = 64, .threads = 128},
     {"named_barrier_after_lanes_have_left", "sync_part_of_warp", .n = 5},
+    /* PTX allows this, but an H100 calls it an illegal instruction, guarded or not. */
     {"counted_barrier_meets_a_plain_one", "sync_counted_with_plain", .is_simulated_only = true},
     {"reduction_at_a_counted_barrier", "count_at_barrier", .n = 41},
     {"spin_lock", "take_lock", .n = 1 << 21},
