@@ -1,7 +1,5 @@
 #include "base/text.h"
 
-#include "base/memory.h"
-
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
@@ -81,4 +79,13 @@ void prt_text_append_inert(prt_text *text, const char *string) {
 void prt_text_free(prt_text *text) {
     prt_free(text->data);
     *text = (prt_text){0};
+}
+
+const char *prt_arena_vprintf(prt_arena *arena, const char *format, va_list arguments) {
+    prt_text text = {0};
+    prt_text_vprintf(&text, format, arguments);
+    const char *kept =
+        text.failed ? NULL : prt_arena_string(arena, prt_text_string(&text), text.length);
+    prt_text_free(&text);
+    return kept;
 }

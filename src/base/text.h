@@ -2,6 +2,8 @@
 #ifndef PRT_TEXT_H
 #define PRT_TEXT_H
 
+#include "base/memory.h"
+
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -29,5 +31,9 @@ void prt_text_free(prt_text *text);
 static inline const char *prt_text_string(const prt_text *text) {
     return text->data ? text->data : "";
 }
+
+/* A formatted string that lasts as long as the arena. NULL when out of memory. */
+const char *prt_arena_vprintf(prt_arena *arena, const char *format, va_list arguments)
+    PRT_PRINTF(2, 0);
 
 #endif

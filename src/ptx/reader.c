@@ -4,14 +4,11 @@
 
 const prt_ptx_flaw *prt_ptx_flaw_create(prt_ptx_scope *scope, ptxrt_status status, uint32_t line,
                                         const char *format, ...) {
-    prt_text text = {0};
     va_list arguments;
     va_start(arguments, format);
-    prt_text_vprintf(&text, format, arguments);
+    const char *message = prt_arena_vprintf(scope->arena, format, arguments);
     va_end(arguments);
-    const char *message = prt_arena_string(scope->arena, text.data, text.length);
-    prt_ptx_scope_allocated(scope, message && !text.failed);
-    prt_text_free(&text);
+    prt_ptx_scope_allocated(scope, message != NULL);
 
     prt_ptx_flaw *flaw = prt_ptx_scope_alloc(scope, 1, sizeof *flaw);
     if (flaw)

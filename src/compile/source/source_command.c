@@ -10,15 +10,12 @@
 #define FORCED_HEADERS "(forced headers)"
 
 const char *prt_command_add(prt_command *c, prt_strings *list, const char *format, ...) {
-    prt_text text = {0};
     va_list arguments;
     va_start(arguments, format);
-    prt_text_vprintf(&text, format, arguments);
+    const char *copy = prt_arena_vprintf(&c->arena, format, arguments);
     va_end(arguments);
-    const char *copy = prt_arena_string(&c->arena, prt_text_string(&text), text.length);
-    c->failed |= text.failed || !copy ||
-                 !prt_reserve(&list->items, &list->capacity, list->count + 1, sizeof(char *));
-    prt_text_free(&text);
+    c->failed |=
+        !copy || !prt_reserve(&list->items, &list->capacity, list->count + 1, sizeof(char *));
     if (c->failed)
         return "";
     list->items[list->count++] = copy;

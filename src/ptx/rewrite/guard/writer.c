@@ -9,14 +9,11 @@ void *prt_writer_alloc(prt_writer *w, size_t count, size_t size) {
 }
 
 const char *prt_spell(prt_writer *w, const char *format, ...) {
-    prt_text text = {0};
     va_list arguments;
     va_start(arguments, format);
-    prt_text_vprintf(&text, format, arguments);
+    const char *kept = prt_arena_vprintf(&w->arena, format, arguments);
     va_end(arguments);
-    const char *kept = prt_arena_string(&w->arena, prt_text_string(&text), text.length);
-    w->splice->failed |= !kept || text.failed;
-    prt_text_free(&text);
+    w->splice->failed |= !kept;
     return kept ? kept : "";
 }
 
