@@ -14,8 +14,6 @@ typedef struct allocation {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static allocation *allocations;
 
-static void *host(CUdeviceptr address) { return (void *)(uintptr_t)address; }
-
 /* ---- Allocations ----------------------------------------------------------------------------- */
 
 /* Called with the lock. */

@@ -1,8 +1,8 @@
-/* What the running driver's own files share. Each entry point is named for its member of the
- * driver's table. */
+/* What the running driver's own files share. */
 #ifndef TESTS_RUNNING_PARTS_H
 #define TESTS_RUNNING_PARTS_H
 
+#include "../entry.h"
 #include "running_driver.h"
 
 #include "backend.h"
@@ -11,14 +11,7 @@
 
 #include <stdlib.h>
 
-#define TRY(call)                                                                                  \
-    do {                                                                                           \
-        CUresult tried = (call);                                                                   \
-        if (tried != CUDA_SUCCESS)                                                                 \
-            return tried;                                                                          \
-    } while (0)
 #define ENTER() running_enter(__func__)
-#define ENTRY(member) .member = (member)
 
 enum { RUNNING_USUAL_SHARED = 48 << 10, RUNNING_MOST_SHARED = 99 << 10 };
 
