@@ -25,8 +25,8 @@ KINDS = {
 }
 # Constants that no public procedure takes or gives.
 PRIVATE = (
-    r"PTXRT_(PARAM_\w+|OPTIMIZE_NONE|TENSOR_MAP_SIZE"
-    r"|ARG_(SCALAR|INT|UINT|REAL|BUFFER|ADDRESS|STRUCT|TEXTURE|SURFACE))"
+    r"PTXRT_((PARAM|LAYOUT|MEMBER)_\w+|OPTIMIZE_NONE|TENSOR_MAP_SIZE"
+    r"|ARG_(?!OUTPUT|READ_ONLY)\w+)"
 )
 PURE = {"ptxrt_native"}
 

@@ -187,7 +187,7 @@ module ptxrt
   ! Kinds of argument that C does not know. All but the last are refused.
   integer(c_int32_t), parameter :: no_argument = 0, too_large = -1, bare_pointer = -2
   integer(c_int32_t), parameter :: absent_array = -3, strided_array = -4, component_array = -5
-  integer(c_int32_t), parameter :: bad_array_kind = -6, bad_array_size = -7, owning_struct = -8
+  integer(c_int32_t), parameter :: bad_array_kind = -6, other_array = -7, owning_struct = -8
   integer(c_int32_t), parameter :: copied_struct = -9
   integer, parameter :: max_copied = 256
 

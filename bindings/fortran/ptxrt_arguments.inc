@@ -160,8 +160,8 @@ subroutine refuse_arg(records, stat, errmsg)
           'or a buffer'
   case (bad_array_kind)
     why = 'ptxrt_array takes as its kind ptxrt_arg_output or ptxrt_arg_read_only'
-  case (bad_array_size)
-    why = 'after c_loc(x), ptxrt_array takes x itself, or the size in bytes as an integer'
+  case (other_array)
+    why = 'after c_loc(x), ptxrt_array takes x itself'
   case (owning_struct)
     why = owner_refusal
   case (bare_pointer)

@@ -14,23 +14,18 @@ type(ptxrt_buffer) function array_argument(host, kind) result(arg)
 end function
 
 !> A scalar or an array of a derived type, as `ptxrt_array(c_loc(x), x)`. No pointer dummy takes every
-!> type, so here it is c_loc that insists on a target. For untyped memory, `array` is its size in bytes.
+!> type, so here it is c_loc that insists on a target.
 type(ptxrt_buffer) function array_at(address, array, kind) result(arg)
   type(c_ptr), value :: address ! with intent(in), gfortran assumes that the memory stays unchanged
   class(*), intent(in), target :: array(..)
   integer, intent(in), optional :: kind
   type(host_array) :: host
-  select rank (array)
-  rank (0)
-    arg = array_argument(host_array(address, ptxrt_bytes, whole(array), 1), kind)
-    if (is_whole(array)) return
-  end select
   host = host_of(array, ptxrt_bytes)
   host%width = storage_size(array, c_int64_t) / 8
   host%type = type_of_size(host%width)
   arg = array_argument(host, kind)
   if (host%count == 0) return
-  if (.not. c_associated(address, host%address)) arg%kind = bad_array_size
+  if (.not. c_associated(address, host%address)) arg%kind = other_array
   if (.not. is_packed(array, host%width)) arg%kind = strided_array
   if (elements_own_memory(array)) arg%kind = owning_struct
 end function

@@ -40,9 +40,8 @@ contains
     call double(ptxrt_array(grown))
     call expect('an allocatable', all(grown == 8))
     pairs = pair(1, 2)
-    call double(ptxrt_array(c_loc(pairs), c_sizeof(pairs)))
     call double(ptxrt_array(c_loc(pairs), pairs))
-    call expect('a derived type', pairs(1)%left == 4 .and. pairs(1)%right == 8)
+    call expect('a derived type', pairs(1)%left == 2 .and. pairs(1)%right == 4)
   end subroutine
 
   subroutine every_kind_has_its_type_and_size()

@@ -83,7 +83,7 @@ contains
     call expect_failure(ptxrt_error_invalid, 'not contiguous')
     call double(ptxrt_array(c_loc(single), bodies))
     call expect_failure(ptxrt_error_invalid, 'takes x itself')
-    call double(ptxrt_array(c_loc(single), 32.0))
+    call double(ptxrt_array(c_loc(single), c_sizeof(single)))
     call expect_failure(ptxrt_error_invalid, 'takes x itself')
     allocate (none(0))
     call buffer%create_bytes(device, none)

@@ -96,16 +96,20 @@ def test_errors_have_a_class_and_name_the_cause(device, module):
 def test_descriptions(build, module):
     (image,) = ptxrt.Code(build / "tests/python/kernels.ptx").images()
     assert (image.kind, image.arch) == ("ptx", "sm_75")
-    assert (
-        ptxrt.Variable(symbol="weights", name="weights", space="const", size=16)
-        in module.variables()
-    )
+    weights = ptxrt.Variable(symbol="weights", name="weights", space="const", size=16, dtype=None)
+    assert weights in module.variables()
     signature = module["add"].signature
     assert signature in image.kernels
     assert signature in module.kernels()
     assert signature.declaration == "add(int*, int const*, int const*, int)"
     assert signature.params[1] == ptxrt.Param(
-        size=8, alignment=8, kinds={"pointer"}, dtype="int32", const=True, type="int const*"
+        size=8,
+        alignment=8,
+        kinds={"pointer"},
+        dtype="int32",
+        const=True,
+        type="int const*",
+        name=None,
     )
 
 

@@ -31,10 +31,10 @@ class Output(Generic[_Array_co]):
     """
 
     __module__ = "ptxrt"
-    __slots__ = ("array",)
+    __slots__ = ("_array",)
 
     def __init__(self, array: _Array_co, /) -> None:
-        self.array = array
+        self._array = array
 
 
 class DType(str):

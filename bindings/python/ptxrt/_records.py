@@ -26,7 +26,7 @@ class Param:
     """Whether it is known to point to const."""
     type: str | None
     """The C++ type, as "float const*"."""
-    name: str | None = None
+    name: str | None
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -53,7 +53,7 @@ class Variable:
     name: str
     space: Literal["global", "const", "texture"]
     size: int
-    dtype: str | None = None
+    dtype: str | None
     """The type of its numbers. Compilers declare signed integers as unsigned too."""
 
 

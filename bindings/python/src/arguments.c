@@ -117,7 +117,7 @@ static bool convert_pointer(arguments *list, uint32_t index, int32_t kind) {
 
 COLD static bool convert_output(arguments *list, uint32_t index, PyObject *marker) {
     held_argument *held = hold(list, index);
-    PyObject *object = held ? PyObject_GetAttrString(marker, "array") : NULL;
+    PyObject *object = held ? PyObject_GetAttrString(marker, "_array") : NULL;
     bool ok = object &&
               (!Py_IS_TYPE(object, buffer_type) ||
                refuse("Output is for host arrays: pass the Buffer as it is")) &&
