@@ -107,8 +107,7 @@ enum {
     PTXRT_COMPONENT_DRIVER = 1,
     PTXRT_COMPONENT_PTX = 2, /* the driver again, with the newest PTX version that it takes */
     PTXRT_COMPONENT_NVRTC = 3,
-    PTXRT_COMPONENT_NVJITLINK = 4,
-    PTXRT_COMPONENT_NVCC = 5 /* the program, which the library never starts; its version is 0 */
+    PTXRT_COMPONENT_NVJITLINK = 4
 };
 
 /* Looks for an optional part of CUDA. Gives the library's path, which is never freed, and its
@@ -189,9 +188,6 @@ PTXRT_API ptxrt_status ptxrt_image_variables(const ptxrt_image *image,
                                              const ptxrt_variable *const **out_variables,
                                              uint32_t *out_count, ptxrt_error **error);
 
-/* Says why types that the image stores are ignored; NULL if none are. */
-PTXRT_API const char *ptxrt_image_note(const ptxrt_image *image);
-
 /* "_Z2waPiS_i", "wa" and "wa(int*, int*, int)". All three are equal for an extern "C" kernel. */
 PTXRT_API const char *ptxrt_signature_symbol(const ptxrt_signature *signature);
 PTXRT_API const char *ptxrt_signature_name(const ptxrt_signature *signature);
@@ -212,12 +208,8 @@ enum {
     PTXRT_KERNEL_MAX_DYNAMIC_SHARED = 12, /* known only on a device */
     PTXRT_KERNEL_CARVEOUT = 13, /* settable: percent of L1 preferred as shared memory, or -1 */
     PTXRT_KERNEL_UNIT = 14,    /* which of the file's source files has it, from 1, as in "init#2" */
-    PTXRT_KERNEL_PRIVATE = 15, /* 1 if another of those may have a different one of its symbol */
-    /* 1, 2 or 3: the highest axis on which its PTX reads both the thread's and the block's index.
-     * Asking reads the body, which only a kernel and an image's signature have. */
-    PTXRT_KERNEL_DIMENSIONS = 16,
-    PTXRT_KERNEL_GUARDED = 17, /* on a device: 1 if it checks its accesses, and can be cancelled */
-    PTXRT_KERNEL_PROGRESS = 18 /* on a device: thousandths done of the handle's split launch */
+    PTXRT_KERNEL_GUARDED = 15, /* on a device: 1 if it checks its accesses, and can be cancelled */
+    PTXRT_KERNEL_PROGRESS = 16 /* on a device: thousandths done of the handle's split launch */
 };
 
 /* A PTXRT_KERNEL_ value as the file gives it, or -1 where the file does not tell. */
@@ -234,15 +226,10 @@ enum {
 enum {
     PTXRT_PARAM_SIZE = 1,
     PTXRT_PARAM_ALIGNMENT = 2,
-    PTXRT_PARAM_KINDS = 3,   /* PTXRT_KIND_ bits */
-    PTXRT_PARAM_TYPE = 4,    /* the ptxrt_type of a number or of a pointee; else PTXRT_BYTES */
-    PTXRT_PARAM_CONST = 5,   /* 1 for a pointer to const */
-    PTXRT_PARAM_ELEMENT = 6, /* what a buffer must hold: also in a vector, array or complex */
-    /* Where it has no C++ type: the one float type that the kernel's PTX uses it as, PTXRT_I64 for
-     * an integer or address of any size, or else PTXRT_BYTES. Asking may read the body, which only
-     * a kernel and an image's signature have. */
-    PTXRT_PARAM_USED_AS = 7,
-    PTXRT_PARAM_POINTEE_USED_AS = 8 /* the same of what it points to, for floats alone */
+    PTXRT_PARAM_KINDS = 3,  /* PTXRT_KIND_ bits */
+    PTXRT_PARAM_TYPE = 4,   /* the ptxrt_type of a number or of a pointee; else PTXRT_BYTES */
+    PTXRT_PARAM_CONST = 5,  /* 1 for a pointer to const */
+    PTXRT_PARAM_ELEMENT = 6 /* what a buffer must hold: also in a vector, array or complex */
 };
 
 /* A PTXRT_PARAM_ value, or -1 where the file does not tell or there is no such parameter. */
@@ -270,8 +257,7 @@ PTXRT_API ptxrt_type ptxrt_variable_type(const ptxrt_variable *variable);
 /* Its C++ type ("float4 [16]"), or NULL where the file does not tell. */
 PTXRT_API const char *ptxrt_variable_type_name(const ptxrt_variable *variable);
 
-/* ---- Layouts ----------------------------------------------------------------------------------
- */
+/* ---- Layouts --------------------------------------------------------------------------------- */
 
 /* A layout is a whole type as the source declares it. These give NULL where that is not known. A
  * kernel's is the list of its parameters. */
@@ -405,8 +391,7 @@ enum {
     PTXRT_LOAD_LINE_INFO = 16, /* keep source lines, for profilers and fault reports */
     PTXRT_LOAD_CHECK = 32,     /* CPU device: find races, unset values and other bugs */
     PTXRT_LOAD_VERBOSE = 64,   /* log each kernel's registers and spills, not only warnings */
-    PTXRT_LOAD_ABSENT = 128,   /* ptxrt_code_headers adds where a header was sought in vain */
-    PTXRT_LOAD_GUARD = 256     /* GPU: report bad accesses as the CPU device does, and survive */
+    PTXRT_LOAD_GUARD = 128     /* GPU: report bad accesses as the CPU device does, and survive */
 };
 
 enum { PTXRT_OPTIMIZE_NONE = -1 };
@@ -453,11 +438,6 @@ PTXRT_API ptxrt_status ptxrt_module_reload(ptxrt_module *module, ptxrt_error **e
 PTXRT_API ptxrt_status ptxrt_code_headers(const ptxrt_code *code, const ptxrt_load_options *options,
                                           ptxrt_blob **out_paths, ptxrt_error **error);
 
-/* Gives the same code with the types of the options' types_from, for listing it. A module that is
- * to be reloaded needs the option itself, since the result counts as code from memory. */
-PTXRT_API ptxrt_status ptxrt_code_with_types(ptxrt_code *code, const ptxrt_load_options *options,
-                                             ptxrt_code **out_code, ptxrt_error **error);
-
 PTXRT_API ptxrt_status ptxrt_module_kernels(ptxrt_module *module,
                                             const ptxrt_signature *const **out_kernels,
                                             uint32_t *out_count, ptxrt_error **error);
@@ -501,8 +481,6 @@ PTXRT_API ptxrt_status ptxrt_compile(ptxrt_code *const *inputs, uint32_t count, 
 PTXRT_API const ptxrt_signature *ptxrt_kernel_signature(const ptxrt_kernel *kernel);
 /* A PTXRT_KERNEL_ value as compiled for the device, or -1 where the device has no such thing. */
 PTXRT_API int64_t ptxrt_kernel_get(const ptxrt_kernel *kernel, int32_t key);
-/* A PTXRT_PARAM_ value, or -1. */
-PTXRT_API int64_t ptxrt_kernel_param_get(const ptxrt_kernel *kernel, uint32_t index, int32_t key);
 PTXRT_API ptxrt_status ptxrt_kernel_set(ptxrt_kernel *kernel, int32_t key, int64_t value,
                                         ptxrt_error **error);
 /* How many blocks of that size can be resident on each of the device's processors. */

@@ -56,10 +56,9 @@ ENUMS = {
 }
 # What the binding has no use for.
 UNBOUND = (
-    r"ptxrt_(error_status|buffer_type|buffer_host|launch_start|pending_wait)"
-    r"|PTXRT_(LOAD_ABSENT|COMPONENT_NVCC|PARAM_ELEMENT|ARG_(INT|UINT|REAL|READ_ONLY))"
+    r"ptxrt_(error_status|type_layout|buffer_type|buffer_host|launch_start|pending_wait)"
+    r"|PTXRT_(PARAM_ELEMENT|ARG_(INT|UINT|REAL|READ_ONLY))"
     r"|ptxrt_layout_(get|name|element|member.*)|PTXRT_(LAYOUT|MEMBER)_.*"
-    r"|ptxrt_(type_layout|image_note|code_with_types|kernel_param_get)|PTXRT_PARAM_.*USED_AS"
 )
 
 

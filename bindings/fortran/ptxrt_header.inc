@@ -17,7 +17,6 @@ integer(c_int32_t), parameter, public :: ptxrt_component_driver = 1
 integer(c_int32_t), parameter, public :: ptxrt_component_ptx = 2
 integer(c_int32_t), parameter, public :: ptxrt_component_nvrtc = 3
 integer(c_int32_t), parameter, public :: ptxrt_component_nvjitlink = 4
-integer(c_int32_t), parameter, public :: ptxrt_component_nvcc = 5
 integer(c_int32_t), parameter, public :: ptxrt_bytes = 0
 integer(c_int32_t), parameter, public :: ptxrt_i8 = 1
 integer(c_int32_t), parameter, public :: ptxrt_u8 = 2
@@ -53,10 +52,8 @@ integer(c_int32_t), parameter, public :: ptxrt_kernel_cluster_z = 11
 integer(c_int32_t), parameter, public :: ptxrt_kernel_max_dynamic_shared = 12
 integer(c_int32_t), parameter, public :: ptxrt_kernel_carveout = 13
 integer(c_int32_t), parameter, public :: ptxrt_kernel_unit = 14
-integer(c_int32_t), parameter, public :: ptxrt_kernel_private = 15
-integer(c_int32_t), parameter, public :: ptxrt_kernel_dimensions = 16
-integer(c_int32_t), parameter, public :: ptxrt_kernel_guarded = 17
-integer(c_int32_t), parameter, public :: ptxrt_kernel_progress = 18
+integer(c_int32_t), parameter, public :: ptxrt_kernel_guarded = 15
+integer(c_int32_t), parameter, public :: ptxrt_kernel_progress = 16
 integer(c_int32_t), parameter, public :: ptxrt_kind_integer = 1
 integer(c_int32_t), parameter, public :: ptxrt_kind_float = 2
 integer(c_int32_t), parameter, public :: ptxrt_kind_pointer = 4
@@ -67,8 +64,6 @@ integer(c_int32_t), parameter, private :: ptxrt_param_kinds = 3
 integer(c_int32_t), parameter, private :: ptxrt_param_type = 4
 integer(c_int32_t), parameter, private :: ptxrt_param_const = 5
 integer(c_int32_t), parameter, private :: ptxrt_param_element = 6
-integer(c_int32_t), parameter, private :: ptxrt_param_used_as = 7
-integer(c_int32_t), parameter, private :: ptxrt_param_pointee_used_as = 8
 integer(c_int32_t), parameter, public :: ptxrt_space_global = 1
 integer(c_int32_t), parameter, public :: ptxrt_space_const = 2
 integer(c_int32_t), parameter, public :: ptxrt_space_texture = 3
@@ -116,8 +111,7 @@ integer(c_int32_t), parameter, public :: ptxrt_load_no_cache = 8
 integer(c_int32_t), parameter, public :: ptxrt_load_line_info = 16
 integer(c_int32_t), parameter, public :: ptxrt_load_check = 32
 integer(c_int32_t), parameter, public :: ptxrt_load_verbose = 64
-integer(c_int32_t), parameter, public :: ptxrt_load_absent = 128
-integer(c_int32_t), parameter, public :: ptxrt_load_guard = 256
+integer(c_int32_t), parameter, public :: ptxrt_load_guard = 128
 integer(c_int32_t), parameter, private :: ptxrt_optimize_none = -1
 integer(c_int32_t), parameter, public :: ptxrt_output_cubin = 1
 integer(c_int32_t), parameter, public :: ptxrt_output_fatbin = 2
@@ -149,7 +143,7 @@ integer(c_int32_t), parameter, public :: ptxrt_arg_output = 11
 integer(c_int32_t), parameter, public :: ptxrt_arg_read_only = 12
 integer(c_int32_t), parameter, public :: ptxrt_launch_cooperative = 1
 integer(c_int32_t), parameter, public :: ptxrt_launch_dependent = 2
-integer(c_int32_t), parameter, private :: last_kernel_key = 18
+integer(c_int32_t), parameter, private :: last_kernel_key = 16
 
 type, bind(c) :: c_load_options
   integer(c_int32_t) :: struct_size = 0
@@ -345,10 +339,6 @@ interface
     type(c_ptr), intent(out), optional :: out_variables
     integer(c_int32_t), intent(out), optional :: out_count
     type(c_ptr), intent(inout) :: error
-  end function
-  type(c_ptr) function c_image_note(image) bind(c, name='ptxrt_image_note')
-    import
-    type(c_ptr), value :: image
   end function
   type(c_ptr) function c_signature_symbol(signature) bind(c, name='ptxrt_signature_symbol')
     import
@@ -567,14 +557,6 @@ interface
     type(c_ptr), intent(out), optional :: out_paths
     type(c_ptr), intent(inout) :: error
   end function
-  integer(c_int32_t) function c_code_with_types(code, options, out_code, error) bind(c, &
-      name='ptxrt_code_with_types')
-    import
-    type(c_ptr), value :: code
-    type(c_load_options), intent(in) :: options
-    type(c_ptr), intent(out), optional :: out_code
-    type(c_ptr), intent(inout) :: error
-  end function
   integer(c_int32_t) function c_module_kernels(module, out_kernels, out_count, error) &
       bind(c, name='ptxrt_module_kernels')
     import
@@ -641,13 +623,6 @@ interface
   integer(c_int64_t) function c_kernel_get(kernel, key) bind(c, name='ptxrt_kernel_get')
     import
     type(c_ptr), value :: kernel
-    integer(c_int32_t), value :: key
-  end function
-  integer(c_int64_t) function c_kernel_param_get(kernel, index, key) bind(c, &
-      name='ptxrt_kernel_param_get')
-    import
-    type(c_ptr), value :: kernel
-    integer(c_int32_t), value :: index
     integer(c_int32_t), value :: key
   end function
   integer(c_int32_t) function c_kernel_set(kernel, key, value, error) bind(c, &

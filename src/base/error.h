@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 
-#include <ptxrt.h>
+#include <ptxrt_private.h>
 
 /* Keeps error paths out of the instruction cache that a launch runs from. */
 #define PRT_COLD __attribute__((cold))

@@ -19,7 +19,7 @@ bool prt_used_as(const ptxrt_signature *kernel, uint32_t index, prt_use_level le
  * allocates nothing. False when out of memory. */
 bool prt_foresee_uses(const ptxrt_signature *kernel);
 
-/* As PTXRT_KERNEL_DIMENSIONS. */
+/* As PRT_KERNEL_DIMENSIONS. */
 int prt_kernel_dimensions(const ptxrt_signature *kernel);
 
 #endif

@@ -39,8 +39,8 @@ ptxrt_status ptxrt_code_open_memory(const void *data, uint64_t size, const char 
     return status;
 }
 
-ptxrt_status ptxrt_code_with_types(ptxrt_code *code, const ptxrt_load_options *options,
-                                   ptxrt_code **out_code, ptxrt_error **error) {
+ptxrt_status prt_code_with_types(ptxrt_code *code, const ptxrt_load_options *options,
+                                 ptxrt_code **out_code, ptxrt_error **error) {
     ptxrt_load_options read;
     PRT_CLEAR_OUT(out_code, error);
     PRT_TRY(prt_check_handle(code, &prt_code_class, __func__, error));
@@ -103,7 +103,7 @@ ptxrt_status ptxrt_image_variables(const ptxrt_image *image,
     return PTXRT_OK;
 }
 
-const char *ptxrt_image_note(const ptxrt_image *image) {
+const char *prt_image_note(const ptxrt_image *image) {
     const prt_contents *contents;
     return image && prt_image_contents(image, &contents, NULL) == PTXRT_OK ? contents->ignored_types
                                                                            : NULL;
@@ -129,8 +129,8 @@ int64_t ptxrt_signature_get(const ptxrt_signature *signature, int32_t key) {
     case PTXRT_KERNEL_LOCAL: return signature->local;
     case PTXRT_KERNEL_MAX_THREADS: return signature->max_threads;
     case PTXRT_KERNEL_UNIT: return signature->unit;
-    case PTXRT_KERNEL_PRIVATE: return signature->is_private;
-    case PTXRT_KERNEL_DIMENSIONS: return prt_kernel_dimensions(signature);
+    case PRT_KERNEL_PRIVATE: return signature->is_private;
+    case PRT_KERNEL_DIMENSIONS: return prt_kernel_dimensions(signature);
     case PTXRT_KERNEL_BLOCK_X:
     case PTXRT_KERNEL_BLOCK_Y:
     case PTXRT_KERNEL_BLOCK_Z: return signature->required_block[key - PTXRT_KERNEL_BLOCK_X];
@@ -158,8 +158,8 @@ int64_t ptxrt_signature_param_get(const ptxrt_signature *signature, uint32_t ind
     case PTXRT_PARAM_KINDS: return param->kinds;
     case PTXRT_PARAM_TYPE: return param->type;
     case PTXRT_PARAM_ELEMENT: return param->elements.type;
-    case PTXRT_PARAM_USED_AS: return used_as(signature, index, PRT_OF_VALUE);
-    case PTXRT_PARAM_POINTEE_USED_AS: return used_as(signature, index, PRT_OF_POINTEE);
+    case PRT_PARAM_USED_AS: return used_as(signature, index, PRT_OF_VALUE);
+    case PRT_PARAM_POINTEE_USED_AS: return used_as(signature, index, PRT_OF_POINTEE);
     case PTXRT_PARAM_CONST: return param->is_const;
     default: return -1;
     }

@@ -445,7 +445,7 @@ static ptxrt_status store_types(compilation *c, ptxrt_code *const *inputs, uint3
         return prt_fail(error, PTXRT_ERROR_INVALID, "%s: only one file can be kept as given",
                         c->name);
     ptxrt_code *typed;
-    PRT_TRY(ptxrt_code_with_types(inputs[0], c->options, &typed, error));
+    PRT_TRY(prt_code_with_types(inputs[0], c->options, &typed, error));
     ptxrt_status status = prt_write_as_given(typed, out, error);
     ptxrt_release(typed);
     return status;

@@ -70,7 +70,7 @@ int64_t ptxrt_kernel_get(const ptxrt_kernel *kernel, int32_t key) {
     }
 }
 
-int64_t ptxrt_kernel_param_get(const ptxrt_kernel *kernel, uint32_t index, int32_t key) {
+int64_t prt_kernel_param_get(const ptxrt_kernel *kernel, uint32_t index, int32_t key) {
     if (!prt_object_is(kernel, &prt_kernel_class))
         return -1;
     PRT_VISIT(visit, prt_visit_begin(kernel->device, NULL));

@@ -14,7 +14,7 @@ static ptxrt_status probe(int32_t component, const char **path, int32_t *version
         *version = prt_newest_ptx(*version);
         return PTXRT_OK;
     case PTXRT_COMPONENT_NVRTC: return prt_nvrtc_probe(path, version, error);
-    case PTXRT_COMPONENT_NVCC: return prt_nvcc_probe(path, error);
+    case PRT_COMPONENT_NVCC: return prt_nvcc_probe(path, error);
     case PTXRT_COMPONENT_NVJITLINK:
         PRT_TRY(prt_nvjitlink_open(&linker, error));
         *path = linker.path;

@@ -145,13 +145,13 @@ static void the_kernels_and_variables_are_listed_as_unguarded(void **state) {
 
 static void a_kernels_signature_and_limits_are_the_unguarded_ones(void **state) {
     static const int32_t keys[] = {PTXRT_KERNEL_PARAM_COUNT, PTXRT_KERNEL_MAX_THREADS,
-                                   PTXRT_KERNEL_BLOCK_X, PTXRT_KERNEL_DIMENSIONS};
+                                   PTXRT_KERNEL_BLOCK_X, PRT_KERNEL_DIMENSIONS};
     ptxrt_module *module = module_on(test_device, BEHAVIOUR, PTXRT_LOAD_GUARD);
     ptxrt_kernel *kernel = kernel_in(module, "bounded");
     ptxrt_kernel *plain = kernel_on(test_device, BEHAVIOUR, "bounded", 0);
     for (size_t i = 0; i < COUNT(keys); i++)
         assert_int_equal(ptxrt_kernel_get(kernel, keys[i]), ptxrt_kernel_get(plain, keys[i]));
-    assert_int_equal(ptxrt_kernel_param_get(kernel, 3, PTXRT_PARAM_SIZE), -1);
+    assert_int_equal(prt_kernel_param_get(kernel, 3, PTXRT_PARAM_SIZE), -1);
     assert_ok(ptxrt_module_expect_kernel(module, "bounded", "ip8,s16,i2", NULL, &test_error));
     assert_fails(launch(kernel, ptxrt_blocks(1, 64), ptxrt_arg_null()), PTXRT_ERROR_INVALID,
                  "the kernel takes 3");

@@ -19,8 +19,8 @@ static void assert_uses(const ptxrt_signature *kernel, const char *expected) {
     prt_text_printf(&wanted, "%s: %s", ptxrt_signature_name(kernel), expected);
     prt_text_printf(&found, "%s:", ptxrt_signature_name(kernel));
     for (uint32_t i = 0; i < ptxrt_signature_get(kernel, PTXRT_KERNEL_PARAM_COUNT); i++) {
-        int64_t pointee = ptxrt_signature_param_get(kernel, i, PTXRT_PARAM_POINTEE_USED_AS);
-        int64_t value = ptxrt_signature_param_get(kernel, i, PTXRT_PARAM_USED_AS);
+        int64_t pointee = ptxrt_signature_param_get(kernel, i, PRT_PARAM_POINTEE_USED_AS);
+        int64_t value = ptxrt_signature_param_get(kernel, i, PRT_PARAM_USED_AS);
         bool is_wide = ptxrt_signature_param_get(kernel, i, PTXRT_PARAM_SIZE) == 8;
         prt_text_printf(&found, " %s%s", pointee ? "*" : "",
                         pointee              ? ptxrt_type_name((ptxrt_type)pointee)
@@ -74,13 +74,13 @@ static void check_compiled(const char *path) {
         for (size_t j = 0; j < PRT_COUNT(cases); j++)
             assert_uses(find(image, cases[j][0]), cases[j][1]);
         int64_t pairs =
-            ptxrt_signature_param_get(find(image, "bfloat_pairs"), 1, PTXRT_PARAM_POINTEE_USED_AS);
+            ptxrt_signature_param_get(find(image, "bfloat_pairs"), 1, PRT_PARAM_POINTEE_USED_AS);
         assert_true(pairs == PTXRT_BYTES || pairs == PTXRT_BF16);
 
-        assert_int_equal(ptxrt_signature_get(find(image, "twice"), PTXRT_KERNEL_DIMENSIONS), 1);
-        assert_int_equal(ptxrt_signature_get(find(image, "batches"), PTXRT_KERNEL_DIMENSIONS), 1);
-        assert_int_equal(ptxrt_signature_get(find(image, "image"), PTXRT_KERNEL_DIMENSIONS), 2);
-        assert_int_equal(ptxrt_signature_get(find(image, "volume"), PTXRT_KERNEL_DIMENSIONS), 3);
+        assert_int_equal(ptxrt_signature_get(find(image, "twice"), PRT_KERNEL_DIMENSIONS), 1);
+        assert_int_equal(ptxrt_signature_get(find(image, "batches"), PRT_KERNEL_DIMENSIONS), 1);
+        assert_int_equal(ptxrt_signature_get(find(image, "image"), PRT_KERNEL_DIMENSIONS), 2);
+        assert_int_equal(ptxrt_signature_get(find(image, "volume"), PRT_KERNEL_DIMENSIONS), 3);
     }
     ptxrt_release(code);
 }
@@ -201,7 +201,7 @@ static int64_t pointee_within(long allocations, const ptxrt_signature *kernel) {
     long before = prt_live_allocations;
     allocations_left = allocations;
     prt_allocation_gate = allow_some;
-    int64_t type = ptxrt_signature_param_get(kernel, 0, PTXRT_PARAM_POINTEE_USED_AS);
+    int64_t type = ptxrt_signature_param_get(kernel, 0, PRT_PARAM_POINTEE_USED_AS);
     prt_allocation_gate = NULL;
     assert_int_equal(prt_live_allocations, before);
     return type;
@@ -278,9 +278,9 @@ static void other_floats_are_refused(void **state) {
     double values[] = {1, 2};
     ptxrt_arg array = ptxrt_arg_make(PTXRT_ARG_ARRAY, PTXRT_F64, sizeof values, values);
     assert_fails(launch(twice, &array, 1), PTXRT_ERROR_INVALID, "an array of f64", "only as f32");
-    assert_int_equal(ptxrt_kernel_param_get(twice, 0, PTXRT_PARAM_POINTEE_USED_AS), PTXRT_F32);
-    assert_int_equal(ptxrt_kernel_param_get(twice, 1, PTXRT_PARAM_POINTEE_USED_AS), -1);
-    assert_int_equal(ptxrt_kernel_get(twice, PTXRT_KERNEL_DIMENSIONS), 1);
+    assert_int_equal(prt_kernel_param_get(twice, 0, PRT_PARAM_POINTEE_USED_AS), PTXRT_F32);
+    assert_int_equal(prt_kernel_param_get(twice, 1, PRT_PARAM_POINTEE_USED_AS), -1);
+    assert_int_equal(ptxrt_kernel_get(twice, PRT_KERNEL_DIMENSIONS), 1);
     ptxrt_release(twice);
 }
 

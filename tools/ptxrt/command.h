@@ -4,7 +4,7 @@
 #define COMMAND_H
 
 #include <getopt.h>
-#include <ptxrt.h>
+#include <ptxrt_private.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>

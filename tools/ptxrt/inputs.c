@@ -177,7 +177,7 @@ int inputs_check_outputs(inputs *in, const char *const *outputs, size_t count) {
 
 static ptxrt_status take_types(inputs *in, void *typed, char **out_log, ptxrt_error **error) {
     (void)out_log;
-    return ptxrt_code_with_types(in->codes[0], inputs_load_options(in), typed, error);
+    return prt_code_with_types(in->codes[0], inputs_load_options(in), typed, error);
 }
 
 int inputs_take_types(inputs *in) {
@@ -193,7 +193,7 @@ int inputs_take_types(inputs *in) {
 }
 
 void note_ignored_types(const char *path, const ptxrt_image *image, const char **last) {
-    const char *text = ptxrt_image_note(image);
+    const char *text = prt_image_note(image);
     if (text && (!*last || strcmp(text, *last) != 0))
         note("%s: %s", path, text);
     *last = text ? text : *last;

@@ -65,9 +65,7 @@ public sealed class Signature
         Symbol = Text(ptxrt_signature_symbol(pointer));
         Name = Text(ptxrt_signature_name(pointer));
         Declaration = Text(ptxrt_signature_declaration(pointer));
-        // That one would read the body of every kernel that is listed.
-        properties = Platform.ValuesOf<KernelProperty>().Where(key => key != KernelProperty.Dimensions)
-            .ToDictionary(key => key, key => ptxrt_signature_get(pointer, key));
+        properties = Platform.ValuesOf<KernelProperty>().ToDictionary(key => key, key => ptxrt_signature_get(pointer, key));
         Parameters = Enumerable.Range(0, (int)(this[KernelProperty.ParameterCount] ?? 0))
             .Select(index => new Parameter(pointer, index)).ToArray();
         Layout = LayoutText(ptxrt_signature_layout(pointer));

@@ -34,10 +34,6 @@ public enum KernelProperty
     Carveout,
     /// <summary>Which of the file's source files has it, from 1, as in the name "init#2".</summary>
     Unit,
-    /// <summary>1 if another source file may have a different kernel of its symbol, as for a static one.</summary>
-    Private,
-    /// <summary>1, 2 or 3: the highest axis on which it reads the thread's and the block's index. Only a <see cref="Kernel"/> tells.</summary>
-    Dimensions,
     /// <summary>1 if it checks its accesses, and can be cancelled. Only a <see cref="Kernel"/> tells.</summary>
     Guarded,
     /// <summary>Thousandths done of a <see cref="Kernel"/>'s latest split launch. Read it from another thread.</summary>

@@ -23,7 +23,7 @@ public enum LoadFlags
     /// <summary>Log each kernel's registers and spills, not only warnings.</summary>
     Verbose = 64,
     /// <summary>On a GPU, report bad accesses and survive them, whatever <see cref="Device.GuardsModules"/> says.</summary>
-    Guard = 256,
+    Guard = 128,
 }
 
 /// <summary>How to load or compile a module.</summary>

@@ -118,7 +118,7 @@ _LOAD_FLAGS = {
     "line_info": 16,
     "check": 32,
     "verbose": 64,
-    "guard": 256,
+    "guard": 128,
 }
 
 

@@ -104,7 +104,7 @@ bool prt_source_key(const prt_source_job *job, prt_key *out) {
 
 ptxrt_status prt_source_headers(const prt_source_job *job, prt_text *out, ptxrt_error **error) {
     prt_command c = {.includes = {.is_only_listing = true,
-                                  .lists_absent = job->options->flags & PTXRT_LOAD_ABSENT}};
+                                  .lists_absent = job->options->flags & PRT_LOAD_ABSENT}};
     ptxrt_status status = prt_command_build(job, &c, error);
     if (status == PTXRT_OK && c.includes.may_ask && c.nvrtc_path)
         status = prt_ask_for_headers(&c, error);

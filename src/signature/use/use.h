@@ -27,7 +27,7 @@ void prt_glance_at_uses(const prt_ptx_item *kernel, prt_uses *out);
  */
 bool prt_find_uses(const prt_ptx_index *index, const prt_ptx_item *kernel, prt_uses *out);
 
-/* As PTXRT_KERNEL_DIMENSIONS. */
+/* As PRT_KERNEL_DIMENSIONS. */
 int prt_count_dimensions(const prt_ptx_index *index, const prt_ptx_item *kernel);
 
 /* Whether it has bits alone, so that only its use can tell its kind. */

@@ -114,11 +114,11 @@ static char *describe_use(const ptxrt_signature *signature, uint32_t index,
                           const bind_param *param) {
     if (param->form != BIND_UNKNOWN && param->form != BIND_POINTER)
         return NULL;
-    int64_t pointee = ptxrt_signature_param_get(signature, index, PTXRT_PARAM_POINTEE_USED_AS);
+    int64_t pointee = ptxrt_signature_param_get(signature, index, PRT_PARAM_POINTEE_USED_AS);
     if (pointee > 0)
         return format_text("a pointer, which the body uses for %s",
                            ptxrt_type_name((ptxrt_type)pointee));
-    int64_t value = ptxrt_signature_param_get(signature, index, PTXRT_PARAM_USED_AS);
+    int64_t value = ptxrt_signature_param_get(signature, index, PRT_PARAM_USED_AS);
     if (value <= 0 || !(param->kinds & PTXRT_KIND_FLOAT))
         return NULL;
     return format_text("%" PRIu32 " bytes, which the body uses as %s", param->size,

@@ -58,7 +58,7 @@ static void add_entries(table *all, const listed_image *image, bool kernels) {
 static bool units_differ(const entry *entries, size_t count) {
     bool is_private = false, meet = false;
     for (size_t i = 0; i < count; i++) {
-        is_private |= ptxrt_signature_get(entries[i].kernel, PTXRT_KERNEL_PRIVATE) == 1;
+        is_private |= ptxrt_signature_get(entries[i].kernel, PRT_KERNEL_PRIVATE) == 1;
         meet |= repeats_target(entries, i) && unit_of(&entries[i - 1]) != unit_of(&entries[i]);
     }
     return is_private && meet;

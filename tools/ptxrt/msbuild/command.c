@@ -128,7 +128,7 @@ static char *heading_for(const plan *work, const item *one) {
     if (strstr(text.data, "\n--arch"))
         add_component(&text, PTXRT_COMPONENT_NVJITLINK);
     add_component(&text, PTXRT_COMPONENT_NVRTC);
-    add_component(&text, PTXRT_COMPONENT_NVCC);
+    add_component(&text, PRT_COMPONENT_NVCC);
     add_program(&text, work->settings[SETTING_COMMAND]);
     char *heading = format_text("%016" PRIx64 "\n", digest_of_text(text.data));
     free(text.data);

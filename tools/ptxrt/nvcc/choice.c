@@ -166,7 +166,7 @@ static int use_nvcc(inputs *in, uint32_t index, const compile_step *step, const 
                     .is_for_device = step->is_for_device,
                     .is_for_types = index >= in->paths.count};
     ptxrt_error *error = NULL;
-    if (ptxrt_probe(PTXRT_COMPONENT_NVCC, &job.program, NULL, &error)) {
+    if (ptxrt_probe(PRT_COMPONENT_NVCC, &job.program, NULL, &error)) {
         *out_obstacle = format_text("%s", ptxrt_error_message(error));
         ptxrt_release(error);
         return 0;

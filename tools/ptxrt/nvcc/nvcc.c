@@ -120,7 +120,7 @@ static void take_result(const session *s, int chief, bool has_types, nvcc_result
         text_append(&out->log, "%s\n", ptxrt_error_message(error));
     /* This fails for a file with no kernels, which has no use for types. */
     ptxrt_load_options options = {.struct_size = sizeof options, .types_from = types};
-    if (out->code && has_types && !ptxrt_code_with_types(out->code, &options, &typed, NULL)) {
+    if (out->code && has_types && !prt_code_with_types(out->code, &options, &typed, NULL)) {
         ptxrt_release(out->code);
         out->code = typed;
     }

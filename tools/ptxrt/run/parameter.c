@@ -24,7 +24,7 @@ void parameter_free(parameter *param) {
 }
 
 ptxrt_type parameter_type(const parameter *param, int32_t key) {
-    int64_t type = ptxrt_kernel_param_get(param->kernel, param->index, key);
+    int64_t type = prt_kernel_param_get(param->kernel, param->index, key);
     return type > 0 ? (ptxrt_type)type : PTXRT_BYTES;
 }
 
@@ -58,7 +58,7 @@ static int warn_of_doubt(const parameter *param, const char *text, const char *p
                          const ptxrt_arg *arg) {
     const char *name = ptxrt_signature_name(ptxrt_kernel_signature(param->kernel)),
                *label = param->label;
-    int64_t size = ptxrt_kernel_param_get(param->kernel, param->index, PTXRT_PARAM_SIZE);
+    int64_t size = prt_kernel_param_get(param->kernel, param->index, PTXRT_PARAM_SIZE);
     if (size == 2 && arg->kind == PTXRT_ARG_REAL)
         return fail("%s does not tell the type of %s's %s, which has 16 bits, so %s may be either "
                     "kind of float. Write f16:%s or bf16:%s",
@@ -85,12 +85,12 @@ int parameter_take_number(const parameter *param, const char *text, const char *
     }
     if (!spells_number(text))
         return refuse_word(param, text);
-    int64_t kinds = ptxrt_kernel_param_get(param->kernel, param->index, PTXRT_PARAM_KINDS);
+    int64_t kinds = prt_kernel_param_get(param->kernel, param->index, PTXRT_PARAM_KINDS);
     bool may_be_float = kinds > 0 && kinds & PTXRT_KIND_FLOAT;
     ptxrt_type type = parameter_type(param, PTXRT_PARAM_TYPE);
     bool is_open = may_be_float && kinds & PTXRT_KIND_INTEGER;
     if (is_open)
-        type = parameter_type(param, PTXRT_PARAM_USED_AS);
+        type = parameter_type(param, PRT_PARAM_USED_AS);
     /* A float is read at its own width: that rounds once, and keeps the sign of -0. */
     if (may_be_float && type_is_float(type)) {
         *out_arg = ptxrt_arg_scalar(type, 0);

@@ -185,7 +185,7 @@ int job_drop_guard(job *work) {
 static void note_missing_counts(const job *work) {
     const ptxrt_launch_options *launch = &work->asked->launch;
     int64_t given = launch->threads_z ? 3 : launch->threads_y ? 2 : 1;
-    int64_t wanted = launch->threads ? ptxrt_kernel_get(work->kernel, PTXRT_KERNEL_DIMENSIONS) : 0;
+    int64_t wanted = launch->threads ? ptxrt_kernel_get(work->kernel, PRT_KERNEL_DIMENSIONS) : 0;
     if (wanted > given)
         note("%s: %s indexes %" PRId64 " dimensions, but --threads gives %" PRId64
              ", so only the first %s may run. Write --threads %s, with 1 where that is meant",

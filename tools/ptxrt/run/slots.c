@@ -223,7 +223,7 @@ static int read_as_parameter(job *work, const parameter *param) {
     ptxrt_type type = parameter_type(param, PTXRT_PARAM_TYPE);
     ptxrt_type element = parameter_type(param, PTXRT_PARAM_ELEMENT);
     if (type == PTXRT_BYTES && element == PTXRT_BYTES)
-        type = parameter_type(param, PTXRT_PARAM_POINTEE_USED_AS);
+        type = parameter_type(param, PRT_PARAM_POINTEE_USED_AS);
     /* An element that is said to be an integer may be a `long` of either size, or an 8-bit float.
      */
     source.implied_type = type_is_float(element) ? element : type;
