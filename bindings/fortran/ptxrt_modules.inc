@@ -20,10 +20,7 @@ impure elemental subroutine describe_kernel(signature, info)
   call read_text(c_signature_symbol(signature), info%symbol)
   call read_text(c_signature_name(signature), info%name)
   call read_text(c_signature_declaration(signature), info%declaration)
-  do i = 1, size(info%property)
-    ! That one would read the body of every kernel that is listed. A kernel's `get` tells it.
-    if (i /= ptxrt_kernel_dimensions) info%property(i) = c_signature_get(signature, i)
-  end do
+  info%property = [(c_signature_get(signature, i), i = 1, size(info%property))]
   allocate (info%params(info%property(ptxrt_kernel_param_count)))
   do i = 1, size(info%params)
     call describe_param(signature, i - 1, info%params(i))
