@@ -138,7 +138,7 @@ def test_a_variables_type_and_a_texture_reference_are_shown(ptxrt):
         "  image  texture or surface reference",
     ]
     variables = ptxrt.json("list v.ptx")["images"][0]["globals"]
-    assert [(v["space"], v.get("type")) for v in variables] == [
+    assert [(v["space"], v.get("dtype")) for v in variables] == [
         ("global", "f64"),
         ("texture", None),
     ]

@@ -43,8 +43,8 @@ def test_json_refers_to_layouts_by_position(ptxrt):
     position = layouts[walk["params"][0]["layout"]]["element"]
     link, value = layouts[position]["fields"]
     assert layouts[link["layout"]]["element"] == position
-    assert (value["name"], value["type_name"], value["offset"]) == ("value", "int", 8)
-    assert layouts[value["layout"]] == {"kind": "number", "size": 4, "type": "i32"}
+    assert (value["name"], value["type"], value["offset"]) == ("value", "int", 8)
+    assert layouts[value["layout"]] == {"kind": "number", "size": 4, "dtype": "i32"}
     assert [layout.get("name") for layout in layouts].count("Params") == 1
     (mode,) = (variable for variable in image["globals"] if variable["name"] == "mode")
     assert layouts[mode["layout"]]["enumerators"][0] == {"name": "Slow", "value": -1}

@@ -100,7 +100,7 @@ def test_static_variables_of_one_name_get_no_wrong_type(ptxrt, nvrtc, nvjitlink)
         )
         ptxrt(f"compile {name}.cu -o {name}.ptx")
     ptxrt("compile a.ptx b.ptx --arch sm_90 -o k.cubin")
-    found = [one.get("type") for one in ptxrt.json("list k.cubin")["images"][0]["globals"]]
+    found = [one.get("dtype") for one in ptxrt.json("list k.cubin")["images"][0]["globals"]]
     assert found not in (["f32", "f32"], ["i32", "i32"])
 
 

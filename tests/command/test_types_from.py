@@ -46,7 +46,7 @@ def test_list(ptxrt, kind):
     assert types(ptxrt, "built") == UNKNOWN
     assert types(ptxrt, "built --types-from bodies.cu") == DRIFT
     for image in ptxrt.json("list built --types-from bodies.cu")["images"]:
-        assert image["globals"][0]["type"] == "i16"
+        assert image["globals"][0]["dtype"] == "i16"
 
 
 @pytest.mark.parametrize("kind", ["ptx", "cubin", "fatbin"])

@@ -11,7 +11,7 @@ RUN = "run k.cu k --threads 1 out:i32:1"
 
 def variables(ptxrt, *words):
     listed = json.loads(ptxrt.result("list --json", *words).stdout)
-    return {v["name"]: v.get("type") for image in listed["images"] for v in image["globals"]}
+    return {v["name"]: v.get("dtype") for image in listed["images"] for v in image["globals"]}
 
 
 CONSTANTS = """

@@ -80,9 +80,9 @@ static void print_variable(const ptxrt_variable *variable, layout_index *layouts
                                                                : "global");
     print_number(", \"size\": ", (int64_t)ptxrt_variable_size(variable));
     if (ptxrt_variable_type(variable) != PTXRT_BYTES)
-        print_text(", \"type\": ", ptxrt_type_name(ptxrt_variable_type(variable)));
+        print_text(", \"dtype\": ", ptxrt_type_name(ptxrt_variable_type(variable)));
     if (ptxrt_variable_layout(variable)) {
-        print_text(", \"type_name\": ", ptxrt_variable_type_name(variable));
+        print_text(", \"type\": ", ptxrt_variable_type_name(variable));
         print_number(", \"layout\": ", layout_index_add(layouts, ptxrt_variable_layout(variable)));
     }
     putchar('}');
@@ -100,7 +100,7 @@ static void print_members(const ptxrt_layout *layout, layout_index *layouts) {
                    member.value);
             continue;
         }
-        print_text(", \"type_name\": ", ptxrt_layout_member_type_name(layout, i));
+        print_text(", \"type\": ", ptxrt_layout_member_type_name(layout, i));
         print_number(", \"offset\": ", (int64_t)member.offset);
         print_number(", \"layout\": ", layout_index_add(layouts, member.layout));
         if (member.bits)
@@ -120,7 +120,7 @@ static void print_layout(const ptxrt_layout *layout, layout_index *layouts) {
     print_text("\n    {\"kind\": ", kinds[kind]);
     print_number(", \"size\": ", layout_size(layout) ? (int64_t)layout_size(layout) : -1);
     if (kind == PTXRT_LAYOUT_NUMBER || kind == PTXRT_LAYOUT_ENUM)
-        print_text(", \"type\": ", ptxrt_type_name(layout_type(layout)));
+        print_text(", \"dtype\": ", ptxrt_type_name(layout_type(layout)));
     if (kind == PTXRT_LAYOUT_POINTER)
         printf(", \"const\": %s", ptxrt_layout_get(layout, PTXRT_LAYOUT_CONST) ? "true" : "false");
     if (kind == PTXRT_LAYOUT_ARRAY)
