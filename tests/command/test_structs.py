@@ -61,7 +61,9 @@ def test_wrong_fields_are_refused(ptxrt, kind, fields, phrase):
     ptxrt.fails(1, RUN + f"'put<{kind}>' out:1 'struct:{fields}'", "argument 1 (value)", phrase)
 
 
-@pytest.mark.parametrize("fields", ["1,,2", "[1,2", "1]", "n=", "bytes:1", "[" * 100, "out:f32"])
+@pytest.mark.parametrize(
+    "fields", ["1,,2", "[1,2", "[1,2}", "1]", "n=", "bytes:1", "[" * 100, "out:f32"]
+)
 def test_malformed_fields(ptxrt, fields):
     ptxrt.fails(2, RUN + f"'put<Params>' out:1 'struct:{fields}'")
 

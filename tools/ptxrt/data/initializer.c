@@ -121,10 +121,10 @@ static int parse_item(parser *p, unsigned depth, initializer *item) {
         p->at = after_blanks(p->at + length + 1);
     }
     if (opens(*p->at)) {
-        p->at++;
+        char closer = *p->at++ == '[' ? ']' : '}';
         if (parse_group(p, depth + 1, item))
             return EXIT_USAGE;
-        if (!closes(*p->at))
+        if (*p->at != closer)
             return usage("%.100s: a closing bracket is missing", p->word);
         p->at = after_blanks(p->at + 1);
         return 0;
