@@ -2,7 +2,7 @@
 #include "target.h"
 
 static bool only_adds_types(const inputs *in, const target *out) {
-    if (!in->types_from || in->paths.count != 1 || out->archs || out->format)
+    if (!in->sources.count || in->paths.count != 1 || out->archs || out->format)
         return false;
     const char *path = in->paths.items[0];
     return (has_suffix(path, ".cubin") && has_suffix(out->path, ".cubin")) ||
@@ -51,9 +51,10 @@ static int compile(int argc, char **argv) {
 
 const command compile_command = {
     "compile",
-    "FILE... --arch sm_90 -o OUT [options]",
+    "FILE... [--arch sm_90] -o OUT [options]",
     "Compile and link ahead of time, to a cubin or a fatbin.",
     "The files are linked into one module. No GPU is needed where nvJitLink is installed.\n"
+    "The output keeps the types of CUDA source, or those of --types-from.\n"
     "\n"
     "  --arch TARGET[,...]   the chips to compile for; several need a fatbin, where compute_75\n"
     "                        adds PTX for later GPUs and the CPU device\n"

@@ -9,9 +9,15 @@ void text_list_add(text_list *list, const char *item) {
 }
 
 /* The library takes one item to a line, so a line break in a value would start another. */
-static int add_line(char **lines, const char *prefix, const char *value) {
+static int check_line(const char *prefix, const char *value) {
     if (!*value || strpbrk(value, "\r\n"))
         return usage("'%s%s': the value must be one line, and not empty", prefix, value);
+    return 0;
+}
+
+static int add_line(char **lines, const char *prefix, const char *value) {
+    if (check_line(prefix, value))
+        return EXIT_USAGE;
     char *old = *lines;
     *lines = format_text("%s%s%s%s", old ? old : "", old ? "\n" : "", prefix, value);
     free(old);
@@ -31,9 +37,7 @@ int inputs_option(inputs *in, int option, const char *value) {
             return usage("--compiler takes nvrtc or nvcc, not '%s'", value);
         in->compiler = strcmp(value, "nvcc") == 0 ? COMPILER_NVCC : COMPILER_NVRTC;
         break;
-    case OPTION_TYPES_FROM:
-        text_list_add(&in->sources, value);
-        return add_line(&in->types_from, "", value);
+    case OPTION_TYPES_FROM: text_list_add(&in->sources, value); return check_line("", value);
     case 'O':
         status = parse_count("-O", value, 0, 4, &count);
         in->options.optimization = count ? (int32_t)count : PTXRT_OPTIMIZE_NONE;
@@ -51,9 +55,16 @@ int inputs_option(inputs *in, int option, const char *value) {
     return status;
 }
 
+uint32_t inputs_file_count(const inputs *in) { return in->paths.count + in->sources.count; }
+
+const char *inputs_file_path(const inputs *in, uint32_t index) {
+    return index < in->paths.count ? in->paths.items[index]
+                                   : in->sources.items[index - in->paths.count];
+}
+
 int inputs_open(inputs *in) {
     in->codes = allocate(in->paths.count, sizeof(ptxrt_code *));
-    in->by_nvcc = allocate(in->paths.count + in->sources.count, sizeof *in->by_nvcc);
+    in->by_nvcc = allocate(inputs_file_count(in), sizeof *in->by_nvcc);
     in->nvcc_headers.length = 0;
     text_append(&in->nvcc_headers, "%s", "");
     in->stamp = platform_stamp(in->paths.items[0]);
@@ -214,7 +225,7 @@ static int read_with_types(inputs *in, char **out_data, size_t *out_size) {
 
 int inputs_read_bytes(inputs *in, char **out_data, size_t *out_size) {
     const char *path = in->paths.items[0];
-    if (in->types_from)
+    if (in->sources.count)
         return read_with_types(in, out_data, out_size);
     if (!in->stamp)
         return fail("%s: only a regular file can be embedded", path);
@@ -248,7 +259,7 @@ void inputs_show_log(const inputs *in, const char *log) {
 void inputs_close(inputs *in) {
     for (uint32_t i = 0; in->codes && i < in->paths.count; i++)
         ptxrt_release(in->codes[i]);
-    for (uint32_t i = 0; in->codes && i < in->paths.count + in->sources.count; i++) {
+    for (uint32_t i = 0; in->codes && i < inputs_file_count(in); i++) {
         ptxrt_release(in->by_nvcc[i].source);
         output_discard(&in->by_nvcc[i].types);
     }

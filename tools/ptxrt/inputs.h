@@ -81,6 +81,10 @@ enum {
 /* Takes one of the options above. */
 int inputs_option(inputs *in, int option, const char *value);
 
+/* The inputs, and then the sources of their types, numbered as one list. */
+uint32_t inputs_file_count(const inputs *in);
+const char *inputs_file_path(const inputs *in, uint32_t index);
+
 int inputs_open(inputs *in);
 bool code_is_source(const ptxrt_code *code);
 /* Also once nvcc's code has taken its place. */

@@ -152,7 +152,7 @@ int target_bytes(target *out, inputs *in, char **out_data, size_t *out_size) {
     const char *path = in->paths.items[0];
     /* A debug build asks every file for its lines, and gets those that it has. */
     bool has_flags = in->options.flags & ~(uint32_t)PTXRT_LOAD_LINE_INFO;
-    if ((in->compiler_options && !in->types_from) || in->instances || in->options.optimization ||
+    if ((in->compiler_options && !in->sources.count) || in->instances || in->options.optimization ||
         in->options.max_registers || has_flags)
         note("%s is embedded as it is, so the compiler options have no effect; --arch compiles it",
              path);

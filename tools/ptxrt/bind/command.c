@@ -103,7 +103,7 @@ static int parse(int argc, char **argv, request *asked) {
                 return EXIT_USAGE;
         }
     }
-    if (!asked->embed && !asked->in.types_from && has_source_options(&asked->in))
+    if (!asked->embed && !asked->in.sources.count && has_source_options(&asked->in))
         return refuse_source_options();
     if (!asked->embed && shapes_the_code(asked))
         return usage("options for compiling need --embed, as a wrapper loads its file as it is");

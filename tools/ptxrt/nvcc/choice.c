@@ -3,21 +3,14 @@
 #include "nvcc/process.h"
 #include "platform.h"
 
-/* The inputs, and then the sources of their types, are numbered as one list. */
-static uint32_t file_count(const inputs *in) { return in->paths.count + in->sources.count; }
-
-static const char *path_at(const inputs *in, uint32_t index) {
-    return index < in->paths.count ? in->paths.items[index]
-                                   : in->sources.items[index - in->paths.count];
-}
-
 static bool is_open_source(const inputs *in, uint32_t index) {
     if (in->by_nvcc[index].is_done)
         return false;
     if (index < in->paths.count)
         return code_is_source(in->codes[index]);
     ptxrt_code *code = NULL;
-    bool is_source = !ptxrt_code_open(path_at(in, index), &code, NULL) && code_is_source(code);
+    bool is_source =
+        !ptxrt_code_open(inputs_file_path(in, index), &code, NULL) && code_is_source(code);
     ptxrt_release(code);
     return is_source;
 }
@@ -156,7 +149,7 @@ static int use_nvcc(inputs *in, uint32_t index, const compile_step *step, const 
     while (first_source < index && !in->by_nvcc[first_source].is_done &&
            !is_open_source(in, first_source))
         first_source++;
-    nvcc_job job = {.path = path_at(in, index),
+    nvcc_job job = {.path = inputs_file_path(in, index),
                     .archs = step->archs,
                     .compiler_options = in->compiler_options,
                     .instances = index == first_source ? in->instances : NULL,
@@ -191,9 +184,9 @@ static int use_nvcc(inputs *in, uint32_t index, const compile_step *step, const 
 static int use_only_nvcc(inputs *in, const compile_step *step) {
     char *hindrance = NULL;
     int status = 0;
-    for (uint32_t i = 0; !status && i < file_count(in); i++) {
+    for (uint32_t i = 0; !status && i < inputs_file_count(in); i++) {
         status = is_open_source(in, i) ? use_nvcc(in, i, step, NULL, &hindrance) : 0;
-        status = hindrance ? fail("%s: %s", path_at(in, i), hindrance) : status;
+        status = hindrance ? fail("%s: %s", inputs_file_path(in, i), hindrance) : status;
     }
     free(hindrance);
     return status;
@@ -204,8 +197,8 @@ static int consider_nvcc(inputs *in, const compile_step *step, const char *log, 
                          bool *out_again) {
     char *reason = NULL, *hindrance = NULL;
     uint32_t index = 0;
-    for (; !reason && index < file_count(in); index++) {
-        const char *path = path_at(in, index);
+    for (; !reason && index < inputs_file_count(in); index++) {
+        const char *path = inputs_file_path(in, index);
         if (!in->by_nvcc[index].is_done)
             reason =
                 *error ? reason_in_error(*error, path) : reason_in_log(log, path, step->kernel);
@@ -213,7 +206,7 @@ static int consider_nvcc(inputs *in, const compile_step *step, const char *log, 
     int status = reason ? use_nvcc(in, --index, step, reason, &hindrance) : 0;
     *out_again = reason && !status && !hindrance;
     if (*error && hindrance) {
-        status = fail_with_addition(path_at(in, index), *error, hindrance);
+        status = fail_with_addition(inputs_file_path(in, index), *error, hindrance);
         *error = NULL;
     } else if (status || *out_again) {
         ptxrt_release(*error);
@@ -226,13 +219,14 @@ static int consider_nvcc(inputs *in, const compile_step *step, const char *log, 
 
 /* Reports an error that names the stand-in for a source of types, under the source's name. */
 static int report_under_own_name(const inputs *in, ptxrt_error **error) {
-    for (uint32_t i = in->paths.count; *error && i < file_count(in); i++) {
+    for (uint32_t i = in->paths.count; *error && i < inputs_file_count(in); i++) {
         const char *message = ptxrt_error_message(*error),
                    *stand_in = in->by_nvcc[i].types.temporary;
         const char *found = stand_in ? strstr(message, stand_in) : NULL;
         if (!found)
             continue;
-        fail("%.*s%s%s", (int)(found - message), message, path_at(in, i), found + strlen(stand_in));
+        fail("%.*s%s%s", (int)(found - message), message, inputs_file_path(in, i),
+             found + strlen(stand_in));
         ptxrt_release(*error);
         *error = NULL;
         return EXIT_FAILURE;

@@ -7,16 +7,13 @@
 #include <inttypes.h>
 
 static int check_saves(const request *asked) {
-    const text_list *code = &asked->inputs.paths;
+    const inputs *in = &asked->inputs;
     for (uint32_t i = 0; i < asked->saves.count; i++) {
         const char *path = asked->saves.items[i].path;
-        for (uint32_t j = 0; j < code->count; j++)
-            if (platform_same_file(path, code->items[j]))
+        for (uint32_t j = 0; j < inputs_file_count(in); j++)
+            if (platform_same_file(path, inputs_file_path(in, j)))
                 return fail("%s: --save would overwrite the code in %s; choose another name", path,
-                            code->items[j]);
-        for (uint32_t j = 0; j < asked->inputs.sources.count; j++)
-            if (platform_same_file(path, asked->inputs.sources.items[j]))
-                return fail("%s: --save would overwrite the source of the types", path);
+                            inputs_file_path(in, j));
         if (output_check(path))
             return EXIT_FAILURE;
     }

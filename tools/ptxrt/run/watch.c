@@ -39,24 +39,17 @@ static void add_if_new(watched *files, const char *path) {
     add(files, path);
 }
 
-/* The inputs, and then the sources of their types. */
-static uint32_t code_count(const inputs *in) { return in->paths.count + in->sources.count; }
-
-static const char *code_path(const inputs *in, uint32_t index) {
-    return index < in->paths.count ? in->paths.items[index]
-                                   : in->sources.items[index - in->paths.count];
-}
-
 /* Searching again shows a header that was missing, or that now hides another. It may run the
  * compiler, so the longer it takes the less often it is done. */
 static void search_headers(watched *files) {
     inputs *in = files->in;
     clock_t start = clock();
-    for (uint32_t i = 0; i < code_count(in); i++) {
+    for (uint32_t i = 0; i < inputs_file_count(in); i++) {
         /* The run reports what fails here. */
         ptxrt_code *code = NULL;
         ptxrt_blob *lines = NULL;
-        if (files->is_source[i] && ptxrt_code_open(code_path(in, i), &code, NULL) == PTXRT_OK)
+        if (files->is_source[i] &&
+            ptxrt_code_open(inputs_file_path(in, i), &code, NULL) == PTXRT_OK)
             ptxrt_code_headers(code, inputs_load_options(in), &lines, NULL);
         files->is_source[i] = code && code_is_source(code);
         char *list = format_text("%s", lines ? (const char *)ptxrt_blob_data(lines) : "");
@@ -85,9 +78,9 @@ static void add_nvcc_headers(watched *files) {
 /* Each stamp is taken before the run reads the file, so that no save is missed. */
 static void collect(watched *files, request *asked) {
     inputs *in = files->in = &asked->inputs;
-    files->is_source = allocate(code_count(in), sizeof *files->is_source);
-    for (uint32_t i = 0; i < code_count(in); i++) {
-        add(files, code_path(in, i));
+    files->is_source = allocate(inputs_file_count(in), sizeof *files->is_source);
+    for (uint32_t i = 0; i < inputs_file_count(in); i++) {
+        add(files, inputs_file_path(in, i));
         files->is_source[i] = true;
     }
     search_headers(files);
