@@ -96,6 +96,11 @@ def test_c_that_the_first_release_generated_still_works():
     assert run("./program") == "7 8\n"
 
 
+def test_c_that_release_1_1_generated_still_works():
+    compile_c(HERE / "use_released_1_1.c", "-std=c99", HERE / "released/1.1.0/sim_cu.c")
+    assert run("./program") == "13 3 -1 5 9\n" * 2
+
+
 def test_c_compiles_each_kernel_at_its_first_launch_from_any_thread():
     Path("lazy.ptx").write_text(
         ".version 7.0\n.target sm_75\n.address_size 64\n"

@@ -1,6 +1,7 @@
 """The command's interface as it was released. Scripts depend on it, so these tables may only grow:
 add to them with each release, and never change or remove a row to make a test pass."""
 
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -92,6 +93,70 @@ RUNS = [
     (KEEP + "five", 2, ""),
 ]
 
+DRIFT = "run sim.ptx drift --threads 1 "
+LAST = DRIFT + "--get last in:1=iota "
+PACK = "run sim.ptx pack --threads 1 "
+SCALE = "run sim.ptx scale --threads 2 "
+STEP = "last: {n=4, at=[1, 2], mode=Fast}\n"
+REALS = "0.1 -0 1e-45 3.4028235e+38 -inf nan"
+ZERO_BODY = "{pos=[0, 0, 0], vel=[0, 0, 0, 0]}"
+BODIES = "{pos=[7, 0, 0], vel=[0, 0, 0, 0]} {pos=[1, 1, 1], vel=[1, 1, 1, 1]}"
+
+# The same for what 1.1 added, beside the files that it wrote, which are in released/1.1.0.
+RUNS_1_1 = [
+    ("list sim.ptx --names --filter dri", 0, "drift\n"),
+    ("bind sim.ptx --lang csharp --namespace My.Kernels -o a.cs --depfile a.d", 0, ""),
+    ("bind sim.ptx --lang c --namespace A -o a.h", 2, ""),
+    ("bind sim.ptx --lang c --arch sm_90 -o a.h", 2, ""),
+    ("list sim.ptx --compiler clang", 2, ""),
+    ("list kernels.ptx --types-from absent.cu", 1, ""),
+    ("run sim.ptx image --threads 2,2 out:4 2 2", 0, "arg0: 0 1 10 11\n"),
+    ("run sim.ptx image --threads 2,2,1 --no-guard inout=1,1,1,1 2 2", 0, "arg0: 1 2 11 12\n"),
+    ("run sim.ptx image --grid 2,2 --block 1 --split out:2x2 2 2", 0, "arg0: 0 1 10 11\n"),
+    ("run sim.ptx image --grid 2,2 --block 1 --split=0.5 out:4 2 2", 0, "arg0: 0 1 10 11\n"),
+    ("run sim.ptx image --threads 1 --split --cooperative out:1 1 1", 2, ""),
+    ("run sim.ptx image --threads 1 out:f32:1 1 1", 1, ""),
+    (LAST + "struct:4,1,2,Fast Slow", 0, STEP),
+    (LAST + "struct:4,[1,2],7 Mode::Slow", 0, STEP),
+    (LAST + "struct:4,{1,2},Mode::Fast -1", 0, STEP),
+    (LAST + "struct:mode=Fast,.n=4,at=1,2 Slow", 0, STEP),
+    (LAST + "struct:mode=Fast,n=bytes:04000000,at.y=2,at.x=1 Slow", 0, STEP),
+    (LAST + "struct:i32:4,f32:1,f32:2,i16:7 Slow", 0, STEP),
+    (LAST + "'struct:n=4, at=[1, 2], mode=Fast' Slow", 0, STEP),
+    (LAST + "struct:4,1,2,Fast Quick", 1, ""),
+    (LAST + "struct:4,1,2 Slow", 1, ""),
+    (LAST + "struct:4,[1,2 Slow", 2, ""),
+    (DRIFT + "out:1 struct:0,0,0,0 0", 0, f"arg0: {ZERO_BODY}\n"),
+    (DRIFT + "--set gain=1,2 --get gain in:1=iota struct:n=0 0", 0, "gain: 1 2\n"),
+    (PACK + "out:1 struct:low=5,word.whole=0", 0, "arg0: {low=5, word={whole=0, part=0}}\n"),
+    (PACK + "--set last=n=4,at=1,2 --set last=mode=Fast --get last in:1=iota struct:0,0", 0, STEP),
+    (SCALE + "struct:data=inout=1,2,n=2 2.5", 0, "arg0.data: 2.5 5\n"),
+    (SCALE + "struct:[inout=1,2],2 3", 0, "arg0.data: 3 6\n"),
+    (SCALE + "--expect 0.data=a.csv struct:data=inout=1,2,n=2 3", 0, ""),
+    (SCALE + "--expect 0.0=a.csv struct:data=inout=1,2,n=2 4", 1, ""),
+    (
+        "run sim.ptx scale --threads 1 --set view=data=out:1,n=1 struct:[in=1],1 0",
+        0,
+        "view.data: 1\n",
+    ),
+    (SCALE + "struct:inout=a.csv,2 1", 0, "arg0.data: 3 6\n"),
+    (KEEP + "inout:f32=spreadsheet.csv", 0, "arg0: 1.5 2 3 4.25\n"),
+    (KEEP + "inout:f64=fortran.txt", 0, "arg0: 1 0.5 0.5\n"),
+    # What --save wrote.
+    (DRIFT + "inout=bodies.npy struct:n=0 0", 0, f"arg0: {BODIES}\n"),
+    (DRIFT + "--expect 0=bodies.npy inout:2=iota struct:3,0,0,Slow Fast", 0, ""),
+    (DRIFT + "--expect 0=bodies.npy inout:2=iota struct:3,0,0,Slow Slow", 1, ""),
+    (DRIFT + "--expect 0=bodies.npy --rtol 0.2 inout:2=iota struct:n=0 6", 0, ""),
+    (PACK + "--expect 0=packet.npy out:1 struct:5,9", 0, ""),
+    (PACK + "out:1 struct=packet.npy", 0, "arg0: {low=5, word={whole=9, part=1.3e-44}}\n"),
+    *(
+        (KEEP + f"inout:f32:2x3=reals.{end}", 0, f"arg0: {REALS}\n")
+        for end in ["csv", "tsv", "txt"]
+    ),
+    (KEEP + "inout:c128=complex.csv", 0, "arg0: 0.1+2j -3-4e-300j\n"),
+    (KEEP + "inout:i64=wide.txt", 0, "arg0: -9223372036854775808 9007199254740993\n"),
+]
+
 # A dict gives an object's fields, a list its items' type, and a tuple the alternatives.
 TEXT, NUMBER, TRIPLE = (str, None), (int, None), ([int], None)
 PART = {"found": bool, "path": TEXT, "version": TEXT, "problem": TEXT}
@@ -133,6 +198,24 @@ VARIABLE = {"symbol": str, "name": str, "space": str, "size": int}
 IMAGE = {"kind": str, "arch": str, "kernels": ([KERNEL], None), "globals": ([VARIABLE], None)}
 CACHE = {"folder": str, "entries": int, "size": int, "limit": int}
 
+# What 1.1 added to an image of `list`, where types are known. A layout's fields go by its kind.
+TYPED = {"name": str, "type": str, "layout": int}
+IMAGE_1_1 = {"kernels": [{"unit": int, "params": [TYPED]}], "globals": [TYPED]}
+RECORD = {"size": int, "name": str, "fields": [{**TYPED, "offset": int}]}
+LAYOUTS = {
+    "number": {"size": int, "dtype": str},
+    "pointer": {"size": int, "const": bool, "element": int},
+    "array": {"size": int, "count": int, "element": int},
+    "struct": RECORD,
+    "union": RECORD,
+    "enum": {"size": int, "name": str, "dtype": str, "enumerators": [{"name": str, "value": int}]},
+}
+
+
+@pytest.fixture
+def files_of_1_1(folder):
+    shutil.copytree(Path(__file__).parent / "released/1.1.0", folder, dirs_exist_ok=True)
+
 
 def check(value, form):
     if isinstance(form, tuple):
@@ -170,6 +253,27 @@ def test_statuses_and_results(ptxrt, line, status, stdout):
     result = ptxrt.result(line)
     assert result.returncode == status, result.stderr
     assert result.stdout if stdout is None else result.stdout == stdout
+
+
+@pytest.mark.parametrize(("line", "status", "stdout"), RUNS_1_1)
+def test_statuses_and_results_of_1_1(ptxrt, files_of_1_1, line, status, stdout):
+    Path("a.csv").write_text("3\n6\n")
+    Path("spreadsheet.csv").write_bytes(b"\xef\xbb\xbfx;y\r\n1,5;2\r\n\r\n3;4,25\r\n")
+    Path("fortran.txt").write_text(" 1.0D+00 2*0.5\n")
+    result = ptxrt.result(line)
+    assert (result.returncode, result.stdout) == (status, stdout), result.stderr
+
+
+@pytest.mark.parametrize("name", ["reals.csv", "reals.tsv", "reals.txt"])
+def test_text_is_saved_as_in_1_1(ptxrt, files_of_1_1, name):
+    ptxrt(KEEP + f"--save 0=new.{name} inout:f32:2x3=" + REALS.replace(" ", ","))
+    assert Path(f"new.{name}").read_text() == Path(name).read_text()
+
+
+def test_records_are_saved_as_in_1_1(ptxrt, files_of_1_1):
+    ptxrt(DRIFT + "--save 0=new.npy inout:2=iota struct:3,0,0,Slow Fast")
+    new, old = np.load("new.npy"), np.load("bodies.npy")
+    assert (new.dtype, new.shape, new.tobytes()) == (old.dtype, old.shape, old.tobytes())
 
 
 def test_devices_json(ptxrt):
@@ -212,6 +316,20 @@ def test_list_json(ptxrt):
     assert {v["space"] for image in images for v in image["globals"]} == {"global", "const"}
     kinds = {kind for k in kernels for param in k["params"] for kind in param["kinds"]}
     assert kinds == {"integer", "float", "pointer", "struct"}
+
+
+def test_list_json_of_1_1(ptxrt, files_of_1_1):
+    (image,) = ptxrt.json("list sim.ptx")["images"]
+    check(image, IMAGE)
+    check(image, IMAGE_1_1)
+    assert {layout["kind"] for layout in image["layouts"]} == set(LAYOUTS)
+    for layout in image["layouts"]:
+        check(layout, LAYOUTS[layout["kind"]])
+    named = {one.get("name"): one for one in image["globals"] + image["layouts"]}
+    assert (named["gain"]["type"], named["gain"]["dtype"]) == ("float [2]", "f32")
+    assert [field["offset"] for field in named["Step"]["fields"]] == [0, 8, 16]
+    low = named["Packet"]["fields"][0]
+    assert (low["first_bit"], low["bits"]) == (0, 3)
 
 
 def test_embedded_names(ptxrt):
