@@ -3,7 +3,7 @@
 #ifndef TESTS_SUPPORT_H
 #define TESTS_SUPPORT_H
 
-#include <ptxrt.h>
+#include <ptxrt_private.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdbool.h>
