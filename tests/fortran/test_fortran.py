@@ -12,6 +12,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ["PTXRT_BUILD"])
+FROZEN = ROOT / "tests/fortran/frozen"
 FORTRAN = [
     os.environ["PTXRT_FC"],
     "-std=f2018",
@@ -143,11 +144,12 @@ def test_a_wrapper_writes_and_reads_every_field(work):
     assert re.fullmatch((shared / "shapes.txt").read_text(), printed), printed
 
 
-def test_frozen_client(work):
-    frozen = ROOT / "tests/fortran/frozen"
-    sources = ["jacobi_kernels.f90", "embedded_kernels.f90", "client.f90"]
-    program = build(work, *(frozen / name for name in sources))
-    assert succeed(program, frozen / "jacobi.ptx", cwd=work)[-1] == "the frozen client passed"
+@pytest.mark.parametrize("release", sorted(folder.name for folder in FROZEN.iterdir()))
+def test_frozen_client(work, release):
+    folder = FROZEN / release
+    (module,) = folder.glob("*.ptx")
+    program = build(work, *folder.glob("*_kernels.f90"), folder / "client.f90")
+    assert succeed(program, module, cwd=work)[-1] == "the frozen client passed"
 
 
 def test_wrappers_of_every_producer_compile(work):

@@ -1,4 +1,4 @@
-"""What was released stays: the recorded surface, and a program that was written against 1.0.0."""
+"""What was released stays: the recorded surface, and a program written against each release."""
 
 import inspect
 import shutil
@@ -14,6 +14,7 @@ import ptxrt
 
 HERE = Path(__file__).resolve().parent
 RECORDED = set((HERE / "surface.txt").read_text().splitlines())
+RELEASES = sorted(path.parent.name for path in HERE.glob("frozen/*/client.py"))
 
 
 def test_nothing_has_gone_or_changed():
@@ -29,18 +30,20 @@ def test_nothing_is_public_by_accident():
     assert public == {*ptxrt.__all__, "typing"} - {"__version__"}
 
 
-def test_the_frozen_client_runs():
+@pytest.mark.parametrize("release", RELEASES)
+def test_the_frozen_client_runs(release):
     done = subprocess.run(
-        [sys.executable, "-X", "dev", "-B", HERE / "frozen/client.py"],
+        [sys.executable, "-X", "dev", "-B", HERE / "frozen" / release / "client.py"],
         capture_output=True,
         text=True,
     )
     assert (done.returncode, done.stderr, done.stdout) == (0, "", "ok\n")
 
 
-def test_the_frozen_client_passes_a_type_checker(build, tmp_path):
+@pytest.mark.parametrize("release", RELEASES)
+def test_the_frozen_client_passes_a_type_checker(release, build, tmp_path):
     pytest.importorskip("mypy")
-    shutil.copytree(HERE / "frozen", tmp_path, dirs_exist_ok=True)
+    shutil.copytree(HERE / "frozen" / release, tmp_path, dirs_exist_ok=True)
     mypy = [
         sys.executable,
         "-m",
