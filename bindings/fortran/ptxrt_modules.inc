@@ -288,6 +288,7 @@ subroutine module_set_texture(self, name, texture, stat, errmsg)
   call check(status, error, stat, errmsg)
 end subroutine
 
+!> Describes each kernel, with its parameters.
 subroutine module_kernels(self, kernels, stat, errmsg)
   class(ptxrt_module), intent(in) :: self
   type(ptxrt_kernel_info), allocatable, intent(out) :: kernels(:)
@@ -300,6 +301,7 @@ subroutine module_kernels(self, kernels, stat, errmsg)
   call check(status, error, stat, errmsg)
 end subroutine
 
+!> Describes each variable and texture reference.
 subroutine module_variables(self, variables, stat, errmsg)
   class(ptxrt_module), intent(in) :: self
   type(ptxrt_variable_info), allocatable, intent(out) :: variables(:)

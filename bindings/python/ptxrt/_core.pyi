@@ -108,7 +108,12 @@ class Device:
     def pool_size(self) -> int:
         """Bytes of released memory that are kept for reuse, up to `pool_limit`."""
     pool_limit: int
-    stack_size: int
+    @property
+    def stack_size(self) -> int:
+        """Each thread's stack in bytes, for recursion. Setting a GPU's waits for its work."""
+
+    @stack_size.setter
+    def stack_size(self, value: int) -> None: ...
     @property
     def native(self) -> int:
         """The CUcontext; 0 on the CPU device."""
@@ -128,7 +133,7 @@ class Device:
             line_info: keep source lines, for profilers.
             verbose: log each kernel's registers and memory.
             guard: on a GPU, report bad accesses and survive them. Ctrl-C then cancels.
-            check: on the CPU device, look for races.
+            check: on the CPU device, look for races, unset values and other bugs.
         """
 
     @overload

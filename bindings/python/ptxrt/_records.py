@@ -27,6 +27,7 @@ class Param:
     type: str | None
     """The C++ type, as "float const*"."""
     name: str | None
+    """As in the source, where the types are known."""
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
