@@ -5,10 +5,9 @@
 #define PTXRT_PRIVATE_H
 
 #include <ptxrt.h>
+#include <stdbool.h>
 
 enum { PRT_COMPONENT_NVCC = 0x4000 }; /* the program, whose version is given as 0 */
-
-enum { PRT_LOAD_ABSENT = 1 << 28 }; /* ptxrt_code_headers adds where a header was sought in vain */
 
 enum {
     PRT_KERNEL_PRIVATE = 0x4000, /* 1 if another unit may have a different kernel of its symbol */
@@ -26,6 +25,10 @@ enum {
 
 /* As ptxrt_signature_param_get, but with the kernel's body at hand. */
 int64_t prt_kernel_param_get(const ptxrt_kernel *kernel, uint32_t index, int32_t key);
+
+/* As ptxrt_code_headers. `with_absent` adds the places where a header was sought in vain. */
+ptxrt_status prt_code_headers(const ptxrt_code *code, const ptxrt_load_options *options,
+                              bool with_absent, ptxrt_blob **out_paths, ptxrt_error **error);
 
 /* Says why types that the image stores are ignored; NULL if none are. */
 const char *prt_image_note(const ptxrt_image *image);

@@ -532,20 +532,26 @@ ptxrt_status ptxrt_compile(ptxrt_code *const *inputs, uint32_t count, const char
     return status;
 }
 
-ptxrt_status ptxrt_code_headers(const ptxrt_code *code, const ptxrt_load_options *options,
-                                ptxrt_blob **out_paths, ptxrt_error **error) {
+ptxrt_status prt_code_headers(const ptxrt_code *code, const ptxrt_load_options *options,
+                              bool with_absent, ptxrt_blob **out_paths, ptxrt_error **error) {
     ptxrt_load_options read;
     PRT_CLEAR_OUT(out_paths, error);
-    PRT_TRY(prt_check_handle(code, &prt_code_class, __func__, error));
+    PRT_TRY(prt_check_handle(code, &prt_code_class, "ptxrt_code_headers", error));
     PRT_TRY(prt_load_options_read(options, &read, error));
     prt_source_job job = {.image = &code->images[0], .options = &read};
     prt_text paths = {0};
-    ptxrt_status status =
-        job.image->kind == PTXRT_IMAGE_SOURCE ? prt_source_headers(&job, &paths, error) : PTXRT_OK;
+    ptxrt_status status = job.image->kind == PTXRT_IMAGE_SOURCE
+                              ? prt_source_headers(&job, with_absent, &paths, error)
+                              : PTXRT_OK;
     if (status == PTXRT_OK)
         status = paths.failed
                      ? prt_no_memory(error)
                      : prt_blob_copy(prt_text_string(&paths), paths.length, out_paths, error);
     prt_text_free(&paths);
     return status;
+}
+
+ptxrt_status ptxrt_code_headers(const ptxrt_code *code, const ptxrt_load_options *options,
+                                ptxrt_blob **out_paths, ptxrt_error **error) {
+    return prt_code_headers(code, options, false, out_paths, error);
 }

@@ -119,7 +119,7 @@ static int list_headers_of(inputs *in, const ptxrt_code *code, const char *code_
                            growing_text *out) {
     ptxrt_blob *lines;
     ptxrt_error *error = NULL;
-    if (ptxrt_code_headers(code, inputs_load_options(in), &lines, &error))
+    if (prt_code_headers(code, inputs_load_options(in), in->lists_absent, &lines, &error))
         return fail_in(code_path, error);
     text_append(out, "%s", (const char *)ptxrt_blob_data(lines));
     ptxrt_release(lines);

@@ -28,6 +28,7 @@ typedef struct inputs {
     enum { COMPILER_EITHER, COMPILER_NVRTC, COMPILER_NVCC } compiler;
     nvcc_file *by_nvcc;        /* for each path and then each source, while open */
     growing_text nvcc_headers; /* that nvcc has read, one to a line */
+    bool lists_absent;         /* its headers include the places where one was sought in vain */
 } inputs;
 
 enum {

@@ -102,9 +102,9 @@ bool prt_source_key(const prt_source_job *job, prt_key *out) {
 
 /* ---- Listing headers ------------------------------------------------------------------------- */
 
-ptxrt_status prt_source_headers(const prt_source_job *job, prt_text *out, ptxrt_error **error) {
-    prt_command c = {.includes = {.is_only_listing = true,
-                                  .lists_absent = job->options->flags & PRT_LOAD_ABSENT}};
+ptxrt_status prt_source_headers(const prt_source_job *job, bool with_absent, prt_text *out,
+                                ptxrt_error **error) {
+    prt_command c = {.includes = {.is_only_listing = true, .lists_absent = with_absent}};
     ptxrt_status status = prt_command_build(job, &c, error);
     if (status == PTXRT_OK && c.includes.may_ask && c.nvrtc_path)
         status = prt_ask_for_headers(&c, error);

@@ -20,7 +20,8 @@ bool prt_source_key(const prt_source_job *job, prt_key *out);
 
 /* Appends the paths of the headers, outside the toolkit, that it may include, one to a line.
  * Where a macro names one, the compiler's front end is run. */
-ptxrt_status prt_source_headers(const prt_source_job *job, prt_text *out, ptxrt_error **error);
+ptxrt_status prt_source_headers(const prt_source_job *job, bool with_absent, prt_text *out,
+                                ptxrt_error **error);
 
 /* Takes the next line that is not blank, without the space around it. `*list` may be NULL. */
 bool prt_next_line(const char **list, prt_span *out);

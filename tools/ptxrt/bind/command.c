@@ -330,7 +330,7 @@ int bind_visit_inputs(int argc, char **argv, void (*visit)(void *context, const 
     if (status == 0) {
         visit(context, asked.path);
         text_list_add(&asked.in.paths, asked.path);
-        asked.in.options.flags |= PRT_LOAD_ABSENT;
+        asked.in.lists_absent = true;
         status = inputs_open(&asked.in) || inputs_visit_headers(&asked.in, visit, context);
     }
     free_request(&asked);
