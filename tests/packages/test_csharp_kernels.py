@@ -45,7 +45,7 @@ def app(tmp_path, monkeypatch, version):
         item("PackageReference", "Ptxrt.Nvrtc.linux-x64", Version=version, PrivateAssets="all"),
         item("ProjectReference", "../maths/maths.csproj"),
         OutputType="Exe",
-        PtxrtKeepKernels="kept",
+        PtxrtKernelsOutputPath="kept",
     )
 
 

@@ -115,7 +115,7 @@ def test_another_language_is_told_to_use_a_library(app, packages):
 def test_what_the_licence_withholds_is_one_command_away(app, packages, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     # Or this machine's nvcc would step in.
-    project("app.csproj", *packages, item("CudaKernels", "mix.cu", Options="--compiler=nvrtc"))
+    project("app.csproj", *packages, item("CudaKernels", "mix.cu", BindOptions="--compiler=nvrtc"))
     write("step.h", "#include <cuda_bf16.h>\n#define STEP 1\n")
     (error,) = build(succeeds=False)
     assert error.startswith(f"{app}/step.h(1): error")
@@ -170,7 +170,7 @@ def write_library(packages, root, add_ptx, **properties):
             ClassName="Scaling",
             Instances="scale<int*, 3>;scale<float*, 2>",
         ),
-        item("CudaKernels", "add.ptx", TypesFrom="add.cu", Options="--kernel=add"),
+        item("CudaKernels", "add.ptx", TypesFrom="add.cu", BindOptions="--kernel=add"),
         **properties,
     )
 

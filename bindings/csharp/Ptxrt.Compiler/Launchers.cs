@@ -36,10 +36,15 @@ internal static class Launchers
         foreach (var kernels in compilation.SyntaxTrees.SelectMany(tree => Kernels(compilation, tree))
             .GroupBy(kernel => kernel.ContainingType, (IEqualityComparer<INamedTypeSymbol>)SymbolEqualityComparer.Default))
         {
+            List<IMethodSymbol> sound = [];
             foreach (IMethodSymbol kernel in kernels)
+            {
                 if (Fault(compilation, kernel, kernels) is string fault)
                     errors.Add(Error(kernel, fault));
-            WriteClass(text, kernels.Key, [.. kernels.Where(kernel => Fault(compilation, kernel, kernels) is null)]);
+                else
+                    sound.Add(kernel);
+            }
+            WriteClass(text, kernels.Key, sound);
         }
         // An unchanged file must keep its time, or the project would be compiled again.
         string output = options["output"].Single();
@@ -106,7 +111,7 @@ internal static class Launchers
 
     private static string Name(ISymbol symbol) => symbol.ToDisplayString(SymbolDisplayFormat.FullyQualifiedFormat);
 
-    private static void WriteClass(StringBuilder text, INamedTypeSymbol owner, IMethodSymbol[] kernels)
+    private static void WriteClass(StringBuilder text, INamedTypeSymbol owner, List<IMethodSymbol> kernels)
     {
         ISymbol[] nest = [.. Around(owner).Reverse(), owner];
         string? space = owner.ContainingNamespace.IsGlobalNamespace ? null : owner.ContainingNamespace.ToDisplayString();

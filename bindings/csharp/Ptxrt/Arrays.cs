@@ -34,12 +34,4 @@ public static partial class Arrays
         ArgumentNullException.ThrowIfNull(array);
         return new(new Pointee(array, array.LongLength * Unsafe.SizeOf<T>(), kind, Element<T>.Type));
     }
-
-    internal static void RequireElements<T>(Array array)
-    {
-        ArgumentNullException.ThrowIfNull(array);
-        Type? element = array.GetType().GetElementType();
-        if (element != typeof(T))
-            throw new ArgumentException($"The array holds {element}, not {typeof(T)}.", nameof(array));
-    }
 }

@@ -196,14 +196,14 @@ public sealed unsafe partial class DeviceBuffer<T> : DeviceBuffer where T : unma
         new Waiter(Device, stream?.Number ?? 0).HearExceptions();
     }
 
-    internal void CopyIn(Array data, long? start, DeviceStream? stream)
+    private void CopyIn(Array data, long? start, DeviceStream? stream)
     {
         ArgumentNullException.ThrowIfNull(data);
         fixed (byte* pin = &Raw.FirstByte(data))
             CopyIn((T*)Raw.ElementsOfPinned(data), data.Length, start, stream);
     }
 
-    internal void CopyOut(Array data, long? start, DeviceStream? stream)
+    private void CopyOut(Array data, long? start, DeviceStream? stream)
     {
         ArgumentNullException.ThrowIfNull(data);
         fixed (byte* pin = &Raw.FirstByte(data))

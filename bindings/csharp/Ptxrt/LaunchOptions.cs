@@ -68,11 +68,9 @@ public readonly record struct LaunchOptions
     /// <summary>At least this many threads, along x. The kernel must check its index.</summary>
     public long Threads { get; init; }
 
-    /// <summary>The same along y, as <see cref="ForThreads"/> set it; else 0.</summary>
-    public int ThreadsY { get; private init; }
-
-    /// <summary>The same along z.</summary>
-    public int ThreadsZ { get; private init; }
+    // Zero, unless ForThreads set them.
+    internal int ThreadsY { get; private init; }
+    internal int ThreadsZ { get; private init; }
 
     /// <summary>Dynamic shared memory for each block, in bytes.</summary>
     public int SharedBytes { get; init; }

@@ -9,15 +9,12 @@ static class MemoryTests
         var cube = new int[1, 3, 2];
         matrix.Download(cube);
         Equal(5, cube[0, 2, 0]);
-        var fourth = new int[1, 2, 1, 3];
-        matrix.DownloadFlat(fourth);
-        Equal(4, fourth[0, 1, 0, 0]++);
-        matrix.UploadFlat(fourth);
-        Same([1, 2, 3, 5, 5, 6], matrix.ToArray());
-        Throws<ArgumentException>(() => matrix.DownloadFlat(new float[6]));
-        Throws<ArgumentException>(() => matrix.UploadFlat(new float[6]));
 #if NET
-        Same([1, 2, 3, 5, 5, 6], Arrays.Flatten<int>(fourth).ToArray());
+        var fourth = new int[1, 2, 1, 3];
+        matrix.Download(Arrays.Flatten<int>(fourth));
+        Equal(4, fourth[0, 1, 0, 0]++);
+        matrix.Upload(Arrays.Flatten<int>(fourth));
+        Same([1, 2, 3, 5, 5, 6], matrix.ToArray());
         Throws<ArgumentException>(() => Arrays.Flatten<long>(fourth));
 #endif
     }
@@ -150,7 +147,7 @@ static class MemoryTests
         using var buffer = Shared.Allocate<float>(64 * 64);
         TensorMap map = buffer.CreateTensorMap([64, 32], [16, 16], [256], start: 64);
         Equal(buffer.GetAddress() + 256, *(ulong*)&map);
-        TensorMap same = ArrayExtensions.CreateTensorMap(buffer, [64, 32], [16, 16], [256], start: 64);
+        TensorMap same = DeviceBufferExtensions.CreateTensorMap(buffer, [64, 32], [16, 16], [256], start: 64);
         Equal(*(ulong*)&map, *(ulong*)&same);
     }
 }

@@ -10,7 +10,10 @@ public static partial class Arrays
     /// <exception cref="ArgumentException">Its elements are not of type <typeparamref name="T"/>.</exception>
     public static Span<T> Flatten<T>(Array array) where T : unmanaged
     {
-        RequireElements<T>(array);
+        ArgumentNullException.ThrowIfNull(array);
+        Type? element = array.GetType().GetElementType();
+        if (element != typeof(T))
+            throw new ArgumentException($"The array holds {element}, not {typeof(T)}.", nameof(array));
         ref T first = ref Unsafe.As<byte, T>(ref MemoryMarshal.GetArrayDataReference(array));
         return MemoryMarshal.CreateSpan(ref first, array.Length);
     }

@@ -54,7 +54,7 @@ public sealed unsafe partial class DeviceBuffer<T>
             CopyOut(host, data.Length, start, stream);
     }
 
-    /// <inheritdoc cref="ArrayExtensions.CreateTensorMap"/>
+    /// <inheritdoc cref="DeviceBufferExtensions.CreateTensorMap"/>
     public TensorMap CreateTensorMap(
         ReadOnlySpan<long> shape, ReadOnlySpan<int> box, ReadOnlySpan<long> strideBytes = default,
         int swizzle = 0, long start = 0) =>

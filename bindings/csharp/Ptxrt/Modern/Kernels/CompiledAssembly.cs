@@ -27,8 +27,9 @@ internal sealed class CompiledAssembly
         using Stream stream = assembly.GetManifestResourceStream(Resource)!;
         using var document = JsonDocument.Parse(stream);
         description = document.RootElement.Clone();
-        if (description.GetProperty("version").GetInt32() > Version)
-            throw new PtxrtException(Status.Unsupported, $"A later Ptxrt compiled the kernels of {Name}. Update the Ptxrt package.");
+        if (description.GetProperty("version").GetInt32() is var version and > Version)
+            throw new PtxrtException(Status.Unsupported, $"A later Ptxrt compiled the kernels of {Name}: their description has version {version}, "
+                + $"and this Ptxrt reads up to {Version}. Update the Ptxrt package.");
     }
 
     public Assembly Assembly { get; }

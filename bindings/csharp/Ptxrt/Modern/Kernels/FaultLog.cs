@@ -12,7 +12,7 @@ internal sealed unsafe class FaultLog : IDisposable
 {
     private const int Capacity = 256, FirstThrown = 32, ThreadMask = (1 << 20) - 1;
 
-    // In the order of the numbers in prelude.cuh.
+    // In the order of the numbers in prelude.cuh. Users' assemblies hold those, and the layout of Header and Record.
     private static readonly (Type Type, string? Message)[] BuiltIn =
     [
         (typeof(IndexOutOfRangeException), "The index {0} is out of range for a length of {1}."),

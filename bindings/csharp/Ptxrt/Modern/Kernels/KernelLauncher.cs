@@ -19,13 +19,14 @@ public static class KernelLauncher
         typeof(T).IsPrimitive || typeof(T).IsEnum ? Arg.Of(value) : Arg.Struct(new ReadOnlySpan<byte>(&value, sizeof(T)));
 
     /// <summary>Makes a struct stand for a kernel. Its generic arguments are the kernel's.</summary>
-    /// <param name="type">The full name of the kernel's type.</param>
-    /// <param name="method">The kernel's name.</param>
     [AttributeUsage(AttributeTargets.Struct)]
-    public sealed class LaunchesAttribute(string type, string method) : Attribute
+    [EditorBrowsable(EditorBrowsableState.Never)]
+    public sealed class LaunchesAttribute : Attribute
     {
-        /// <summary>The kernel's full name.</summary>
-        public string Kernel => $"{type}.{method}";
+        /// <summary>Only the build reads these, from the assembly's metadata.</summary>
+        /// <param name="type">The full name of the kernel's type.</param>
+        /// <param name="method">The kernel's name.</param>
+        public LaunchesAttribute(string type, string method) { }
     }
 
     private static class Found<TMarker>

@@ -2,7 +2,7 @@ namespace Ptxrt;
 
 /// <summary>What a buffer does with spans on .NET 8, with arrays for the frameworks that have none.</summary>
 // As overloads of the buffer's own methods, these would make some calls ambiguous on .NET 8.
-public static unsafe class ArrayExtensions
+public static unsafe class DeviceBufferExtensions
 {
     /// <summary>Replaces every element with part of an array, which must be of the buffer's length.</summary>
     public static void Upload<T>(this DeviceBuffer<T> buffer, ArraySegment<T> data, DeviceStream? stream = null)
@@ -19,24 +19,6 @@ public static unsafe class ArrayExtensions
     /// <summary>Waits for the stream, and fills part of an array from element <paramref name="start"/> on.</summary>
     public static void Download<T>(this DeviceBuffer<T> buffer, ArraySegment<T> data, long start, DeviceStream? stream = null)
         where T : unmanaged => CopyOut(buffer, data, start, stream);
-
-    /// <summary>Replaces every element with those of an array of any rank, its last index varying fastest.</summary>
-    /// <exception cref="ArgumentException">Its element type or its length is not the buffer's.</exception>
-    public static void UploadFlat<T>(this DeviceBuffer<T> buffer, Array array, DeviceStream? stream = null)
-        where T : unmanaged
-    {
-        Arrays.RequireElements<T>(array);
-        buffer.CopyIn(array, start: null, stream);
-    }
-
-    /// <summary>Waits for the stream, and copies every element to an array of any rank.</summary>
-    /// <exception cref="ArgumentException">Its element type or its length is not the buffer's.</exception>
-    public static void DownloadFlat<T>(this DeviceBuffer<T> buffer, Array array, DeviceStream? stream = null)
-        where T : unmanaged
-    {
-        Arrays.RequireElements<T>(array);
-        buffer.CopyOut(array, start: null, stream);
-    }
 
     /// <summary>Makes a TMA tensor map. From now on only disposing frees the buffer. Needs sm_90.</summary>
     /// <param name="buffer">What holds the tensor.</param>
