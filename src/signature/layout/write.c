@@ -48,9 +48,13 @@ static bool has_definition(const ptxrt_layout *layout) {
     return prt_has_fields(layout) || layout->kind == PTXRT_LAYOUT_ENUM;
 }
 
-/* NULL when out of memory. */
+static definition *find_definition(const writer *w, const ptxrt_layout *layout) {
+    return prt_map_find_pointer(&w->known, (const char *)&layout, sizeof(void *));
+}
+
+/* Adds it if it is new. NULL when out of memory. */
 static definition *definition_of(writer *w, const ptxrt_layout *layout) {
-    definition *found = prt_map_find_pointer(&w->known, (const char *)&layout, sizeof(void *));
+    definition *found = find_definition(w, layout);
     if (found)
         return found;
     found = prt_arena_alloc(&w->arena, 1, sizeof *found);
@@ -73,11 +77,11 @@ static const ptxrt_layout *without_arrays(const ptxrt_layout *layout) {
 }
 
 /* An array needs its element's size, so one that a field points to may have to stay unknown. */
-static bool can_point_to(writer *w, const ptxrt_layout *pointee) {
+static bool can_point_to(const writer *w, const ptxrt_layout *pointee) {
     const ptxrt_layout *element = without_arrays(pointee);
     if (w->is_in_root || element == pointee || !has_definition(element))
         return true;
-    const definition *found = definition_of(w, element);
+    const definition *found = find_definition(w, element);
     return found && found->is_written;
 }
 
