@@ -79,3 +79,16 @@ def test_what_is_out_of_scope_fails_the_build_at_its_line():
     for error in found:
         words = map(re.escape, wanted[int(error[1])].split(" ... "))
         assert re.search(".*".join(words), error[2], re.I), error[0]
+
+
+def test_a_damaged_reference_is_an_error_of_the_build(tmp_path):
+    build(*BUILDS[0])
+    steps = output("own") / "obj/Differential/debug/ptxrt/csharp"
+    (tmp_path / "Shapes.dll").write_bytes(b"MZ")
+    options = (steps / "kernels.options").read_text()
+    (tmp_path / "options").write_text(f"reference={tmp_path / 'Shapes.dll'}\n{options}")
+    compiler = output("own") / "bin/Ptxrt.Compiler/debug/Ptxrt.Compiler.dll"
+    runtime = ["exec", "--runtimeconfig", steps / "runtime.json"]
+    done = start(SDKS["own"], *runtime, compiler, "translate", tmp_path / "options")
+    assert done.returncode == 2, done.stdout
+    assert re.search("error PTX0100: .* is damaged, restore or rebuild it", done.stdout)

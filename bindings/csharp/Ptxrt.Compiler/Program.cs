@@ -31,13 +31,22 @@ internal static class Program
         string project = options["project"].Single(), output = options["output"].Single();
         foreach (string reference in options["reference"])
             Assemblies.Offer(reference);
-        ClrAssembly assembly = Assemblies.Open(options["assembly"].Single());
+        ClrAssembly assembly;
+        IReadOnlyCollection<Entry> entries;
+        try
+        {
+            assembly = Assemblies.Open(options["assembly"].Single());
+            entries = new Find(assembly).Kernels();
+        }
+        catch (Exception error) when (error is not OutOfMemoryException)
+        {
+            return [Explain(error, "the search for kernels").Format(project, null)];
+        }
         var unit = new Unit(Version.Parse(options["framework"].Single()).Major);
         var source = new Emit(unit);
         var description = new Describe(unit, Path.GetDirectoryName(project)!);
 
         List<string> errors = [];
-        IReadOnlyCollection<Entry> entries = new Find(assembly).Kernels();
         foreach (Entry entry in entries)
         {
             try
@@ -45,14 +54,9 @@ internal static class Program
                 var trace = new Trace(entry, entry.Failure is null ? Lowering.Lower(unit, entry.Method) : throw entry.Failure);
                 description.Add(trace, source.Add(trace));
             }
-            catch (KernelError error)
-            {
-                errors.Add(error.Format(project, entry.Line));
-            }
             catch (Exception error) when (error is not OutOfMemoryException)
             {
-                string cause = $"ptxrt failed on {entry.Method}, by a fault of its own: {error.GetType().Name}: {error.Message} {error.StackTrace?.Split('\n')[0].Trim()}";
-                errors.Add(new KernelError(cause, "Please report it, with this kernel.").Format(project, entry.Line));
+                errors.Add(Explain(error, entry.Key).Format(project, entry.Line));
             }
         }
         if (errors.Count == 0 && entries.Count > 0)
@@ -63,4 +67,9 @@ internal static class Program
         File.WriteAllLines(output + ".read", Assemblies.Used.Where(path => path != assembly.Path));
         return errors;
     }
+
+    // Nothing checks IL before it is read, so damage shows as any exception.
+    private static KernelError Explain(Exception error, string work) => error as KernelError ?? new KernelError(
+        $"ptxrt failed in {work}: {error.GetType().Name}: {error.Message} {error.StackTrace?.Split('\n')[0].Trim()}",
+        "If an assembly that the project refers to is damaged, restore or rebuild it. Otherwise, please report this.");
 }
