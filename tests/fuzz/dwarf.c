@@ -4,6 +4,13 @@
 
 #include "fuzz.h"
 
+static void list_locals(const prt_dwarf *dwarf, prt_span symbol) {
+    size_t count = prt_dwarf_locals(dwarf, symbol, NULL);
+    prt_dwarf_local *locals = count ? calloc(count, sizeof *locals) : NULL;
+    require(prt_dwarf_locals(dwarf, symbol, locals) == count);
+    free(locals);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     prt_bytes input = {data, size};
     prt_dwarf_sections sections = {.info = prt_rest(input, 2 + prt_u16(input, 0))};
@@ -16,6 +23,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         const char *name = entry->symbol ? entry->symbol : entry->name ? entry->name : "";
         prt_span symbol = {name, strnlen(name, 1024)};
         (void)prt_dwarf_is_constant(dwarf, symbol);
+        list_locals(dwarf, symbol);
         prt_dwarf_add(dwarf, symbol, symbol);
     }
 

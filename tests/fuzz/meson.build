@@ -3,6 +3,7 @@ if windows
 endif
 
 fuzz_targets = {
+  'arguments': {'needs_command': true},
   'cache': {},
   'cpu': {'mutator': 'ptx_mutator.c'},
   'cubin': {'sources': 'reading.c'},
@@ -10,9 +11,12 @@ fuzz_targets = {
   'fatbin': {'sources': 'reading.c', 'mutator': 'fatbin_mutator.c'},
   'host': {'sources': 'reading.c'},
   'layout': {},
+  'logs': {'needs_command': true},
   'names': {},
   'npy': {'mutator': 'npy_mutator.c', 'needs_command': true},
   'ptx': {'sources': ['reading.c', ptx_invariants], 'mutator': 'ptx_mutator.c'},
+  'rewrite': {'sources': 'reading.c', 'mutator': 'ptx_mutator.c'},
+  'source': {'sources': 'reading.c', 'link_args': '-Wl,--wrap=prt_file_exists,--wrap=prt_nvrtc_run'},
   'table': {'needs_command': true},
 }
 has_fuzzer = cc.has_link_argument('-fsanitize=fuzzer-no-link')
@@ -31,7 +35,7 @@ command_library = static_library('command', objects: ptxrt_command.extract_all_o
 foreach name, target : fuzz_targets
   sources = [name + '.c', target.get('sources', [])]
   options = {'dependencies': ptxrt_internal_dep}
-  link_args = []
+  link_args = target.get('link_args', [])
   if target.get('needs_command', false)
     options = {
       'dependencies': [ptxrt_internal_dep, command_dependencies],

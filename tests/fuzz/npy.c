@@ -1,5 +1,6 @@
 /* A libFuzzer target for the command's .npy reader. What it reads must survive being saved. */
 #include "data/npy.h"
+#include "data/record.h"
 #include "fuzz.h"
 
 #include <string.h>
@@ -23,8 +24,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     array values = {0};
     write_input(path, data, size);
     if (npy_read(path, &values) == 0) {
+        char *layout = npy_layout_text(&values);
+        if (layout && record_define(layout, path, &values.record) == 0)
+            free(npy_dtype_of(ptxrt_type_layout(values.record)));
+        free(layout);
         array_print(&values);
-        free(npy_layout_text(&values));
         save_and_read(&values);
     }
     array_free(&values);

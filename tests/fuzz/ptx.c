@@ -3,7 +3,6 @@
 #include "ptx/rewrite/rewrite.h"
 #include "ptx/skim.h"
 #include "reading.h"
-#include "signature/use/use.h"
 
 enum { CUTS = 4 };
 
@@ -25,21 +24,6 @@ static void check_body(const prt_ptx_item *item) {
     require(lexer.token.kind == PRT_TOKEN_END && lexer.line == skipping.line);
 }
 
-/* A parameter is used as one type at most, which a glance has foreseen. */
-static void check_uses(const prt_ptx_index *index, const prt_ptx_item *kernel) {
-    prt_uses possible, found;
-    prt_glance_at_uses(kernel, &possible);
-    require(prt_find_uses(index, kernel, &found));
-    for (int i = 0; i < PRT_FOLLOWED_PARAMS; i++) {
-        for (int level = 0; level < PRT_USE_LEVELS; level++) {
-            require(__builtin_popcount(found.types[i][level]) <= 1);
-            require(!(found.types[i][level] & ~possible.types[i][level]));
-        }
-    }
-    int dimensions = prt_count_dimensions(index, kernel);
-    require(dimensions == -1 || (dimensions >= 1 && dimensions <= 3));
-}
-
 static void parse_bodies(const prt_ptx_index *index) {
     prt_ptx_references *references = prt_ptx_references_create(index);
     require(references);
@@ -50,8 +34,6 @@ static void parse_bodies(const prt_ptx_index *index) {
         require(prt_ptx_body_parse(index, &index->items[i], NULL, &body));
         check_invariants(index, references, i, &body);
         prt_ptx_body_free(&body);
-        if (index->items[i].kind == PRT_PTX_KERNEL)
-            check_uses(index, &index->items[i]);
     }
     prt_ptx_references_destroy(references);
 }

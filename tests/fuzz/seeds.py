@@ -1,4 +1,5 @@
-"""Usage: seeds.py TARGET BUILD FOLDER. Writes a target's first inputs to the folder."""
+"""Usage: seeds.py TARGET BUILD FOLDER. Writes a target's first inputs to the folder, and prints
+the size to which they may grow."""
 
 import hashlib
 import io
@@ -6,6 +7,7 @@ import re
 import shutil
 import struct
 import sys
+import types
 from pathlib import Path
 
 import containers
@@ -64,10 +66,37 @@ def instruction_forms():
             yield module([form]).encode()
 
 
+def cluster_cases():
+    sys.path.insert(0, str(TESTS / "clusters"))
+    sys.modules["ptxrt"] = types.ModuleType("ptxrt")  # only running a case needs it
+    import case
+    import forms
+
+    for cases in forms.FAMILIES.values():
+        for one in cases[:: len(cases) // 8 + 1]:
+            yield re.sub(r"\s*\n\s*", "\n", case.text(one)).encode()
+
+
+def rare_instructions():
+    text = re.sub(rb"//.*\n", b"", (TESTS / "fuzz/instructions.ptx").read_bytes())
+    frame, end, bodies = text.partition(b"\n}\n")
+    return [frame.replace(b"BODY", body) + end for body in bodies.splitlines()]
+
+
 def cpu(build):
     yield from instruction_forms()
+    yield from cluster_cases()
+    yield from rare_instructions()
     for text in modules(build):
         yield from (alone for alone in lone_kernels(text) if len(alone) <= LARGEST)
+
+
+def rewrite(build):
+    by_hand = [path.read_bytes() for path in sorted(TESTS.glob("guard/*.ptx"))]
+    yield from cluster_cases()
+    yield from rare_instructions()
+    for text in by_hand + [text for text in modules(build) if len(text) <= 4 * LARGEST]:
+        yield from (alone for alone in lone_kernels(text) if len(alone) <= LARGEST // 2)
 
 
 def ptx(build):
@@ -147,21 +176,96 @@ def table(_):
     yield b",a\n0,TRUE\n1,F\n"
 
 
+def arguments(_):
+    body = '"Body" {pos: [3]f32, m: "Mode" enum i32 {Fast = 0, Slow = -1}, data: *f16, on: bool}'
+    bits = (
+        '{a: u8 @0, f: i32 @1.3+5, u: union {i: i32, x: f32} @4, v: "float2" {x: f32, y: f32} @8}'
+    )
+    for word, described in [
+        ("struct:pos=[1,2,3e2],m=Mode::Slow,data=in:f16:2x2=iota,on=true", body),
+        ("struct:{1,2,3},Fast,out:4,0", body),
+        ("struct:a=0xff,f=-3,u.x=nan,v=[1,-inf]", bits),
+        ("struct:rows[1]=inout:i8=1,z=1+2j", "{rows: [2]*i8, z: c64, ?4}"),
+        ("struct:f32:0.5,{i8:4,bytes:00ff},in:u8=1,null", ""),
+        ("in={[1,2,3],Fast,null,1},{pos[0]=1}", body),
+        ("inout:2x3={1,2,bytes:00000000,{3,4}}", bits),
+        ("in:3=random", "[2][2]bf16"),
+        ("in:c64:2=1-2j,3", ""),
+        ("in=A,B", "enum u8 {A = 1, B = 255}"),
+        ("f16:6.5e4", ""),
+    ]:
+        yield f"{word}\n{described}".encode()
+
+
+NVRTC_LOGS = [
+    b'k.cu(2): catastrophic error: cannot open source file "ptxrt-question 0 0 2 "k.h""\n',
+    b"k.cu(3): error: A function without annotations is not allowed in JIT mode\n  int f();\n  ^\n",
+    b'__nv_name_map(1): error: identifier "x" is undefined\n',
+    b'k.h(1): warning #177-D: variable "x" was declared but never referenced\n'
+    b'k.cu(4): warning #1215-D: function "f" was declared deprecated ("ptxrt: host code")\n',
+]
+
+
+def source(_):
+    """Each paragraph of a program is a seed, beside one that launches a template."""
+    program, header = (
+        (TESTS / "source" / name).read_bytes() for name in ("program.cu", "program.h")
+    )
+    launch = (
+        b"template <class T> __global__ void k(T *p) { *p = f(N); }\n"
+        b"int main() {\nfloat *p;\nk<<<1, 1>>>(p);\n}\n"
+    )
+    directives = (
+        b'#define NAME "k.h"\n#include NAME\n__device__ int g() {\nreturn f(); }\n'
+        b"#if defined __linux__ && __has_include(<k.h>) || __has_include(NAME)\n"
+        b"# include_next /* a */ <stdint.h> \\ \n\n#endif // \x95\x5c\n"
+        b"auto s = R\"x(\")x\" L'a' 1'0;\n"
+    )
+    paragraphs = (program + header + (TESTS / "source/declarations.cu").read_bytes()).split(b"\n\n")
+    for text in paragraphs:
+        yield re.sub(rb"#include <.*\n", b"", text + b"\n") + launch
+    yield program.replace(b"program.h", b"k.h") + b"\f" + header
+    for encoding in ("utf-8-sig", "utf-16", "utf-32"):
+        yield b"\f".join([directives, "int f(); // é\r".encode(encoding), *NVRTC_LOGS])
+    for log in NVRTC_LOGS:
+        yield b"\f".join([directives + launch, b"#pragma once\nint f();\n", log, log])
+
+
+def logs(_):
+    yield from (b"k.cu does not compile:\n" + log for log in NVRTC_LOGS)
+    yield b"In file included from a.h:1:\n/home/k.cu:3:10: fatal error: b.h: No such file\r\n"
+    yield b".(3): fatal error C1083: x\nptxas fatal   : y\nerror at end\n  ..(2): note #3-D: z\n"
+    yield b"note: k.cu: the template k may lack instances. Name them among the instances.\n"
+    yield b"k.cu: compiled with nvcc, since it cannot open source file; add its folder with -I.\n"
+    yield b"k.cu: NVRTC was not found; nvJitLink was not found\n(the rest is in the log) --instance"
+    yield b"k.o : k.cu \\\n /cuda/cuda_runtime.h \\\n /cuda/a.h \\\n /home/a\\ b.h\n"
+    yield b"options\n0123456789abcdef k.h\n\nk.cu(1)\nPTX0177: unused\n"
+
+
 def cache(_):
     for parts in ([b"code", b"a warning\n", b"_Z1fv\n"], [b"code", b"", b""]):
         yield struct.pack("<6Q", 1, 0, 0, *map(len, parts)) + b"".join(parts)
 
 
+# Each target's seeds, and its longest input.
 TARGETS = {
-    seeds.__name__: seeds
-    for seeds in (ptx, cpu, cubin, dwarf, fatbin, host, layout, names, npy, table, cache)
+    seeds.__name__: (seeds, longest)
+    for longest, group in {
+        512: [arguments],
+        2048: [cache, layout, logs, npy, table],
+        4096: [names, source],
+        LARGEST: [cpu, dwarf, host, ptx, rewrite],
+        32768: [cubin, fatbin],
+    }.items()
+    for seeds in group
 }
 
 
 def write(target, build, folder):
     """The inputs that once found a fault are seeds too."""
     folder.mkdir(parents=True, exist_ok=True)
-    for seed in TARGETS[target](build):
+    seeds, _ = TARGETS[target]
+    for seed in seeds(build):
         (folder / hashlib.sha256(seed).hexdigest()[:16]).write_bytes(seed)
     for path in TESTS.glob(f"fuzz/regressions/{target}/*"):
         shutil.copy(path, folder)
@@ -169,3 +273,4 @@ def write(target, build, folder):
 
 if __name__ == "__main__":
     write(sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3]))
+    print(TARGETS[sys.argv[1]][1])

@@ -237,6 +237,8 @@ static void take_message(bool is_failure, const char *text) {
 
 void diagnostics_start(const char *const given[SETTING_COUNT]) {
     settings = given;
+    reported = (growing_text){0};
+    error_count = 0;
     text_append(&reported, "\n");
     report_to(take_message);
 }
