@@ -1,8 +1,10 @@
 """The C# binding: its own suite, the samples, the manual's code and generated wrappers."""
 
+import filecmp
 import json
 import os
 import re
+import shutil
 import struct
 import subprocess
 
@@ -10,7 +12,7 @@ import header
 import numpy as np
 import pytest
 from check_csharp import mismatches
-from msbuild import BUILD, ENVIRONMENT, OUTPUT, ROOT, STANDARD_BINDING, build, project, run
+from msbuild import BUILD, ENVIRONMENT, OUTPUT, ROOT, STANDARD_BINDING, build, dotnet, project, run
 
 PAGES = {"Manual": ROOT / "docs/csharp.md", "Readme": ROOT / "README.md"}
 PAGES["KernelsPage"] = ROOT / "docs/csharp-kernels.md"
@@ -106,6 +108,19 @@ def test_frozen_client():
     assert done.stdout.splitlines()[-1] == "the frozen client passed"
 
 
+def test_frozen_client_of_1_1():
+    assert output_of("Frozen-1.1") == ["the frozen client passed"]
+
+
+def test_kernels_with_a_later_description_are_refused(tmp_path):
+    copy = shutil.copytree(OUTPUT / "bin/Frozen-1.1/release", tmp_path / "copy")
+    library = copy / "Released.dll"
+    library.write_bytes(library.read_bytes().replace(b'"version": 1,', b'"version":99,'))
+    output = dotnet(copy / "Frozen-1.1.dll").stdout
+    assert "A later Ptxrt compiled the kernels of Released" in output
+    assert re.search("version 99, .* Update the Ptxrt package", output)
+
+
 @pytest.mark.parametrize("version", ["0.9.0", "2.0.0"])
 def test_a_native_library_of_another_major_version_is_refused(version, tmp_path, monkeypatch):
     source = tmp_path / "other.c"
@@ -116,6 +131,11 @@ def test_a_native_library_of_another_major_version_is_refused(version, tmp_path,
     )
     monkeypatch.setitem(ENVIRONMENT, "LD_LIBRARY_PATH", str(tmp_path))
     assert f"but version {version} was loaded" in run("Readme").stdout
+
+
+def test_a_checkout_gives_its_projects_the_library_as_last_built():
+    copy = OUTPUT / "bin/Frozen-1.1/release/libptxrt.so"
+    assert filecmp.cmp(copy, BUILD / "src/libptxrt.so", shallow=False)
 
 
 def test_add_sample():

@@ -47,6 +47,8 @@ def wrapper_projects():
         command = [COMMAND, "bind", SHARED / source, "--lang", "csharp", "--embed", *options]
         subprocess.run([*command, "-o", folder / output], check=True)
     program, wrappers = (HERE / "UseShapes.cs").read_text(), item("Compile", folder / "*.cs")
+    # What an earlier release wrote must compile for each framework too.
+    wrappers += item("Compile", HERE / "Frozen-1.1/SimKernels.cs")
     yield project("Shapes", program, items=wrappers)
     library = project(
         "Library", program, "netstandard2.0", wrappers, OutputType="Library", **OLD_CSHARP
