@@ -219,7 +219,7 @@ def test_python_reaches_every_awkward_kernel():
     wrapper = python_class("awkward.ptx", "--embed")
     kernels, results = wrapper(ptxrt.Device()), {}
     for name, method in vars(wrapper).items():
-        if not name.startswith("_"):
+        if callable(method) and not name.startswith("_"):
             out = np.zeros(1, np.int32)
             method(kernels, out, *[0] * (method.__code__.co_argcount - 2), threads=1)
             results[name] = out[0]

@@ -95,6 +95,10 @@ def test_python_refuses_what_would_be_lost():
     names = runpy.run_path("names.py")
     with pytest.raises(AttributeError, match="absent"):
         names["Holder"](absent=1)
+    with pytest.raises(AttributeError, match="absent"):
+        names["Holder"]().absent = 1
+    with pytest.raises(AttributeError, match="absent"):
+        names["NamesKernels"](ptxrt.Device()).absent = 1
     with pytest.raises(TypeError, match="more values"):
         names["Holder"](1, (), 3)
     with pytest.raises(ptxrt.InvalidError, match="does not fit"):

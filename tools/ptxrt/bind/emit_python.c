@@ -187,6 +187,8 @@ static void emit_class(FILE *out, const bind_module *module) {
         "    Each kernel is compiled at its first call, unless `eager` is set.\n"
         "    \"\"\"\n"
         "\n"
+        "    __slots__ = (\"module\", \"_kernels\", \"__weakref__\")  # a wrong name fails\n"
+        "\n"
         "    def __init__(\n"
         "        self,\n"
         "        device: ptxrt.Device,\n"

@@ -83,8 +83,11 @@ static const char BASE[] =
     "        if _b.len(values) > _b.len(names):\n"
     "            raise _b.TypeError(f\"the fields are {names}, but there are more values\")\n"
     "        for name, value in [*_b.zip(names, values), *named.items()]:\n"
-    "            _b.getattr(self, name)  # a wrong name fails\n"
-    "            _b.setattr(self, name, value)\n";
+    "            _b.setattr(self, name, value)\n"
+    "\n"
+    "    def __setattr__(self, name: _b.str, value: _Any) -> None:\n"
+    "        _b.getattr(self, name)  # a wrong name fails\n"
+    "        _c.Structure.__setattr__(self, name, value)\n";
 
 static const char OVERLAY[] =
     "\n\ndef _overlay(offset: _b.int, ctype: _Any) -> _Any:\n"
