@@ -115,13 +115,22 @@ static void append_position(prt_text *text, const prt_source *source, const prt_
 /* Nobody has seen the lines of PTX that ptxrt made from source. */
 static bool has_own_lines(const prt_source *source) { return !source->image->code->is_compiled; }
 
+/* Code that was compiled and embedded goes by the name of its source, whose lines are others. */
+static bool is_named_as_source(const prt_source *source) {
+    const char *suffix = strrchr(source->name, '.');
+    return suffix && strcmp(suffix, ".cu") == 0;
+}
+
 void prt_append_site(prt_text *text, const prt_site *site) {
     const prt_source *source = site->source;
     if (site->position)
         append_position(text, source, site->position);
-    if (has_own_lines(source))
+    if (has_own_lines(source) && !is_named_as_source(source))
         prt_text_printf(text, "%sPTX line %u of %s", site->position ? ", " : "", site->line,
                         source->name);
+    else if (!site->position && has_own_lines(source) && !source->index->file_count)
+        prt_text_printf(text, "line %u of the PTX that was made from %s without --line-info",
+                        site->line, source->name);
     else if (!site->position)
         prt_text_printf(text, "code that the compiler added to %s", source->name);
     prt_text_printf(text, " (%.*s)", (int)site->name.length, site->name.text);

@@ -45,6 +45,22 @@ static void long_inlined_function_keeps_its_callers(void **state) {
     prt_text_free(&body);
 }
 
+static void embedded_ptx_does_not_pass_for_lines_of_its_source(void **state) {
+    static const char ptx[] = ".version 7.0\n.target sm_75\n.address_size 64\n.entry k() { trap; }";
+    ptxrt_load_options options = {.struct_size = sizeof options, .name = "k.cu"};
+    ptxrt_module *module;
+    ptxrt_kernel *kernel;
+    assert_ok(
+        ptxrt_module_load_memory(test_device, ptx, sizeof ptx - 1, &options, &module, &test_error));
+    assert_ok(ptxrt_module_get_kernel(module, "k", &kernel, &test_error));
+    ptxrt_release(module);
+    ptxrt_launch_options shape = ptxrt_threads(1);
+    assert_ok(ptxrt_launch(kernel, &shape, NULL, 0, &test_error));
+    ptxrt_release(kernel);
+    assert_faults(ptxrt_device_wait(test_device, PTXRT_FOREVER, &test_error),
+                  "line 4 of the PTX that was made from k.cu without --line-info");
+}
+
 static void deep_calls_still_show_the_kernels_line(void **state) {
     const char *top = ".file 1 \"k.cu\"\n.func down(.reg .u32 n) { .reg .pred p;"
                       "setp.eq.u32 p, n, 0; @p trap; sub.u32 n, n, 1; call down, (n); }";
@@ -140,6 +156,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(paths_are_decoded_and_stay_inert),
         cmocka_unit_test(long_inlined_function_keeps_its_callers),
+        cmocka_unit_test(embedded_ptx_does_not_pass_for_lines_of_its_source),
         cmocka_unit_test(deep_calls_still_show_the_kernels_line),
         cmocka_unit_test(refusal_gives_both_lines_of_ptx),
         cmocka_unit_test(dynamic_shared_memory_names_its_option),

@@ -71,6 +71,7 @@ void prt_cpu_append_global_place(prt_text *text, const prt_cpu_run_state *run, u
     locate_global(run, &access);
     prt_text_printf(text, "offset %llu of ", (unsigned long long)access.offset);
     prt_append_object(text, &access.object);
+    prt_text_printf(text, "%s", access.object.is_argument ? "," : "");
 }
 
 static void locate(const prt_cpu_block *block, const prt_cpu_extent *extent,

@@ -72,7 +72,7 @@ typedef struct prt_cpu_request {
     const void *written; /* the new bytes of a plain store; else NULL */
 } prt_cpu_request;
 
-/* "offset 8 of argument 0, a buffer of 64 bytes" */
+/* "offset 8 of argument 0, a buffer of 64 bytes," */
 void prt_cpu_append_global_place(prt_text *text, const prt_cpu_run_state *run, uint64_t address);
 
 /* Where the host reaches one lane's access, or NULL once the fault has been reported. */

@@ -192,7 +192,8 @@ ptxrt_status prt_explain_unfit(const char *what, const ptxrt_image *images, size
     if (target.use == PRT_FOR_CPU)
         prt_error_set(error, PTXRT_ERROR_UNSUPPORTED,
                       "%s has only %s, but the CPU device needs PTX.\n  Rebuild with nvcc -ptx, or "
-                      "add -gencode arch=compute_75,code=compute_75.",
+                      "add -gencode arch=compute_75,code=compute_75; with ptxrt compile, add "
+                      "compute_75 to --arch.",
                       what, prt_text_string(&reasons));
     else
         prt_error_set(error, PTXRT_ERROR_UNSUPPORTED,
