@@ -19,6 +19,12 @@ def test_results_go_to_stdout_and_nothing_else_is_said(ptxrt):
     assert (result.returncode, result.stdout, result.stderr) == (0, SUM, "")
 
 
+def test_an_output_for_a_pointer_to_const_gets_a_note(ptxrt):
+    result = ptxrt.result("run kernels.ptx copy_bytes --threads 1 in:u8=7 out:u8:1 1")
+    assert "argument 1 points to const" in result.stderr
+    assert not ptxrt.result("run kernels.ptx copy_bytes --threads 1 out:u8:1 in:u8=7 1").stderr
+
+
 @pytest.mark.parametrize("flags", ["--whole", "--eager", "--no-cache -O0", "--strict --line-info"])
 def test_load_options_do_not_change_the_result(ptxrt, flags):
     assert ptxrt.run(ADD + flags) == SUM

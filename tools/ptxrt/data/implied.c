@@ -53,7 +53,8 @@ static int fill_list(const array_source *source, const ptxrt_layout *layout, ini
     if (!is_filled)
         usage("%.100s: %s", source->text, target.problem);
     else if (target.left_out)
-        note("%.100s: %s is not given, so it is zero", source->text, target.left_out);
+        note("%.100s: %s is not given, so it is zero, as is any other left out", source->text,
+             target.left_out);
     free(target.problem);
     free(target.left_out);
     return is_filled ? 0 : EXIT_USAGE;

@@ -72,7 +72,8 @@ int struct_fill(initializer *fields, const char *word, const parameter *param, a
         *out_bytes = (array){.data = target.bytes, .size = layout_size(layout)};
         target.bytes = NULL;
         if (target.left_out)
-            note("%s: %s is not given, so it is zero", param->context, target.left_out);
+            note("%s: %s is not given, so it is zero, as is any other left out", param->context,
+                 target.left_out);
     } else {
         if (initializer_is_typed(fields))
             status = pass_as_typed(fields, word, param, out_bytes, out_type);
