@@ -21,6 +21,7 @@ def test_each_example_prints_what_its_comments_say(
             pytest.skip("needs a GPU")
         pytest.importorskip(library)
     shutil.copy(build / "ptx/add.ptx", tmp_path)
+    shutil.copy(ROOT / "ptx/add.cu", tmp_path)
     monkeypatch.chdir(tmp_path)
     code = BLOCKS[0] + BLOCKS[index]
     exec(code, {})
