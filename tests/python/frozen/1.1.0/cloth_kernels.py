@@ -31,8 +31,11 @@ class _Struct(_c.Structure):
         if _b.len(values) > _b.len(names):
             raise _b.TypeError(f"the fields are {names}, but there are more values")
         for name, value in [*_b.zip(names, values), *named.items()]:
-            _b.getattr(self, name)  # a wrong name fails
             _b.setattr(self, name, value)
+
+    def __setattr__(self, name: _b.str, value: _Any) -> None:
+        _b.getattr(self, name)  # a wrong name fails
+        _c.Structure.__setattr__(self, name, value)
 
 
 def _bits(first: _b.int, count: _b.int, is_signed: _b.bool, kind: _Any) -> _Any:
@@ -140,6 +143,8 @@ class ClothKernels:
     The default `source` is the module's file, beside this one.
     Each kernel is compiled at its first call, unless `eager` is set.
     """
+
+    __slots__ = ("module", "_kernels", "__weakref__")  # a wrong name fails
 
     def __init__(
         self,
