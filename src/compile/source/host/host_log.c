@@ -98,9 +98,9 @@ bool prt_may_use_host_code(const char *ptx) {
 
 void prt_report_host_uses(const prt_host_code *h, const char *log, prt_text *out) {
     for (prt_diagnostic said; prt_next_diagnostic(&log, &said);) {
-        if (!prt_says(&said, PRT_HOST_MARK) || place_of(h, &said) != IN_DEVICE_BODY)
+        const char *name = memchr(said.message.text, '"', said.message.length);
+        if (!name || !prt_says(&said, PRT_HOST_MARK) || place_of(h, &said) != IN_DEVICE_BODY)
             continue;
-        const char *name = strchr(said.message.text, '"');
         prt_text_printf(out,
                         "%.*s(%u): error: %.*s\" is host code, which device code cannot use: "
                         "declare it __device__\n",

@@ -129,7 +129,8 @@ static bool pass_brace(const prt_cu_token *all, uint32_t at, shape *s) {
     s->is_scope = opens_scope(all, s->piece.first, at);
     bool is_initialiser = s->piece.colon && is_among(all[at - 1].mark, "w>");
     s->piece.is_function = !s->has_value && !is_initialiser && has_parameters(all, s);
-    if (!s->has_value && !s->piece.body && (s->piece.is_function || s->key || s->is_scope))
+    /* A scope opens even after a declaration that lacks its semicolon. */
+    if (s->is_scope || (!s->has_value && !s->piece.body && (s->piece.is_function || s->key)))
         s->piece.body = at;
     if (s->piece.is_function && prt_is_word(&all[all[at].end + 1], "catch"))
         return false;
