@@ -16,7 +16,11 @@ fuzz_targets = {
   'npy': {'mutator': 'npy_mutator.c', 'needs_command': true},
   'ptx': {'sources': ['reading.c', ptx_invariants], 'mutator': 'ptx_mutator.c'},
   'rewrite': {'sources': 'reading.c', 'mutator': 'ptx_mutator.c'},
-  'source': {'sources': 'reading.c', 'link_args': '-Wl,--wrap=prt_file_exists,--wrap=prt_nvrtc_run'},
+  'source': {
+    'sources': 'reading.c',
+    'mutator': 'ptx_mutator.c',
+    'link_args': '-Wl,--wrap=prt_file_exists,--wrap=prt_nvrtc_run',
+  },
   'table': {'needs_command': true},
 }
 has_fuzzer = cc.has_link_argument('-fsanitize=fuzzer-no-link')

@@ -1,4 +1,4 @@
-/* Mutates PTX by words and statements, since changed bytes seldom get past the parser. */
+/* Mutates PTX or C++ by words and statements, since changed bytes seldom get past the parser. */
 #include "fuzz.h"
 
 #include <ctype.h>
