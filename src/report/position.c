@@ -96,18 +96,22 @@ static void append_line(prt_text *text, const prt_ptx_index *index, const prt_pt
     prt_text_printf(text, ":%u", at->line);
 }
 
-/* Of the calls that a header makes within itself, only the innermost is shown. */
+/* Of the calls that a header makes within itself, only the innermost is shown. No line is shown
+ * twice in a row. */
 static void append_position(prt_text *text, const prt_source *source, const prt_ptx_position *at) {
     const prt_ptx_position *outermost = at;
     while (outermost->inlined_at)
         outermost = outermost->inlined_at;
     append_line(text, source->index, at);
+    const prt_ptx_position *last = at;
     for (unsigned shown = 0; at->inlined_at; at = at->inlined_at) {
         const prt_ptx_position *caller = at->inlined_at;
+        bool is_new = caller->line && (caller->line != last->line || caller->file != last->file);
         bool is_telling = caller->file != at->file || caller->file == outermost->file;
-        if (caller->line && (caller == outermost || (is_telling && ++shown <= CALLERS_SHOWN))) {
+        if (is_new && (caller == outermost || (is_telling && ++shown <= CALLERS_SHOWN))) {
             prt_text_printf(text, ", inlined at ");
             append_line(text, source->index, caller);
+            last = caller;
         }
     }
 }

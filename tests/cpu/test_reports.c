@@ -61,6 +61,12 @@ static void embedded_ptx_does_not_pass_for_lines_of_its_source(void **state) {
                   "line 4 of the PTX that was made from k.cu without --line-info");
 }
 
+static void a_line_that_is_inlined_in_itself_is_shown_once(void **state) {
+    const char *body = ".loc 1 9 1\n.loc 1 9 5, inlined_at 1 9 1\n.loc 1 4 1, inlined_at 1 9 5\n"
+                       ".loc 1 4 7, inlined_at 1 4 1\ntrap;";
+    assert_faults(run_ptx(".file 1 \"k.cu\"", body, 1), "at k.cu:4, inlined at k.cu:9, PTX line");
+}
+
 static void deep_calls_still_show_the_kernels_line(void **state) {
     const char *top = ".file 1 \"k.cu\"\n.func down(.reg .u32 n) { .reg .pred p;"
                       "setp.eq.u32 p, n, 0; @p trap; sub.u32 n, n, 1; call down, (n); }";
@@ -156,6 +162,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(paths_are_decoded_and_stay_inert),
         cmocka_unit_test(long_inlined_function_keeps_its_callers),
+        cmocka_unit_test(a_line_that_is_inlined_in_itself_is_shown_once),
         cmocka_unit_test(embedded_ptx_does_not_pass_for_lines_of_its_source),
         cmocka_unit_test(deep_calls_still_show_the_kernels_line),
         cmocka_unit_test(refusal_gives_both_lines_of_ptx),
