@@ -167,7 +167,9 @@ def test_an_error_in_a_template_says_which_instance(project, nvrtc):
     error = project.build(["k.cu", "--instance=k<int>"])[0]
     assert re.match(r"k\.cu\(2\): error PTX0000: expression must .* \[with T=int\]", error)
     (error,) = project.build(["k.cu"])
-    assert re.match(r"k\.cu: error PTX0000: .*no kernels.*Instances", error)
+    assert re.match(r"k\.cu: error PTX0000: .*no kernels. Name .* the item's Instances", error)
+    assert "--instance" not in error
+    assert "LTO-IR" not in error
 
 
 @pytest.mark.parametrize(

@@ -52,6 +52,11 @@ void diagnostics_repeat(const char *warnings) {
     free(copy);
 }
 
+static bool is_source(const char *path) {
+    const char *extension = strrchr(path, '.');
+    return extension && (strcmp(extension, ".cu") == 0 || strcmp(extension, ".cuh") == 0);
+}
+
 /* The library's advice is for other users, so a project's takes its place or follows it. */
 static void advise(growing_text *text) {
     const char *part_missing = settings[SETTING_PART_MISSING];
@@ -64,6 +69,9 @@ static void advise(growing_text *text) {
     } else if (*part_missing && (cut = strstr(text->data, "nvJitLink was not found"))) {
         text->length = (size_t)(cut - text->data);
         text_append(text, "nvJitLink was not found. %s", part_missing);
+    } else if (is_source(subject) && (cut = strstr(text->data, "with --instance; compile"))) {
+        text->length = (size_t)(cut - text->data);
+        text_append(text, "in the item's Instances.");
     } else if (strstr(text->data, "--instance")) {
         text_append(text, " In a project, --instance is the item's Instances.");
     }
