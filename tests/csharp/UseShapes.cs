@@ -33,6 +33,8 @@ public static class UseShapes
         ref All a = ref all[1];
         (a.Mass, a.Tag, a.Inner, a.Flag, a.Half, a.Mode, a.Wide) = (1, 2, 3, true, (HalfBits)4, Mode.slow, Wide.minus);
         a.P = new P { Pos = new Float3(0, 0, 5), Vel = new Float4(6, 0, 0, 7) };
+        if (a.P.Pos.ToString() != "(0, 0, 5)")
+            throw new InvalidOperationException($"A Float3 prints as {a.P.Pos}.");
 #if !NETSTANDARD2_0
         a.P.Vel = (Float4)System.Numerics.Vector4.Abs(a.P.Vel);
 #endif

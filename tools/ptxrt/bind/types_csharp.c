@@ -134,7 +134,12 @@ static void emit_vector_members(FILE *out, const bind_type *type) {
     fputs(") : this() {", out);
     for (size_t i = 0; i < type->field_count; i++)
         fprintf(out, " this.%s = %s;", type->fields[i].identifier, type->fields[i].identifier);
-    fputs(" }\n", out);
+    fputs(" }\n        /// <summary>Its numbers, as a tuple shows them.</summary>\n"
+          "        public override string ToString() => $\"(",
+          out);
+    for (size_t i = 0; i < type->field_count; i++)
+        fprintf(out, "%s{this.%s}", i ? ", " : "", type->fields[i].identifier);
+    fputs(")\";\n", out);
     if (holds_floats)
         emit_conversions(out, type);
 }
