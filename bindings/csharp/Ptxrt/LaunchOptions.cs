@@ -10,9 +10,8 @@ public readonly record struct Dim3
     public Dim3(int x, int y = 1, int z = 1)
     {
         // The library would take a zero for "not given".
-        ArgumentOutOfRangeException.ThrowIfNegativeOrZero(x);
-        ArgumentOutOfRangeException.ThrowIfNegativeOrZero(y);
-        ArgumentOutOfRangeException.ThrowIfNegativeOrZero(z);
+        if (x < 1 || y < 1 || z < 1)
+            Refuse(x, y, z);
         (X, Y, Z) = (x, y, z);
     }
 
@@ -33,6 +32,10 @@ public readonly record struct Dim3
 
     /// <summary>A size along x, y and z.</summary>
     public static implicit operator Dim3((int X, int Y, int Z) size) => new(size.X, size.Y, size.Z);
+
+    // It names no parameter, since most sizes come by a conversion, from a caller who passed a grid or a block.
+    private static void Refuse(int x, int y, int z) => throw new System.ArgumentOutOfRangeException(null,
+        $"A grid, a block or another size cannot be ({x}, {y}, {z}): each extent must be at least 1. With nothing to do, skip the call.");
 }
 
 /// <summary>Special kinds of launch.</summary>

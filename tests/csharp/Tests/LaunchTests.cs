@@ -117,6 +117,10 @@ static class LaunchTests
         Fails(Status.Invalid, "2048", () => Kernels["shape"].Launch(new LaunchOptions(1, 2048), output));
         Throws<ArgumentOutOfRangeException>(() => Kernels["shape"].Launch(-1, output));
         Throws<ArgumentOutOfRangeException>(() => _ = new Dim3(4, 0));
+        var empty = Throws<ArgumentOutOfRangeException>(() => _ = new LaunchOptions(0, 256));
+        Holds(empty.Message, "A grid, a block or another size cannot be (0, 1, 1)");
+        Equal(null, empty.ParamName);
+        Fails(Status.Invalid, "the grid is empty", () => Kernels["shape"].Launch(0, output));
     }
 
     public static void ShapeAndSharedMemoryArrive()
