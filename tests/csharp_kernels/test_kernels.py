@@ -48,9 +48,10 @@ def build(sdk, configuration):
     return sorted(set(re.findall(r"^.*: (?:error|warning) .*", done.stdout, re.M)))
 
 
-def run(sdk, configuration, name):
+def run(sdk, configuration, name, *arguments):
     assert [line for line in build(sdk, configuration) if "Refused.cs" not in line] == []
-    done = start(SDKS[sdk], output(sdk) / f"bin/{name}/{configuration.lower()}/{name}.dll")
+    program = output(sdk) / f"bin/{name}/{configuration.lower()}/{name}.dll"
+    done = start(SDKS[sdk], program, *arguments)
     assert done.returncode == 0, done.stdout
     return done.stdout
 
@@ -67,6 +68,21 @@ def test_generated_programs_give_what_dotnet_gives(sdk, configuration):
 @pytest.mark.parametrize(("sdk", "configuration"), [BUILDS[0], BUILDS[3]])
 def test_behaviour(sdk, configuration):
     assert "ok deep_recursion_throws" in run(sdk, configuration, "Behaviour")
+
+
+@pytest.mark.parametrize(("sdk", "configuration"), [BUILDS[0], BUILDS[3]])
+def test_races_are_reported_in_the_terms_of_csharp(sdk, configuration, monkeypatch):
+    build(sdk, configuration)
+    monkeypatch.setitem(msbuild.ENVIRONMENT, "PTXRT_CHECK", "1")
+    monkeypatch.setitem(msbuild.ENVIRONMENT, "PTXRT_DEVICE", "cpu")
+    reports = run(sdk, configuration, "Behaviour", "races")
+    assert "Gpu.AtomicAdd or Interlocked, or give each index its own element." in reports
+    assert "of an array from Gpu.Shared (256 bytes)" in reports
+    assert "put Gpu.SyncThreads() or Gpu.SyncWarp() between them" in reports
+    assert "__" not in reports
+    assert ("Races.cs:7 (" in reports) == (configuration == "Debug")
+    assert ("PTX line" in reports) == (configuration == "Release")
+    assert not re.search(r"(Races.cs:\d+), inlined at [^,]*\1\b", reports)
 
 
 def test_what_is_out_of_scope_fails_the_build_at_its_line():

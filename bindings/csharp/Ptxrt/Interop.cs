@@ -121,7 +121,7 @@ internal static unsafe partial class Native
 
     private static PtxrtException TakeError(Status status, nint error)
     {
-        var exception = new PtxrtException(status, Text(ptxrt_error_message(error)),
+        var exception = new PtxrtException(status, Advice.Reword(status, Text(ptxrt_error_message(error))),
             Text(ptxrt_error_log(error)), ptxrt_error_driver_code(error));
         ptxrt_release(error);
         return exception;

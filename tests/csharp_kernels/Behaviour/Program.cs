@@ -4,6 +4,9 @@ global using static Test;
 using System.Reflection;
 using System.Runtime.CompilerServices;
 
+if (args is ["races"])
+    return Races.Print();
+
 int failed = 0;
 foreach (MethodInfo test in typeof(Test).Assembly.GetTypes().Where(type => type.Name.EndsWith("Tests", StringComparison.Ordinal))
     .SelectMany(type => type.GetMethods(BindingFlags.Public | BindingFlags.Static)))

@@ -37,7 +37,7 @@ internal sealed class CompiledAssembly
     /// <summary>The types that were edited while the program ran.</summary>
     public static string[] Edited { get; private set; } = [];
 
-    private string? Name => Assembly.GetName().Name;
+    public string? Name => Assembly.GetName().Name;
 
     /// <summary>A generic kernel may be in the assembly that gave it its arguments, and a method may be made a body in any.</summary>
     /// <param name="key">What the description knows it by.</param>
@@ -48,9 +48,13 @@ internal sealed class CompiledAssembly
         return AppDomain.CurrentDomain.GetAssemblies().Prepend(home).Where(each => !each.IsDynamic && each.GetManifestResourceInfo(Resource) is not null)
                 .Select(each => Known.GetValue(each, _ => new CompiledAssembly(each)).Seek(key, types)).FirstOrDefault(each => each is not null)
             ?? throw new PtxrtException(Status.NotFound, $"The build compiled no kernel for {key}, of {home.GetName().Name}. " + (key.Contains('`') || key.Contains('[')
-                ? "Generic arguments must reach it by plain calls, not by reflection or a generic virtual method, from its own project or one that refers to that."
+                ? "The project that names its generic arguments must have the Ptxrt package's build assets, and they must reach it by plain calls, "
+                    + "not by reflection or a generic virtual method."
                 : "The project must refer to the Ptxrt package, with the package's build assets."));
     }
+
+    /// <summary>The kernel that a report of the native library is about, if it was written in C#.</summary>
+    public static CompiledKernel? SubjectOf(string report) => Known.Select(each => each.Value.Reported(report)).FirstOrDefault(each => each is not null);
 
     /// <summary>Hot reload calls this. It changes the host's code, and not the kernels.</summary>
     internal static void ClearCache(Type[]? types) => Edited = [.. Edited, .. (types ?? []).Select(type => type.FullName?.Split('+')[0] ?? "")];
@@ -64,6 +68,12 @@ internal sealed class CompiledAssembly
                     return kernels.GetValueOrDefault(key) ?? (kernels[key] = new CompiledKernel(this, kernel));
             return null;
         }
+    }
+
+    private CompiledKernel? Reported(string report)
+    {
+        lock (kernels)
+            return kernels.Values.FirstOrDefault(each => report.Contains(each.Symbol, StringComparison.Ordinal));
     }
 
     public KernelModule Load(Device device) =>
