@@ -9,6 +9,10 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 WITH_WINDOWS = os.environ.get("PTXRT_WITH_WINDOWS") != "false"
+# Run under `unshare -rm`, this hides the toolkit from that process alone.
+HIDE_TOOLKIT = (
+    "for kit in /usr/local/cuda /opt/cuda; do [ ! -d $kit ] || mount -t tmpfs none $kit; done"
+)
 
 
 def pytest_runtest_setup(item):

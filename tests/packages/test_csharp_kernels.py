@@ -1,10 +1,13 @@
 """Kernels that are written in C#, built with the packages."""
 
 import re
+import shlex
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
+from conftest import HIDE_TOOLKIT
 from dotnet import AWKWARD, build, item, messages, project, write
 
 pytestmark = pytest.mark.usefixtures("feed")
@@ -112,6 +115,62 @@ def test_a_generic_kernel_of_a_library_takes_the_callers_struct(run, app, versio
     write("app/내 Program.cs", GENERIC_USER)
     assert build("app") == []
     assert run("dotnet", *Path("app/bin/Debug").resolve().glob("*/app.dll")) == "9 6"
+
+
+HANDS_ON = """public static class Outer
+{
+    public static void Map<T>(int[] x) where T : struct, IOperation => Easy.Map<T>(x);
+}
+"""
+EASY = """public static class Easy
+{
+    public static void Map<T>(int[] x) where T : struct, IOperation =>
+        Maths.Map(Ptxrt.Device.Open(), x, new T());
+}
+"""
+LOADS_SOURCE = """Outer.Map<Triple>(x);
+try { device.LoadModuleText("__global__ void k() {}"); }
+catch (Ptxrt.PtxrtException e) { System.Console.WriteLine(e.Message); }
+"""
+
+
+@pytest.fixture
+def no_toolkit(tmp_path, monkeypatch):
+    """Puts a dotnet on the path that sees no toolkit."""
+    if subprocess.run(["unshare", "-rm", "sh", "-ec", HIDE_TOOLKIT]).returncode:
+        pytest.skip("cannot hide the toolkit")
+    hidden = ["unshare", "-rm", "sh", "-ec", f'{HIDE_TOOLKIT}; exec "$@"', "sh"]
+    write("bin/dotnet", f'#!/bin/sh\nexec {shlex.join([*hidden, shutil.which("dotnet")])} "$@"\n')
+    Path("bin/dotnet").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}/bin:/usr/bin:/bin")
+    for name in ("CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX", "VIRTUAL_ENV"):
+        monkeypatch.delenv(name, raising=False)
+
+
+def test_a_generic_kernel_of_a_package_is_built_by_a_program_with_no_kernels(
+    run, no_toolkit, version, dist, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("RestoreAdditionalProjectSources", str(tmp_path / "packed"))
+    (tmp_path / "packed").mkdir()
+    write("maths/Maths.cs", GENERIC_LIBRARY + EASY)
+    project("maths/maths.csproj", item("PackageReference", "Ptxrt", Version=version))
+    assert messages("pack", "maths", "-o", "packed", succeeds=True) == []
+    # It uses nothing of Ptxrt itself.
+    write("outer/Outer.cs", HANDS_ON)
+    project("outer/outer.csproj", item("PackageReference", "maths", Version="1.0.0"))
+    write(
+        "app/Program.cs", GENERIC_USER.replace("Maths.Map(device, x, new Triple());", LOADS_SOURCE)
+    )
+    project("app/app.csproj", item("ProjectReference", "../outer/outer.csproj"), OutputType="Exe")
+
+    (error,) = build("app", succeeds=False)
+    assert re.search(r"need NVRTC .* this project builds .*Maths\.(Map|First)", error)
+    assert error.endswith(f'package Ptxrt.Nvrtc.linux-x64 --source "{dist}"')
+    run(*shlex.split(error.partition("run: ")[2]))
+    assert build("app") == []
+    lines = run("dotnet", *Path("app/bin/Debug").resolve().glob("*/app.dll")).splitlines()
+    assert lines[1].startswith("  The Ptxrt.Nvrtc packages serve only the build.")
+    assert lines[2:] == ["9 6"]
 
 
 def test_a_method_that_cannot_be_a_kernel_is_refused_at_its_name(app):

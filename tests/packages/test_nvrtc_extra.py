@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from conftest import HIDE_TOOLKIT
 
 # FROM_THE_WHEEL is in no toolkit's headers.
 SMALL = """#include <cuda_fp16.h>
@@ -101,11 +102,7 @@ def test_without_nvrtc_the_message_names_the_extra(run, wheel):
     pip_install(run, "venv/bin/python", wheel)
     Path("k.cu").write_text(SMALL)
 
-    # The toolkit is hidden from these processes alone.
-    hide = (
-        "for kit in /usr/local/cuda /opt/cuda; do [ ! -d $kit ] || mount -t tmpfs none $kit; done"
-    )
-    alone = ["unshare", "-rm", "sh", "-ec", f'{hide}; PATH=/absent exec "$@"', "sh"]
+    alone = ["unshare", "-rm", "sh", "-ec", f'{HIDE_TOOLKIT}; PATH=/absent exec "$@"', "sh"]
     devices = subprocess.run([*alone, "venv/bin/ptxrt", "devices", "--json"], capture_output=True)
     if devices.returncode or json.loads(devices.stdout)["nvrtc"]["found"]:
         pytest.skip("cannot hide the toolkit")

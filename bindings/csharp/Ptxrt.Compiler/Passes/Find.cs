@@ -25,6 +25,7 @@ internal sealed class Find(ClrAssembly assembly)
     private static readonly string[] Bodies = ["Ptxrt.ForBody", "Ptxrt.ForBody2D", "Ptxrt.ForBody3D"];
 
     private readonly Dictionary<string, Entry> found = [];
+    private readonly Dictionary<ClrAssembly, bool> reachesPtxrt = [];
     private readonly HashSet<ClrMethod> seen = [];
     private readonly HashSet<ClrType> seenTypes = [];
     private readonly Queue<ClrMethod> waiting = [];
@@ -33,7 +34,7 @@ internal sealed class Find(ClrAssembly assembly)
     {
         ClrMethod[] all = [.. assembly.Types.SelectMany(type => type.Methods()).Where(method => method.Body is not null)];
         bool hasGenericKernels = all.Any(method => method.IsOpen && method.Body!.Instructions.Any(each => Names(method, each) is not null))
-            || assembly.References.Where(Assemblies.IsOffered).Any(name => Assemblies.Find(name)?.References.Contains("Ptxrt.Net") ?? false);
+            || Libraries(assembly).Any(MayHaveKernels);
         foreach (ClrMethod method in all.Where(method => !method.IsOpen))
             Visit(method);
         while (waiting.TryDequeue(out ClrMethod? method))
@@ -84,7 +85,18 @@ internal sealed class Find(ClrAssembly assembly)
         return method is null ? null : new Entry(marker.RuntimeName, [marker], method.With(marker.Arguments), 0, launcher, method.Body?.FirstLine);
     }
 
-    private static bool MayHaveKernels(ClrType type) => type.Assembly?.References.Contains("Ptxrt.Net") ?? false;
+    private static IEnumerable<ClrAssembly> Libraries(ClrAssembly user) =>
+        user.References.Where(Assemblies.IsOffered).Select(Assemblies.Find).OfType<ClrAssembly>();
+
+    private bool MayHaveKernels(ClrType type) => type.Assembly is { } home && MayHaveKernels(home);
+
+    // A library may hand its generic arguments on to another's kernel, and use nothing of Ptxrt itself.
+    private bool MayHaveKernels(ClrAssembly library)
+    {
+        if (reachesPtxrt.TryAdd(library, false)) // references may form a cycle
+            reachesPtxrt[library] = library.References.Contains("Ptxrt.Net") || Libraries(library).Any(MayHaveKernels);
+        return reachesPtxrt[library];
+    }
 
     private void Visit(ClrMethod method)
     {
