@@ -90,6 +90,13 @@ def test_python_writes_and_reads_every_field_and_passes_mypy():
     )
 
 
+def test_python_counts_bit_fields_among_the_positions():
+    Path("q.cu").write_text("struct Q { int m; unsigned b : 3; int n; }; __global__ void k(Q) {}")
+    bind(Path("q.cu").resolve(), "python", "q.py", "--embed")
+    value = runpy.run_path("q.py")["Q"](1, 2, 3)
+    assert (value.m, value.b, value.n) == (1, 2, 3)
+
+
 def test_python_refuses_what_would_be_lost():
     bind(NAMES, "python", "names.py", "--embed")
     names = runpy.run_path("names.py")

@@ -55,11 +55,28 @@ static void emit_attribute(FILE *out, const bind_field *field) {
     fprintf(out, "%s%s\n", *field->description ? "  # C++: " : "", field->description);
 }
 
+/* The fields that values fill by position. Bit-fields come last, and take their storage's place. */
+static void emit_order(FILE *out, const bind_field *fields, const bind_field *end) {
+    const bind_field *bits = fields;
+    while (bits < end && bits->role != BIND_BITS)
+        bits++;
+    fputs("    _in_order_ = \"", out);
+    for (const bind_field *field = fields, *last = bits; field < last && !field->layer; field++) {
+        if (field->identifier)
+            fprintf(out, " %s", field->identifier);
+        for (; bits < end && bits->offset < field->offset + field->value.size; bits++)
+            if (field->role == BIND_STORAGE && bits->identifier)
+                fprintf(out, " %s", bits->identifier);
+    }
+    fputs("\"\n", out);
+}
+
 static void emit_struct(FILE *out, const bind_type *type) {
     const bind_field *end = type->fields + type->field_count;
     for (const bind_field *field = type->fields; field < end; field++)
         if (field->identifier)
             emit_attribute(out, field);
+    emit_order(out, type->fields, end);
     fprintf(out, "%s    _fields_ = [\n",
             type->is_packed ? "    _pack_ = 1\n    _layout_ = \"ms\"\n" : "");
     for (const bind_field *field = type->fields; field < end; field++) {
@@ -78,8 +95,10 @@ static void emit_struct(FILE *out, const bind_type *type) {
 
 static const char BASE[] =
     "\n\nclass _Struct(_c.Structure):\n"
+    "    _in_order_: _b.str\n"
+    "\n"
     "    def __init__(self, /, *values: _Any, **named: _Any) -> None:\n"
-    "        names = [field[0] for field in self._fields_ if field[0][0] != \"_\"]\n"
+    "        names = self._in_order_.split()\n"
     "        if _b.len(values) > _b.len(names):\n"
     "            raise _b.TypeError(f\"the fields are {names}, but there are more values\")\n"
     "        for name, value in [*_b.zip(names, values), *named.items()]:\n"

@@ -26,8 +26,10 @@ _EXPECTED = [
 
 
 class _Struct(_c.Structure):
+    _in_order_: _b.str
+
     def __init__(self, /, *values: _Any, **named: _Any) -> None:
-        names = [field[0] for field in self._fields_ if field[0][0] != "_"]
+        names = self._in_order_.split()
         if _b.len(values) > _b.len(names):
             raise _b.TypeError(f"the fields are {names}, but there are more values")
         for name, value in [*_b.zip(names, values), *named.items()]:
@@ -59,6 +61,7 @@ class float3(_Struct):
     x: _b.float  # C++: float
     y: _b.float  # C++: float
     z: _b.float  # C++: float
+    _in_order_ = " x y z"
     _fields_ = [
         ("x", _c.c_float),
         ("y", _c.c_float),
@@ -76,6 +79,7 @@ class float4(_Struct):
     y: _b.float  # C++: float
     z: _b.float  # C++: float
     w: _b.float  # C++: float
+    _in_order_ = " x y z w"
     _fields_ = [
         ("x", _c.c_float),
         ("y", _c.c_float),
@@ -92,6 +96,7 @@ class Body(_Struct):
 
     pos: float3  # C++: float3
     vel: float4  # C++: float4
+    _in_order_ = " pos vel"
     _fields_ = [
         ("pos", float3),
         ("_pad12", _c.c_uint8 * 4),
@@ -116,6 +121,7 @@ class Step(_Struct):
     mode: _b.int  # C++: Mode
     sticky: _b.int = _bits(64, 1, False, _b.int)  # C++: unsigned int
     rounds: _b.int = _bits(65, 3, False, _b.int)  # C++: unsigned int
+    _in_order_ = " dt mode sticky rounds"
     _fields_ = [
         ("dt", _c.c_float),
         ("mode", _c.c_int32),
