@@ -216,9 +216,9 @@ int main(int argc, char **argv) {
     CHECK(argc == 2);
     ptxrt_code *code;
     OK(ptxrt_code_open(argv[1], &code, &error));
-    CHECK(ptxrt_code_image_count(code) == 2);
-    describe(ptxrt_code_image(code, 0));
-    describe(ptxrt_code_image(code, 1));
+    CHECK(ptxrt_code_image_count(code) == 3);
+    for (uint32_t i = 0; i < 3; i++)
+        describe(ptxrt_code_image(code, i));
     write_as_given(code);
     ptxrt_release(code);
     define_a_type();

@@ -1,5 +1,5 @@
 // kernels.fatbin holds this and its types, as ptxrt 1.1.0 wrote it:
-//   ptxrt compile kernels.cu --arch sm_90,compute_75 -o kernels.fatbin
+//   ptxrt compile kernels.cu --arch sm_90,compute_90,compute_75 -o kernels.fatbin
 enum Kind { Rock = -1, Gas = 2 };
 
 struct Body {
