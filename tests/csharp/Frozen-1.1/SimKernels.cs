@@ -178,6 +178,8 @@ public sealed partial class SimKernels : global::System.IDisposable
         [global::System.Runtime.InteropServices.FieldOffset(8)] public float Z;
         /// <summary>Makes one of its numbers.</summary>
         public Float3(float X, float Y, float Z) : this() { this.X = X; this.Y = Y; this.Z = Z; }
+        /// <summary>Its numbers, as a tuple shows them.</summary>
+        public override string ToString() => $"({this.X}, {this.Y}, {this.Z})";
 #if NETCOREAPP || NETFRAMEWORK || NETSTANDARD2_1
         /// <summary>The same numbers.</summary>
         public static implicit operator global::System.Numerics.Vector3(Float3 v) =>
@@ -202,6 +204,8 @@ public sealed partial class SimKernels : global::System.IDisposable
         [global::System.Runtime.InteropServices.FieldOffset(12)] public float W;
         /// <summary>Makes one of its numbers.</summary>
         public Float4(float X, float Y, float Z, float W) : this() { this.X = X; this.Y = Y; this.Z = Z; this.W = W; }
+        /// <summary>Its numbers, as a tuple shows them.</summary>
+        public override string ToString() => $"({this.X}, {this.Y}, {this.Z}, {this.W})";
 #if NETCOREAPP || NETFRAMEWORK || NETSTANDARD2_1
         /// <summary>The same numbers.</summary>
         public static implicit operator global::System.Numerics.Vector4(Float4 v) =>

@@ -73,11 +73,13 @@ static class StreamTests
         Same([5], flag.ToArray(owner));
     }
 
-    public static void CancelStopsAKernelOnTheCpuDeviceOnly()
+    public static void CancelStopsAKernelOnTheCpuDeviceAndHarmsNoIdleGpu()
     {
         if (Shared.IsGpu)
         {
-            Fails(Status.Unsupported, "", Shared.Cancel);
+            Shared.Wait();
+            Shared.Cancel();
+            Equal(true, Shared.Wait(TimeSpan.Zero));
             return;
         }
         using var values = Shared.Upload([0]);
