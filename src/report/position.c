@@ -122,7 +122,7 @@ static bool has_own_lines(const prt_source *source) { return !source->image->cod
 /* Code that was compiled and embedded goes by the name of its source, whose lines are others. */
 static bool is_named_as_source(const prt_source *source) {
     const char *suffix = strrchr(source->name, '.');
-    return suffix && strcmp(suffix, ".cu") == 0;
+    return suffix && (strcmp(suffix, ".cu") == 0 || strcmp(suffix, ".cuh") == 0);
 }
 
 void prt_append_site(prt_text *text, const prt_site *site) {

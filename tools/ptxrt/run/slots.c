@@ -247,7 +247,8 @@ static int bind_buffer(job *work, const parameter *param) {
         status = create_buffer(work, given->role, to);
     bool is_const = prt_kernel_param_get(param->kernel, param->index, PTXRT_PARAM_CONST) == 1;
     if (!status && given->role == OUT && is_const)
-        note("%s points to const, so its out: buffer will stay zero. Check the arguments' order",
+        note("%s points to const, so the kernel is not meant to write its out: buffer. Check the "
+             "arguments' order",
              param->context);
     work->args[param->index] = ptxrt_arg_buffer(to->buffer);
     return !status && given->tile.rank ? make_tensor_map(work, param->index) : status;
