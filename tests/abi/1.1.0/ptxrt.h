@@ -1,4 +1,4 @@
-/* ptxrt: load precompiled CUDA kernels, find them by name and launch them.
+/* ptxrt: load CUDA kernels, as source or compiled, find them by name and launch them.
  *
  * These rules hold for every function.
  *
