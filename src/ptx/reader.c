@@ -73,11 +73,19 @@ static bool skip_through_semicolon(prt_lexer *lexer) {
     return prt_lexer_accept(lexer, ";");
 }
 
+/* As in `.extern.shared`, which a search of the text takes for a modifier. */
+static bool has_joined_shared(prt_lexer ahead) {
+    while (prt_lexer_accept(&ahead, ".align"))
+        prt_lexer_next(&ahead);
+    return prt_token_is(&ahead.token, ".shared") && prt_is_name_character(ahead.token.text[-1]);
+}
+
 static bool read_declarations(prt_ptx_reader *reader, prt_ptx_statement *out) {
     prt_ptx_declaration declaration;
     out->kind = PRT_STATEMENT_DECLARATION;
     prt_lexer_accept(&reader->lexer, ".extern");
-    if (!prt_ptx_parse_declaration(&reader->lexer, &declaration))
+    if (has_joined_shared(reader->lexer) ||
+        !prt_ptx_parse_declaration(&reader->lexer, &declaration))
         return false;
     for (prt_ptx_declared **last = &out->declared;; last = &(*last)->next) {
         *last = prt_ptx_scope_alloc(&reader->scope, 1, sizeof **last);
