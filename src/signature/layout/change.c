@@ -68,8 +68,9 @@ static bool keeps_values(comparison *c, const ptxrt_layout *before, const ptxrt_
 }
 
 static bool is_alike(comparison *c, const ptxrt_layout *before, const ptxrt_layout *now) {
-    if (before->kind == PTXRT_LAYOUT_ENUM)
-        return before->size == now->size && keeps_values(c, before, now);
+    if (before->kind == PTXRT_LAYOUT_ENUM) /* both ways, since a text may repeat a name */
+        return before->size == now->size && keeps_values(c, before, now) &&
+               keeps_values(c, now, before);
 
     const char *names[2];
     if (before->size != now->size || before->count != now->count ||
