@@ -100,13 +100,22 @@ void prt_store_ptx_types(prt_span ptx, const char *description, prt_text *out) {
 
 /* ---- Reading --------------------------------------------------------------------------------- */
 
+/* Writing leaves an old record that shares a statement's line, so the last one counts. */
+static size_t find_last_mark(prt_bytes text) {
+    size_t last = text.size;
+    for (size_t at = find_mark(text); at < text.size; at += 1 + find_mark(prt_rest(text, at + 1)))
+        last = at;
+    return last;
+}
+
 /* Looks between statements, from the end. Gives the text's size if there is none. */
 static size_t find_record(const prt_ptx_index *index) {
     const char *text = index->text.text, *end = text + index->text.length;
     for (size_t i = index->item_count + 1; i-- > 0;) {
         prt_span before = i > 0 ? index->items[i - 1].text : (prt_span){text, 0};
         const char *start = PRT_MIN(before.text + before.length, end);
-        size_t size = (size_t)(end - start), mark = find_mark(bytes_of((prt_span){start, size}));
+        size_t size = (size_t)(end - start);
+        size_t mark = find_last_mark(bytes_of((prt_span){start, size}));
         if (mark < size)
             return (size_t)(start - text) + mark;
         end = before.text;
