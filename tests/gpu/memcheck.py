@@ -36,6 +36,8 @@ LEFT_OUT = {
     "conformance_guarded_split": "likewise",
     "conformance_split": "likewise",
     "stand-in kernel faults": "it runs on the stand-in driver",
+    "modules driver": "likewise",
+    "modules reload_driver": "likewise",
     "embedding_samples": "it builds projects, whose kernel is the add sample's",
 }
 # Its kernels fault on purpose, so it shows that the sanitizer is watching.
@@ -53,6 +55,7 @@ PROVOKED = {
     "interop": IN_A_CAPTURE,
     "modules link": r"INVALID_SOURCE .* cuLinkComplete",
     "modules load": REFUSED_PTX,
+    "modules options": REFUSED_PTX + r"|INVALID_SOURCE .* cuLinkComplete",
     "modules reload": REFUSED_PTX,
     "modules reload_variables": REFUSED_PTX,
     # Also an object that one of its kernels makes with `new`, and leaves for the next.
