@@ -1,5 +1,6 @@
 #include "cpu/check/local_arrays.h"
 
+#include "base/bytes.h"
 #include "cpu/check/findings.h"
 #include "cpu/lower/rows.h"
 #include "cpu/machine/access.h"
@@ -58,8 +59,9 @@ PRT_CPU_HANDLER(check_local) {
 /* ---- Decoding -------------------------------------------------------------------------------- */
 
 static bool is_named(const prt_ptx_symbol *symbol, const char *prefix) {
-    return symbol && symbol->name.length >= strlen(prefix) &&
-           !memcmp(symbol->name.text, prefix, strlen(prefix));
+    return symbol &&
+           prt_starts_with((prt_bytes){(const uint8_t *)symbol->name.text, symbol->name.length},
+                           prefix);
 }
 
 static void read_locals(prt_cpu_decoder *decoder) {

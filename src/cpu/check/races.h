@@ -6,6 +6,7 @@
 #ifndef PRT_CPU_RACES_H
 #define PRT_CPU_RACES_H
 
+#include "base/bytes.h"
 #include "cpu/machine/cluster.h"
 
 typedef struct prt_cpu_races prt_cpu_races;
@@ -19,8 +20,7 @@ void prt_cpu_races_end_launch(prt_cpu_run_state *run);
 
 /* Whether the instruction's name starts so. */
 static inline bool prt_cpu_is_named(const prt_site *site, const char *start) {
-    size_t length = strlen(start);
-    return site->name.length >= length && !memcmp(site->name.text, start, length);
+    return prt_starts_with((prt_bytes){(const uint8_t *)site->name.text, site->name.length}, start);
 }
 
 /* Each is called before its access is made, and may itself make a plain store. */
